@@ -1,0 +1,140 @@
+//! Whole files and single functions.
+
+use rustc_hash::FxHashMap;
+
+use super::{Attrs, Block, Op, OpKind, Text, Value, Values};
+
+/// `#name = ...` or `!name = ...` at the top level of a file.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Alias {
+    /// With its `#` or `!`.
+    pub name: Text,
+    pub text: Text,
+    /// Whether it stands after the ops, as locations usually do.
+    pub trailing: bool,
+}
+
+/// One file of IR.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Module {
+    pub aliases: Vec<Alias>,
+    pub ops: Vec<Op>,
+    pub values: Values,
+}
+
+/// A function with a value table of its own: the unit that is optimized, costed and run.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Function {
+    /// A `tt.func` or `func.func` with a body.
+    pub op: Op,
+    pub values: Values,
+    /// The attributes of the module around it, such as `ttg.num-warps`.
+    pub module_attrs: Attrs,
+}
+
+/// Moves the values that `op` mentions from one table to another.
+fn rehome(op: &mut Op, from: &Values, to: &mut Values) {
+    let mut moved = FxHashMap::default();
+    op.map_values(&mut |value| *moved.entry(value).or_insert_with(|| to.push(from[value].clone())));
+}
+
+fn is_definition(op: &Op) -> bool {
+    op.kind.is_function() && op.body(0).is_some()
+}
+
+impl Module {
+    /// Copies of the functions that have a body, in order.
+    pub fn functions(&self) -> Vec<Function> {
+        fn collect(ops: &[Op], module_attrs: &Attrs, values: &Values, found: &mut Vec<Function>) {
+            for op in ops {
+                if is_definition(op) {
+                    let mut function =
+                        Function { op: op.clone(), values: Values::default(), module_attrs: module_attrs.clone() };
+                    rehome(&mut function.op, values, &mut function.values);
+                    found.push(function);
+                } else if op.kind == OpKind::Module {
+                    op.blocks().for_each(|block| collect(&block.ops, &op.attrs, values, found));
+                }
+            }
+        }
+        let mut found = Vec::new();
+        collect(&self.ops, &Attrs::default(), &self.values, &mut found);
+        found
+    }
+
+    /// Takes one entry for each of [`Module::functions`]; `None` leaves that function as it is.
+    pub fn replace_functions(&mut self, functions: impl IntoIterator<Item = Option<Function>>) {
+        fn replace(ops: &mut [Op], values: &mut Values, functions: &mut impl Iterator<Item = Option<Function>>) {
+            for op in ops {
+                if is_definition(op) {
+                    if let Some(function) = functions.next().flatten() {
+                        *op = function.op;
+                        rehome(op, &function.values, values);
+                    }
+                } else if op.kind == OpKind::Module {
+                    op.blocks_mut().for_each(|block| replace(&mut block.ops, values, functions));
+                }
+            }
+        }
+        replace(&mut self.ops, &mut self.values, &mut functions.into_iter());
+    }
+}
+
+impl Function {
+    pub fn name(&self) -> &str {
+        self.op.attrs.str("sym_name").unwrap_or_default()
+    }
+
+    pub fn entry(&self) -> &Block {
+        &self.op.regions[0].blocks[0]
+    }
+
+    pub fn params(&self) -> &[Value] {
+        &self.entry().args
+    }
+
+    pub fn definitions(&self) -> Definitions<'_> {
+        let mut table = vec![None; self.values.len()];
+        self.op.walk(&mut |op| {
+            for (index, result) in op.results.iter().enumerate() {
+                table[result.index()] = Some(Definition::Result { op, index });
+            }
+            for block in op.blocks() {
+                for (index, arg) in block.args.iter().enumerate() {
+                    table[arg.index()] = Some(Definition::Argument { owner: op, block, index });
+                }
+            }
+        });
+        Definitions(table)
+    }
+
+    /// How often each value is used, by [`Value::index`].
+    pub fn use_counts(&self) -> Vec<u32> {
+        let mut counts = vec![0; self.values.len()];
+        self.op.walk(&mut |op| op.uses().for_each(|value| counts[value.index()] += 1));
+        counts
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Definition<'a> {
+    Result { op: &'a Op, index: usize },
+    Argument { owner: &'a Op, block: &'a Block, index: usize },
+}
+
+/// Where each value of a function comes from.
+pub struct Definitions<'a>(Vec<Option<Definition<'a>>>);
+
+impl<'a> Definitions<'a> {
+    pub fn get(&self, value: Value) -> Option<Definition<'a>> {
+        self.0[value.index()]
+    }
+
+    /// The op that has `value` as a result.
+    pub fn op(&self, value: Value) -> Option<&'a Op> {
+        match self.get(value)? {
+            Definition::Result { op, .. } => Some(op),
+            Definition::Argument { .. } => None,
+        }
+    }
+}

@@ -1,0 +1,20 @@
+//! The SSA form that every other part works on. It knows nothing of text or of e-graphs.
+
+mod attr;
+mod builder;
+mod function;
+mod op;
+mod op_table;
+mod slice;
+mod types;
+
+pub use attr::{Attr, Attrs, FastMath, FloatPredicate, IntPredicate, Overflow};
+pub use builder::Builder;
+pub use function::{Alias, Definition, Definitions, Function, Module};
+pub use op::{Block, Foreign, Op, Piece, Position, Region, Successor, Value, ValueInfo, Values};
+pub use op_table::{Class, Effect, OpKind, Signature, Width};
+pub use slice::{Extent, Slice};
+pub use types::{DYNAMIC, Elem, Float, MemDesc, Number, Shape, Shaped, Spelled, Type};
+
+/// Shared, immutable text: names, locations and whatever is kept as it was written.
+pub type Text = std::sync::Arc<str>;

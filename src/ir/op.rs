@@ -1,0 +1,207 @@
+//! Ops, blocks and regions. They own each other as a tree; values live in a table beside it.
+
+use std::ops::{Index, IndexMut};
+use std::sync::Arc;
+
+use smallvec::SmallVec;
+
+use super::{Attrs, Effect, OpKind, Text, Type};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Value(u32);
+
+impl Value {
+    /// Values are numbered densely, so side tables are vectors.
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct ValueInfo {
+    pub ty: Type,
+    /// The name it had in the input, without `%`. Only a wish: the printer keeps names unique.
+    pub name: Option<Text>,
+    /// The location of a block argument.
+    pub loc: Option<Text>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Values(Vec<ValueInfo>);
+
+impl Values {
+    pub fn add(&mut self, ty: Type) -> Value {
+        self.push(ValueInfo { ty, name: None, loc: None })
+    }
+
+    pub fn push(&mut self, info: ValueInfo) -> Value {
+        self.0.push(info);
+        Value(self.0.len() as u32 - 1)
+    }
+
+    pub fn ty(&self, value: Value) -> &Type {
+        &self[value].ty
+    }
+
+    pub fn len(&self) -> usize {
+        self.0.len()
+    }
+}
+
+impl Index<Value> for Values {
+    type Output = ValueInfo;
+
+    fn index(&self, value: Value) -> &ValueInfo {
+        &self.0[value.index()]
+    }
+}
+
+impl IndexMut<Value> for Values {
+    fn index_mut(&mut self, value: Value) -> &mut ValueInfo {
+        &mut self.0[value.index()]
+    }
+}
+
+/// Where an op stands in the input text, counted from 1. The default, line 0, is nowhere.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Position {
+    pub line: u32,
+    pub column: u32,
+}
+
+/// An edge to another block of the same region.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Successor {
+    pub block: usize,
+    pub args: Vec<Value>,
+}
+
+/// What is needed to print an op that is not in the op table.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Foreign {
+    pub name: Text,
+    /// Its text after the name, if it was written in custom form.
+    pub custom: Option<Vec<Piece>>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Piece {
+    Text(Text),
+    Operand(usize),
+    Region(usize),
+}
+
+/// An operation. Operands are in the order of MLIR's generic form.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Op {
+    pub kind: OpKind,
+    pub operands: SmallVec<[Value; 4]>,
+    pub results: SmallVec<[Value; 2]>,
+    pub attrs: Attrs,
+    pub regions: Vec<Region>,
+    pub successors: Vec<Successor>,
+    /// What stands inside `loc(...)`.
+    pub loc: Option<Text>,
+    pub position: Position,
+    /// Present exactly when `kind` is [`OpKind::Unknown`].
+    pub foreign: Option<Arc<Foreign>>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Region {
+    pub blocks: Vec<Block>,
+}
+
+/// A block. Its terminator is always there, even an `scf.yield` that the text leaves out.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Block {
+    pub args: Vec<Value>,
+    pub ops: Vec<Op>,
+}
+
+impl From<Block> for Region {
+    fn from(block: Block) -> Self {
+        Self { blocks: vec![block] }
+    }
+}
+
+impl Op {
+    pub fn new(kind: OpKind, operands: &[Value], results: &[Value], attrs: Attrs) -> Op {
+        Op {
+            kind,
+            operands: operands.into(),
+            results: results.into(),
+            attrs,
+            regions: Vec::new(),
+            successors: Vec::new(),
+            loc: None,
+            position: Position::default(),
+            foreign: None,
+        }
+    }
+
+    pub fn name(&self) -> &str {
+        self.foreign.as_ref().map_or(self.kind.name(), |foreign| &foreign.name)
+    }
+
+    /// The entry block of a region that has one.
+    pub fn body(&self, region: usize) -> Option<&Block> {
+        self.regions.get(region)?.blocks.first()
+    }
+
+    pub fn blocks(&self) -> impl Iterator<Item = &Block> {
+        self.regions.iter().flat_map(|region| &region.blocks)
+    }
+
+    pub fn blocks_mut(&mut self) -> impl Iterator<Item = &mut Block> {
+        self.regions.iter_mut().flat_map(|region| &mut region.blocks)
+    }
+
+    /// Its operands and the arguments it passes to successors.
+    pub fn uses(&self) -> impl Iterator<Item = Value> {
+        self.operands.iter().chain(self.successors.iter().flat_map(|successor| &successor.args)).copied()
+    }
+
+    pub fn uses_mut(&mut self) -> impl Iterator<Item = &mut Value> {
+        self.operands.iter_mut().chain(self.successors.iter_mut().flat_map(|successor| &mut successor.args))
+    }
+
+    /// Visits this op, then every op inside it, in program order.
+    pub fn walk<'a>(&'a self, visit: &mut impl FnMut(&'a Op)) {
+        visit(self);
+        for op in self.blocks().flat_map(|block| &block.ops) {
+            op.walk(visit);
+        }
+    }
+
+    pub fn walk_mut(&mut self, visit: &mut impl FnMut(&mut Op)) {
+        visit(self);
+        for op in self.blocks_mut().flat_map(|block| &mut block.ops) {
+            op.walk_mut(visit);
+        }
+    }
+
+    /// Whether `test` holds of this op or of one inside it.
+    pub fn any(&self, test: &impl Fn(&Op) -> bool) -> bool {
+        test(self) || self.blocks().flat_map(|block| &block.ops).any(|op| op.any(test))
+    }
+
+    /// Replaces every value that this op, or one inside it, defines or uses.
+    pub fn map_values(&mut self, map: &mut impl FnMut(Value) -> Value) {
+        self.walk_mut(&mut |op| {
+            op.uses_mut().for_each(|value| *value = map(*value));
+            op.results.iter_mut().for_each(|value| *value = map(*value));
+            op.blocks_mut().flat_map(|block| &mut block.args).for_each(|value| *value = map(*value));
+        });
+    }
+
+    /// The effect of this op itself, leaving aside the ops in its regions.
+    pub fn effect(&self) -> Effect {
+        match self.kind {
+            // A kernel may spin on a volatile load, so it sees the writes of others.
+            OpKind::Load if self.attrs.flag("isVolatile") => Effect::Any,
+            OpKind::ExternElementwise if !self.attrs.flag("pure") => Effect::Any,
+            kind => kind.effect(),
+        }
+    }
+}

@@ -1,0 +1,46 @@
+//! One view of the `tensor` and `dsa` slice ops, which mix constants with operands.
+
+use super::{Attrs, DYNAMIC, OpKind};
+
+/// An offset, size or stride: a constant, or the operand that holds it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Extent<V> {
+    Static(i64),
+    Dynamic(V),
+}
+
+/// The part of a tensor that an op reads or replaces: `offset + j * stride` for `j` below `size`, along each axis.
+#[derive(Clone, Debug)]
+pub struct Slice<V> {
+    /// The tensor that the part belongs to.
+    pub whole: V,
+    /// What an insert puts there.
+    pub inserted: Option<V>,
+    pub offsets: Vec<Extent<V>>,
+    pub sizes: Vec<Extent<V>>,
+    pub strides: Vec<Extent<V>>,
+}
+
+impl<V: Copy> Slice<V> {
+    /// `None` for other ops, and where attributes and operands do not agree.
+    pub fn of(kind: OpKind, attrs: &Attrs, operands: &[V]) -> Option<Self> {
+        let (whole, inserted, rest) = match (kind, operands) {
+            (OpKind::ExtractSlice | OpKind::DsaExtractSlice, [whole, rest @ ..]) => (*whole, None, rest),
+            (OpKind::InsertSlice, [part, whole, rest @ ..]) | (OpKind::DsaInsertSlice, [whole, part, rest @ ..]) => {
+                (*whole, Some(*part), rest)
+            }
+            _ => return None,
+        };
+        let mut rest = rest.iter().copied();
+        let mut extents = |name: &str| -> Option<Vec<Extent<V>>> {
+            let extent = |&value: &i64| {
+                if value == DYNAMIC { rest.next().map(Extent::Dynamic) } else { Some(Extent::Static(value)) }
+            };
+            attrs.ints(name)?.iter().map(extent).collect()
+        };
+        let names = kind.own_attrs();
+        let (offsets, sizes, strides) = (extents(names[0])?, extents(names[1])?, extents(names[2])?);
+        let agrees = rest.next().is_none() && offsets.len() == sizes.len() && sizes.len() == strides.len();
+        agrees.then_some(Self { whole, inserted, offsets, sizes, strides })
+    }
+}

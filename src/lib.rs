@@ -1,0 +1,6 @@
+//! An e-graph optimizer for Triton kernel IR.
+
+mod diagnostic;
+mod facts;
+mod ir;
+mod target;
