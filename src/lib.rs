@@ -4,3 +4,4 @@ mod diagnostic;
 mod facts;
 mod ir;
 mod target;
+mod transform;

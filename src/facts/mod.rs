@@ -2,6 +2,7 @@
 //!
 //! The e-graph's analysis and the cost model share these transfer functions.
 
+pub mod memory;
 mod value;
 
 pub use value::{Facts, FloatFacts, Interval, Step};

@@ -1,0 +1,3 @@
+//! The few changes to a function's skeleton, which rules on values cannot make.
+
+pub mod dead;
