@@ -5,6 +5,7 @@ mod builder;
 mod function;
 mod op;
 mod op_table;
+pub mod scalar;
 mod slice;
 mod types;
 
