@@ -84,7 +84,7 @@ pub enum Attr {
     },
     /// The `value` of a tensor constant whose elements differ, in row-major order.
     Elements(Arc<[u64]>),
-    /// What stands between the quotes, escapes included.
+    /// What stands between the quotes, escapes included. A `callee` is held so too, without its `@`.
     Str(Text),
     /// `array<i32: 1, 0>`.
     Ints {
@@ -112,6 +112,11 @@ impl Attr {
 
     pub fn ints(values: &[i64], elem: Elem) -> Attr {
         Self::Ints { elem, values: values.into() }
+    }
+
+    /// The attribute `function_type`: a list of the input types and a list of the result types.
+    pub fn function_type(inputs: Vec<Type>, results: Vec<Type>) -> Attr {
+        Self::List([inputs, results].map(|types| Self::List(types.into_iter().map(Self::Type).collect())).into())
     }
 
     /// An integer, signed, except that `true` is 1.
@@ -170,6 +175,16 @@ impl Attrs {
             Attr::Str(text) => Some(text),
             _ => None,
         }
+    }
+
+    /// The input and result types of a function.
+    pub fn function_type(&self) -> Option<(Vec<&Type>, Vec<&Type>)> {
+        fn types(list: &Attr) -> Option<Vec<&Type>> {
+            let Attr::List(items) = list else { return None };
+            items.iter().map(|item| if let Attr::Type(ty) = item { Some(ty) } else { None }).collect()
+        }
+        let Attr::List(lists) = self.get("function_type")? else { return None };
+        Some((types(lists.first()?)?, types(lists.get(1)?)?))
     }
 
     /// The bits of a scalar or splat constant.

@@ -20,6 +20,8 @@ pub struct Module {
     pub aliases: Vec<Alias>,
     pub ops: Vec<Op>,
     pub values: Values,
+    /// The `{-# ... #-}` sections, as text.
+    pub resources: Vec<Text>,
 }
 
 /// A function with a value table of its own: the unit that is optimized, costed and run.

@@ -2,12 +2,14 @@
 
 mod attr;
 mod builder;
+pub mod dominance;
 mod function;
 mod op;
 mod op_table;
 pub mod scalar;
 mod slice;
 mod types;
+mod verify;
 
 pub use attr::{Attr, Attrs, FastMath, FloatPredicate, IntPredicate, Overflow};
 pub use builder::Builder;

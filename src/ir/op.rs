@@ -43,6 +43,10 @@ impl Values {
         &self[value].ty
     }
 
+    pub fn iter(&self) -> impl Iterator<Item = &ValueInfo> {
+        self.0.iter()
+    }
+
     pub fn len(&self) -> usize {
         self.0.len()
     }
@@ -80,6 +84,8 @@ pub struct Successor {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Foreign {
     pub name: Text,
+    /// What the generic form has between `<{` and `}>`.
+    pub properties: Attrs,
     /// Its text after the name, if it was written in custom form.
     pub custom: Option<Vec<Piece>>,
 }
@@ -89,6 +95,12 @@ pub enum Piece {
     Text(Text),
     Operand(usize),
     Region(usize),
+    /// An argument of a region's entry block, which the text names ahead of the region.
+    Argument {
+        region: usize,
+        index: usize,
+    },
+    Successor(usize),
 }
 
 /// An operation. Operands are in the order of MLIR's generic form.

@@ -1,0 +1,58 @@
+//! The command line: one file per subcommand. Each has `Args` and `run(Args) -> Result<Exit, Error>`.
+
+mod print;
+mod terminal;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use crate::Error;
+
+/// Enough for every recursion over 256 levels of nesting. Pages that are never touched cost nothing.
+pub(crate) const STACK_BYTES: usize = 64 << 20;
+
+#[derive(Parser)]
+#[command(name = "tilesat", version, about)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Print(print::Args),
+}
+
+/// How a command ended that had good input. An [`Error`] is bad usage or bad input, and exits with 2.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Exit {
+    Success = 0,
+    /// A check said no, or tilesat itself failed.
+    Failure = 1,
+}
+
+fn run(command: Command) -> Result<Exit, Error> {
+    match command {
+        Command::Print(args) => print::run(args),
+    }
+}
+
+/// The whole of the `tilesat` binary.
+pub fn main() -> ExitCode {
+    let command = Cli::parse().command;
+    let worker = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(|| run(command));
+    match worker.map(|worker| worker.join()) {
+        Ok(Ok(Ok(exit))) => ExitCode::from(exit as u8),
+        Ok(Ok(Err(error))) => {
+            terminal::diagnose(&error);
+            ExitCode::from(2)
+        }
+        // The panic has printed its message.
+        Ok(Err(_)) => ExitCode::from(Exit::Failure as u8),
+        Err(cause) => {
+            terminal::diagnose(Error::new(format_args!("cannot start a thread: {cause}")));
+            ExitCode::from(Exit::Failure as u8)
+        }
+    }
+}

@@ -1,0 +1,33 @@
+//! MLIR text: the reader and the printer. `docs/ir.md` says what is read, kept and refused.
+
+mod attrs;
+mod constant;
+mod cursor;
+mod dialect;
+mod foreign;
+mod format;
+mod generic;
+mod location;
+mod names;
+mod parser;
+mod printer;
+mod scope;
+mod split;
+mod types;
+
+pub use location::source_location;
+pub use printer::print;
+pub use split::{Part, SEPARATOR, split};
+
+use crate::diagnostic::Diagnostic;
+use crate::ir::Module;
+
+pub const MAX_BYTES: usize = 64 << 20;
+const MAX_OPS: usize = 1_000_000;
+/// Of regions, and of types and attributes. It bounds every recursion over the IR.
+const MAX_NESTING: usize = 256;
+
+/// Reads and verifies a file.
+pub fn parse(text: &str) -> Result<Module, Diagnostic> {
+    Part::whole(text).parse()
+}
