@@ -199,7 +199,8 @@ impl Parser<'_> {
     fn keyword(&mut self, keywords: &Keywords, draft: &mut Draft) -> Parsed<()> {
         let start = self.cursor.at;
         let choices = || keywords.words.iter().map(|(word, _)| format!("`{word}`")).collect::<Vec<_>>().join(", ");
-        let Some(word) = self.cursor.opt_word() else { return self.cursor.expected(&format!("one of {}", choices())) };
+        let word = if self.cursor.peek() == b'"' { Some(self.cursor.string()?) } else { self.cursor.opt_word() };
+        let Some(word) = word else { return self.cursor.expected(&format!("one of {}", choices())) };
         let Some(&(_, value)) = keywords.words.iter().find(|entry| entry.0 == word) else {
             // Forks add cache hints and precisions, but no comparison and no fourth axis.
             let is_closed = matches!(keywords.attr, "predicate" | "axis");

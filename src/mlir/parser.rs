@@ -227,7 +227,7 @@ impl<'a> Parser<'a> {
                 Some(format) => self.formatted_op(format, &mut draft),
                 None => self.cursor.expected("the generic form of this op"),
             };
-            match outcome {
+            match outcome.and_then(|()| dialect::check_familiar(self, &draft)) {
                 Ok(()) => return Ok(draft),
                 // Reading regions twice would take time exponential in their depth.
                 Err(refusal) if (ops, labels) == (self.ops, self.labels.len()) && self.is_fork(kind, &refusal) => {

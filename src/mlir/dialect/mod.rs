@@ -58,6 +58,15 @@ pub fn is_unsettled(kind: OpKind) -> bool {
     ["ttg.", "tle.", "dsa."].iter().any(|dialect| kind.name().starts_with(dialect))
 }
 
+/// Turns away a valid op that does not mean what the op table says, so that it is kept as an unknown one.
+pub fn check_familiar(parser: &Parser, draft: &Draft) -> Parsed<()> {
+    let is_boxed_scalar = |ty: Type| ty.is_tensor() && ty.rank() == 0;
+    if draft.kind == OpKind::Splat && is_boxed_scalar(parser.operand_type(draft, 0)) {
+        return refuse(Cause::Unfamiliar, parser.cursor.at, "expected a scalar");
+    }
+    Ok(())
+}
+
 /// For an op with nothing after its name, where later versions of MLIR have clauses.
 fn no_clause(parser: &mut Parser, _: &mut Draft) -> Parsed<()> {
     let cursor = parser.cursor;
