@@ -4,7 +4,7 @@ use super::attrs::normalize;
 use super::cursor::{Parsed, invalid};
 use super::parser::{Draft, Parser};
 use super::printer::Printer;
-use crate::ir::{Attr, DYNAMIC, Foreign, Op, OpKind, Successor};
+use crate::ir::{Attr, Attrs, DYNAMIC, Foreign, Op, OpKind, Successor};
 
 impl Parser<'_> {
     pub fn generic_op(&mut self, draft: &mut Draft, name: &str) -> Parsed<()> {
@@ -30,7 +30,18 @@ impl Parser<'_> {
         self.opt_dict(draft.kind, &mut draft.attrs)?;
         self.cursor.expect(":")?;
         self.signature(draft)?;
+        if self.is_scan_without_its_axis(draft) {
+            draft.kind = OpKind::Unknown;
+            draft.foreign = Some(Foreign { name: name.into(), properties: Attrs::default(), custom: None });
+        }
         regroup(draft).or_else(|cause| invalid(start, format!("`{name}` {cause}")))
+    }
+
+    /// Triton accepts such a scan, though it means nothing.
+    fn is_scan_without_its_axis(&self, draft: &Draft) -> bool {
+        let rank = || self.operand_type(draft, 0).shaped().map_or(i64::MAX, |tensor| tensor.shape.len() as i64);
+        draft.kind == OpKind::Scan
+            && draft.attrs.iter().any(|(name, axis)| &**name == "axis" && axis.as_int() >= Some(rank()))
     }
 
     /// `(operand types) -> result types`.
