@@ -3,15 +3,19 @@
 //! A target's lowering is a tree grammar. A [`Role`] is a nonterminal: what the consumer wants a value as. A [`Cover`]
 //! is a production: one way to have an op in a role, at a price, given its operands in further roles.
 
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
+
+use crate::facts::OpView;
 
 /// What a consumer wants a value as: computed data, or a spelling that the consumer absorbs (an address, a mask, the
-/// inside of a fused pattern). Each machine kind numbers its own; a scalar is always data.
+/// inside of a fused pattern). Each machine kind numbers its own, below [`Role::LIMIT`]; a scalar is always data.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Role(pub u16);
 
 impl Role {
     pub const DATA: Role = Role(0);
+    /// A set of roles fits in one word.
+    pub const LIMIT: u16 = 64;
 }
 
 #[derive(Clone, Debug)]
@@ -23,7 +27,40 @@ pub struct Cover {
     /// Why tilesat must not introduce this form and should remove it if it can: the target lacks the op, fails to
     /// compile it, or silently changes its meaning.
     pub forbidden: Option<&'static str>,
+    /// Whether the forbidden form compiles. An input that has it is then still legal.
+    pub is_hazard: bool,
+    pub access: Option<Access>,
+    /// The local memory that its results take while they live.
+    pub local_bytes: u64,
 }
 
-/// Every op has at least one cover as [`Role::DATA`], and may have none in another role.
+/// How a load, store or atomic reaches global memory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Access {
+    Scalar,
+    /// As one transfer with a base and strides.
+    Structured,
+    /// Element by element.
+    Unstructured,
+}
+
+impl Cover {
+    pub fn new(cycles: f64, operands: &[Role]) -> Self {
+        Self { cycles, operands: operands.into(), forbidden: None, is_hazard: false, access: None, local_bytes: 0 }
+    }
+
+    /// A cover that takes all of `view`'s operands as data.
+    pub fn of_data(cycles: f64, view: &OpView) -> Self {
+        Self { operands: smallvec![Role::DATA; view.operands.len()], ..Self::new(cycles, &[]) }
+    }
+
+    #[must_use]
+    pub fn illegal(self, reason: &'static str) -> Self {
+        Self { forbidden: Some(reason), is_hazard: false, ..self }
+    }
+}
+
+/// The covers of one op in one role, in the order in which the target's compiler tries them: plain IR gets the first
+/// whose operands can be had in their roles. As [`Role::DATA`], the last one takes every operand as data. In another
+/// role there may be none.
 pub type Covers = SmallVec<[Cover; 2]>;

@@ -1,5 +1,185 @@
 //! Targets: what a chip's compiler accepts, and what it makes of each op.
 
+mod cost;
 mod cover;
+mod file;
+mod labels;
+mod machine;
+mod pricer;
+mod scratchpad;
+mod total;
+mod typed_facts;
 
-pub use cover::{Cover, Covers, Role};
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use toml::Spanned;
+
+pub use cost::{Accesses, Cost, Finding, Line};
+pub use cover::{Access, Cover, Covers, Role};
+pub use file::{Number, Primitive, Support};
+pub use pricer::Pricer;
+
+use crate::diagnostic::{Diagnostic, suggestion};
+use crate::ir::{Function, Module, OpKind};
+use file::{Mistake, Settings, TargetFile};
+use machine::Machine;
+
+const BUILTIN: &[(&str, &str)] = &[("tx81", include_str!("../../targets/tx81.toml"))];
+
+/// A target file or an override that cannot be used. The message names the place and the cause.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct TargetError(String);
+
+/// A chip and its compiler, as a target file describes them.
+#[derive(Clone, Debug)]
+pub struct Target {
+    file: Arc<TargetFile>,
+    machine: Arc<dyn Machine>,
+    options: BTreeMap<&'static str, u32>,
+    /// By `OpKind as usize`.
+    lacks: Vec<bool>,
+    trip_count: f64,
+}
+
+impl Target {
+    /// The names of the targets that are compiled in.
+    pub fn builtin_names() -> impl Iterator<Item = &'static str> {
+        BUILTIN.iter().map(|&(name, _)| name)
+    }
+
+    /// The target file of a built-in target.
+    pub fn builtin_text(name: &str) -> Option<&'static str> {
+        BUILTIN.iter().find(|&&(builtin, _)| builtin == name).map(|&(_, text)| text)
+    }
+
+    pub fn builtin(name: &str) -> Result<Self, TargetError> {
+        let text = Self::builtin_text(name).ok_or_else(|| {
+            let names = Self::builtin_names().collect::<Vec<_>>().join(", ");
+            let nearest = suggestion(name, Self::builtin_names());
+            TargetError(format!("unknown target `{name}` (built in: {names}){nearest}"))
+        })?;
+        Self::from_toml(name, text)
+    }
+
+    /// Reads a target file. `path` only names it in errors.
+    pub fn from_toml(path: &str, text: &str) -> Result<Self, TargetError> {
+        let text = text.trim_start_matches('\u{feff}');
+        TargetFile::parse(text).and_then(Self::new).map_err(|mistake| {
+            TargetError(Diagnostic::at_offset(text, mistake.offset, mistake.message).error(path, text))
+        })
+    }
+
+    fn new(file: TargetFile) -> Result<Self, Mistake> {
+        let kind = machine::KINDS.iter().find(|(kind, _)| kind == file.machine.get_ref());
+        let (_, construct) = kind.ok_or_else(|| {
+            let kinds = machine::KINDS.iter().map(|&(kind, _)| kind).collect::<Vec<_>>().join(", ");
+            Mistake::at(&file.machine, format!("unknown machine kind `{}` (there are: {kinds})", file.machine))
+        })?;
+        let mut settings = Settings::new(&file);
+        let machine = construct(&mut settings);
+        let trip_count = settings.common_option("trip_count").into();
+        let options = settings.finish()?;
+
+        for pattern in file.ops.keys().chain(file.primitives.iter().flat_map(|primitive| &primitive.ops)) {
+            file::ops_named(pattern)?;
+        }
+        let mut lacks = vec![false; OpKind::ALL.len()];
+        for (pattern, _) in file.lacking() {
+            file::ops_named(pattern)?.into_iter().for_each(|kind| lacks[kind as usize] = true);
+        }
+        lacks[OpKind::StagedRead as usize] = true;
+        Ok(Self { file: Arc::new(file), machine, options, lacks, trip_count })
+    }
+
+    /// Overrides an option, a number or an entry of `[ops]`, named with or without its table; or `features`, with a
+    /// list separated by commas.
+    pub fn set(&mut self, key: &str, value: &str) -> Result<(), TargetError> {
+        let error = |cause: String| TargetError(format!("cannot set `{key}` to `{value}`: {cause}"));
+        let tables = ["options.", "numbers.", "ops."];
+        let name = tables.iter().find_map(|table| key.strip_prefix(table)).unwrap_or(key);
+        let entry = Spanned::new(0..0, name.to_owned());
+        let number = || {
+            let value = value.parse().map_err(|_| "expected a number".to_owned());
+            value.and_then(|value| Number::new(value, "set", String::new())).map_err(error)
+        };
+        let mut file = TargetFile::clone(&self.file);
+        if self.options.contains_key(name) {
+            file.options.insert(entry, value.parse().map_err(|_| error("expected a whole number".into()))?);
+        } else if file.numbers.contains_key(name) {
+            file.numbers.insert(entry, number()?);
+        } else if file.ops.contains_key(name) || OpKind::from_name(name).is_some() {
+            file.ops.insert(entry, number()?);
+        } else if key == "features" {
+            file.features = value.split(',').filter(|feature| !feature.is_empty()).map(str::to_owned).collect();
+        } else {
+            let keys = self.options().map(|(key, _)| key).chain(self.numbers().map(|(key, _)| key));
+            return Err(error(format!("target `{}` has no such key{}", self.name(), suggestion(name, keys))));
+        }
+        *self = Self::new(file).map_err(|mistake| error(mistake.message))?;
+        Ok(())
+    }
+
+    pub fn name(&self) -> &str {
+        &self.file.name
+    }
+
+    pub fn description(&self) -> &str {
+        &self.file.description
+    }
+
+    /// Whether rules that say `:on feature` run for this target.
+    pub fn has_feature(&self, feature: &str) -> bool {
+        self.file.features.iter().any(|own| own == feature)
+    }
+
+    pub(crate) fn machine_kind(&self) -> &str {
+        self.file.machine.get_ref()
+    }
+
+    pub(crate) fn features(&self) -> &[String] {
+        &self.file.features
+    }
+
+    pub(crate) fn options(&self) -> impl Iterator<Item = (&str, u32)> {
+        self.options.iter().map(|(&key, &value)| (key, value))
+    }
+
+    /// The entries of `[numbers]`, then those of `[ops]`.
+    pub(crate) fn numbers(&self) -> impl Iterator<Item = (&str, &Number)> {
+        self.file.numbers.iter().chain(&self.file.ops).map(|(key, number)| (key.get_ref().as_str(), number))
+    }
+
+    pub(crate) fn primitives(&self) -> &[Primitive] {
+        &self.file.primitives
+    }
+
+    /// The op names and `dialect.*` patterns that it lacks, each with the reason.
+    pub(crate) fn lacking(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.file.lacking().map(|(pattern, reason)| (pattern.get_ref().as_str(), reason))
+    }
+
+    pub(crate) fn lacks(&self, kind: OpKind) -> bool {
+        self.lacks[kind as usize]
+    }
+
+    /// Prices the ops of `function`, or of any function that is made from it.
+    pub(crate) fn pricer(&self, function: &Function) -> Pricer<'_> {
+        Pricer { target: self, lowering: self.machine.lowering(function) }
+    }
+
+    pub(crate) fn cost(&self, function: &Function) -> Cost {
+        total::cost(&self.pricer(function), function, false)
+    }
+
+    /// The modelled cost of one instance of each function of `module`.
+    pub fn cost_module(&self, module: &Module) -> Cost {
+        module.functions().iter().map(|function| self.cost(function)).sum()
+    }
+
+    /// [`Target::cost_module`], with [`Cost::instructions`] and [`Cost::listing`] filled in.
+    pub fn itemize_module(&self, module: &Module) -> Cost {
+        module.functions().iter().map(|function| total::cost(&self.pricer(function), function, true)).sum()
+    }
+}

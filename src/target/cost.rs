@@ -1,0 +1,142 @@
+//! What a whole function costs, and when one cost is better than another.
+
+use std::collections::BTreeMap;
+use std::iter::Sum;
+
+use rustc_hash::FxHashMap;
+use serde::Serialize;
+
+use crate::diagnostic::Diagnostic;
+use crate::ir::{Op, OpKind, Position, Text};
+
+/// The modelled cost of one program instance.
+#[derive(Clone, Debug)]
+pub struct Cost {
+    pub cycles: u64,
+    /// Whether the target's compiler is expected to accept it, which is when there are no `problems`.
+    pub legal: bool,
+    /// The most local memory that is live at once.
+    pub local_bytes: u64,
+    pub accesses: Accesses,
+    /// What keeps it from compiling.
+    pub problems: Vec<Finding>,
+    /// Hazards: what compiles, but may not mean what the IR says.
+    pub warnings: Vec<Finding>,
+    /// Static counts. Empty unless itemized.
+    pub instructions: BTreeMap<String, u64>,
+    /// Every live op, in program order. Empty unless itemized.
+    pub listing: Vec<Line>,
+}
+
+/// Static counts of the accesses to global memory with a tensor of pointers.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+pub struct Accesses {
+    pub structured: u64,
+    pub unstructured: u64,
+}
+
+/// An op that the target forbids.
+#[derive(Clone, Debug)]
+pub struct Finding {
+    pub(crate) kind: OpKind,
+    pub(crate) position: Position,
+    /// What stands inside the op's `loc(...)`.
+    pub(crate) loc: Option<Text>,
+    pub reason: &'static str,
+}
+
+/// One op in one role.
+#[derive(Clone, Debug)]
+pub struct Line {
+    pub(crate) position: Position,
+    /// What stands inside the op's `loc(...)`.
+    pub(crate) loc: Option<Text>,
+    pub op: String,
+    /// The type of its first result, or of the value it stores.
+    pub ty: String,
+    /// How many regions deep it stands in its function.
+    pub depth: usize,
+    /// What its users want it as, unless that is data.
+    pub role: Option<String>,
+    pub instructions: Vec<(String, u64)>,
+    /// For one execution.
+    pub cycles: f64,
+    pub executions: f64,
+}
+
+impl Finding {
+    pub(super) fn new(op: &Op, reason: &'static str) -> Self {
+        Self { kind: op.kind, position: op.position, loc: op.loc.clone(), reason }
+    }
+
+    pub(crate) fn diagnostic(&self) -> Diagnostic {
+        Diagnostic::new(self.position, format!("`{}`: {}", self.kind.name(), self.reason))
+    }
+}
+
+impl Default for Cost {
+    /// The cost of doing nothing.
+    fn default() -> Self {
+        Self {
+            cycles: 0,
+            legal: true,
+            local_bytes: 0,
+            accesses: Accesses::default(),
+            problems: Vec::new(),
+            warnings: Vec::new(),
+            instructions: BTreeMap::new(),
+            listing: Vec::new(),
+        }
+    }
+}
+
+impl Cost {
+    /// Whether a program of this cost should replace `input`: it introduces nothing forbidden, and is cheaper, or legal
+    /// where the input was not, or has fewer hazards at no greater cost.
+    pub fn is_better_than(&self, input: &Cost) -> bool {
+        let is_safer = self.warnings.len() < input.warnings.len() && self.cycles <= input.cycles;
+        self.introduced(input).is_none() && (self.cycles < input.cycles || self.legal && !input.legal || is_safer)
+    }
+
+    /// An illegal op or a hazard of a kind of which `input` has fewer.
+    pub fn introduced(&self, input: &Cost) -> Option<&Finding> {
+        // One illegal op is no licence for another, but a hazard stays the same when its op is respelled.
+        surplus(&self.problems, &input.problems, |problem| (problem.reason, Some(problem.kind)))
+            .or_else(|| surplus(&self.warnings, &input.warnings, |warning| (warning.reason, None)))
+    }
+}
+
+fn surplus<'a>(
+    findings: &'a [Finding],
+    allowed: &[Finding],
+    kind: impl Fn(&Finding) -> (&'static str, Option<OpKind>),
+) -> Option<&'a Finding> {
+    let mut left = FxHashMap::<_, i64>::default();
+    allowed.iter().for_each(|finding| *left.entry(kind(finding)).or_default() += 1);
+    findings.iter().find(|finding| {
+        let count = left.entry(kind(finding)).or_default();
+        *count -= 1;
+        *count < 0
+    })
+}
+
+/// The functions of a module run one after another.
+impl Sum for Cost {
+    fn sum<I: Iterator<Item = Self>>(costs: I) -> Self {
+        costs.fold(Self::default(), |mut sum, cost| {
+            sum.cycles = sum.cycles.saturating_add(cost.cycles);
+            sum.legal &= cost.legal;
+            sum.local_bytes = sum.local_bytes.max(cost.local_bytes);
+            sum.accesses.structured += cost.accesses.structured;
+            sum.accesses.unstructured += cost.accesses.unstructured;
+            sum.problems.extend(cost.problems);
+            sum.warnings.extend(cost.warnings);
+            for (name, count) in cost.instructions {
+                let total = sum.instructions.entry(name).or_default();
+                *total = total.saturating_add(count);
+            }
+            sum.listing.extend(cost.listing);
+            sum
+        })
+    }
+}

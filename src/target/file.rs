@@ -1,0 +1,263 @@
+//! Target files: their keys, and how a machine kind reads its numbers from them.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+use toml::Spanned;
+
+use crate::diagnostic::suggestion;
+use crate::ir::OpKind;
+
+pub const FORMAT: i64 = 1;
+
+/// The options that every target has, with their defaults.
+pub const COMMON_OPTIONS: [(&str, u32); 3] = [("trip_count", 16), ("num_warps", 4), ("num_stages", 3)];
+
+/// Keeps products of numbers, sizes and trip counts finite.
+const LARGEST_NUMBER: f64 = 1e15;
+
+pub type Table<T> = BTreeMap<Spanned<String>, T>;
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct TargetFile {
+    pub format: Spanned<i64>,
+    pub name: String,
+    #[serde(default)]
+    pub description: String,
+    pub machine: Spanned<String>,
+    #[serde(default)]
+    pub features: Vec<String>,
+    #[serde(default)]
+    pub options: Table<u32>,
+    #[serde(default)]
+    pub numbers: Table<Number>,
+    /// Numbers by op name.
+    #[serde(default)]
+    pub ops: Table<Number>,
+    /// Why, by op name or `dialect.*`.
+    #[serde(default)]
+    pub lacks: Table<String>,
+    #[serde(default)]
+    pub primitives: Vec<Primitive>,
+}
+
+/// A row of the whitelist of language primitives.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Primitive {
+    pub name: String,
+    pub status: Support,
+    /// The ops that only this primitive makes. The target lacks them if it is unsupported.
+    #[serde(default)]
+    pub ops: Vec<Spanned<String>>,
+    #[serde(default)]
+    pub limits: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Support {
+    Supported,
+    Partial,
+    Unsupported,
+}
+
+impl Support {
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Supported => "supported",
+            Self::Partial => "partial",
+            Self::Unsupported => "unsupported",
+        }
+    }
+}
+
+/// A number that says where it comes from.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(try_from = "WrittenNumber")]
+pub struct Number {
+    pub value: f64,
+    /// `sourced`, `measured` or `estimated`; `set` once it is overridden.
+    pub basis: String,
+    pub note: String,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a number with its basis, such as `{ estimated = 200 }`")]
+struct WrittenNumber {
+    sourced: Option<f64>,
+    measured: Option<f64>,
+    estimated: Option<f64>,
+    #[serde(default)]
+    note: String,
+}
+
+impl TryFrom<WrittenNumber> for Number {
+    type Error = String;
+
+    fn try_from(written: WrittenNumber) -> Result<Self, String> {
+        let bases = [("sourced", written.sourced), ("measured", written.measured), ("estimated", written.estimated)];
+        let mut given = bases.into_iter().filter_map(|(basis, value)| Some((basis, value?)));
+        match (given.next(), given.next()) {
+            (Some((basis, value)), None) => Number::new(value, basis, written.note),
+            _ => Err("a number needs exactly one of `sourced`, `measured` and `estimated`".into()),
+        }
+    }
+}
+
+impl Number {
+    pub fn new(value: f64, basis: &str, note: String) -> Result<Self, String> {
+        if !(0.0..=LARGEST_NUMBER).contains(&value) {
+            return Err(format!("a number must lie between 0 and {LARGEST_NUMBER:e}"));
+        }
+        Ok(Self { value, basis: basis.into(), note })
+    }
+}
+
+/// What is wrong with a target file, and at which byte.
+#[derive(Debug)]
+pub struct Mistake {
+    pub offset: usize,
+    pub message: String,
+}
+
+impl Mistake {
+    pub fn at<T>(place: &Spanned<T>, message: String) -> Self {
+        Self { offset: place.span().start, message }
+    }
+}
+
+impl TargetFile {
+    pub fn parse(text: &str) -> Result<Self, Mistake> {
+        #[derive(Deserialize)]
+        struct Header {
+            format: Spanned<i64>,
+        }
+        let mistake = |error: toml::de::Error| Mistake {
+            offset: error.span().map_or(0, |span| span.start),
+            message: error.message().replace(" field `", " key `"),
+        };
+        // A file of another format may have other keys, so its version is the better complaint.
+        let check = |format: &Spanned<i64>| match *format.get_ref() {
+            FORMAT => Ok(()),
+            other => Err(Mistake::at(format, format!("this tilesat reads target format {FORMAT}, not {other}"))),
+        };
+        match toml::from_str::<Self>(text) {
+            Ok(file) => check(&file.format).map(|()| file),
+            Err(error) => {
+                toml::from_str::<Header>(text).map_or(Ok(()), |header| check(&header.format))?;
+                Err(mistake(error))
+            }
+        }
+    }
+
+    /// The op names and `dialect.*` patterns that the target lacks, each with the reason.
+    pub fn lacking(&self) -> impl Iterator<Item = (&Spanned<String>, &str)> {
+        let unsupported = self.primitives.iter().filter(|primitive| primitive.status == Support::Unsupported);
+        let of_primitives = unsupported.flat_map(|primitive| primitive.ops.iter().map(|op| (op, &*primitive.limits)));
+        self.lacks.iter().map(|(op, reason)| (op, &**reason)).chain(of_primitives)
+    }
+}
+
+/// Whether `pattern`, an op's name or `dialect.*`, names the op `name`.
+pub fn names_op(pattern: &str, name: &str) -> bool {
+    pattern.strip_suffix('*').map_or(pattern == name, |dialect| dialect.ends_with('.') && name.starts_with(dialect))
+}
+
+/// The ops that an op's name or `dialect.*` stands for; at least one.
+pub fn ops_named(pattern: &Spanned<String>) -> Result<Vec<OpKind>, Mistake> {
+    let kinds: Vec<_> = OpKind::ALL.iter().copied().filter(|kind| names_op(pattern.get_ref(), kind.name())).collect();
+    if kinds.is_empty() {
+        let nearest = suggestion(pattern.get_ref(), OpKind::ALL.iter().map(|kind| kind.name()));
+        return Err(Mistake::at(pattern, format!("unknown op `{pattern}`{nearest}")));
+    }
+    Ok(kinds)
+}
+
+/// A machine kind's view of a target file. The keys that it asks for are the keys that the file may have.
+///
+/// Reading never fails: the first mistake is kept for [`Settings::finish`].
+pub struct Settings<'a> {
+    pub file: &'a TargetFile,
+    numbers: Vec<&'static str>,
+    /// Each with the value in force.
+    options: BTreeMap<&'static str, u32>,
+    mistake: Option<Mistake>,
+}
+
+impl<'a> Settings<'a> {
+    pub fn new(file: &'a TargetFile) -> Self {
+        let mut settings = Self { file, numbers: Vec::new(), options: BTreeMap::new(), mistake: None };
+        for (key, default) in COMMON_OPTIONS {
+            settings.option(key, default, 1..=u32::MAX);
+        }
+        settings
+    }
+
+    pub fn complain(&mut self, mistake: Mistake) {
+        self.mistake.get_or_insert(mistake);
+    }
+
+    /// An entry of `[numbers]`, which must be there.
+    pub fn number(&mut self, key: &'static str) -> f64 {
+        self.numbers.push(key);
+        self.file.numbers.get(key).map(|number| number.value).unwrap_or_else(|| {
+            let machine = &self.file.machine;
+            self.complain(Mistake::at(machine, format!("a `{machine}` machine needs `{key}` in `[numbers]`")));
+            1.0
+        })
+    }
+
+    /// An entry of `[numbers]` that is divided by.
+    pub fn rate(&mut self, key: &'static str) -> f64 {
+        if let Some((place, _)) = self.file.numbers.get_key_value(key).filter(|(_, number)| number.value == 0.0) {
+            self.complain(Mistake::at(place, format!("`{key}` must be above 0")));
+        }
+        self.number(key)
+    }
+
+    /// An entry of `[options]`, which may be left out.
+    pub fn option(&mut self, key: &'static str, default: u32, allowed: std::ops::RangeInclusive<u32>) -> u32 {
+        let given = self.file.options.get_key_value(key);
+        if let Some((place, _)) = given.filter(|(_, value)| !allowed.contains(value)) {
+            let message = format!("`{key}` must lie between {} and {}", allowed.start(), allowed.end());
+            self.complain(Mistake::at(place, message));
+        }
+        let value = given.map_or(default, |(_, &value)| value);
+        self.options.insert(key, value);
+        value
+    }
+
+    /// The value of one of [`COMMON_OPTIONS`].
+    pub fn common_option(&self, key: &str) -> u32 {
+        self.options[key]
+    }
+
+    /// The table `[ops]`, by `OpKind as usize`. An op's own entry overrides its dialect's.
+    pub fn per_op(&mut self) -> Vec<Option<f64>> {
+        let mut table = vec![None; OpKind::ALL.len()];
+        // `*` sorts before every letter.
+        for (pattern, number) in &self.file.ops {
+            match ops_named(pattern) {
+                Ok(kinds) => kinds.into_iter().for_each(|kind| table[kind as usize] = Some(number.value)),
+                Err(mistake) => self.complain(mistake),
+            }
+        }
+        table
+    }
+
+    /// The options in force. A key that nobody asked for is reported first, since it explains a missing one.
+    pub fn finish(self) -> Result<BTreeMap<&'static str, u32>, Mistake> {
+        reject_others(&self.file.numbers, "numbers", &self.numbers)?;
+        reject_others(&self.file.options, "options", &self.options.keys().copied().collect::<Vec<_>>())?;
+        self.mistake.map_or(Ok(self.options), Err)
+    }
+}
+
+fn reject_others<T>(table: &Table<T>, title: &str, known: &[&str]) -> Result<(), Mistake> {
+    table.keys().find(|key| !known.contains(&key.get_ref().as_str())).map_or(Ok(()), |key| {
+        let nearest = suggestion(key.get_ref(), known.iter().copied());
+        Err(Mistake::at(key, format!("unknown key `{key}` in `[{title}]`{nearest}")))
+    })
+}

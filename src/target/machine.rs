@@ -1,0 +1,63 @@
+//! What a kind of machine must say for its targets to be priced.
+
+use std::fmt::Debug;
+use std::sync::Arc;
+
+use super::file::Settings;
+use super::scratchpad::Scratchpad;
+use super::{Cover, Covers, Role};
+use crate::facts::{Facts, OpView};
+use crate::ir::{Function, Op};
+
+type Constructor = fn(&mut Settings) -> Arc<dyn Machine>;
+
+/// By the `machine` key of a target file.
+pub const KINDS: &[(&str, Constructor)] = &[("scratchpad", |settings| Arc::new(Scratchpad::new(settings)))];
+
+/// A kind of machine, with the numbers of one target file.
+pub trait Machine: Debug + Send + Sync {
+    /// The lowering of `function`, which may depend on attributes of its module.
+    fn lowering(&self, function: &Function) -> Box<dyn Lowering + '_>;
+
+    /// How much local memory may be live at once, in bytes.
+    fn capacity(&self) -> u64;
+}
+
+pub trait Lowering {
+    /// See [`Covers`] for what must hold of the answer. The ops that the target file lacks are forbidden afterwards.
+    fn covers(&self, view: &OpView, role: Role) -> Covers;
+
+    /// Names the instructions behind one of those covers, each with its static count. Only listings ask.
+    fn instructions(&self, view: &OpView, role: Role, cover: &Cover, emit: &mut dyn FnMut(&str, u64));
+
+    /// The word for `role` in a listing.
+    fn role_name(&self, _role: Role) -> &str {
+        "data"
+    }
+
+    /// Whether a value keeps `role` when an `scf.for` carries it.
+    fn carries(&self, _role: Role) -> bool {
+        false
+    }
+
+    /// Corrects the cover chosen for an op with regions, by what only its regions show.
+    fn inspect_regions(&self, _op: &Op, _function: &Function, _cover: &mut Cover) {}
+
+    /// How often the body of a reduce or scan is paid for, beside the cover of the op itself.
+    fn combiner_runs(&self, _view: &OpView) -> f64 {
+        0.0
+    }
+
+    /// Turns the sum over a loop's body into the cost of one iteration.
+    fn overlap(&self, _op: &Op, _function: &Function, _facts: &[Facts], _iteration: &mut Iteration) {}
+}
+
+/// One iteration of a loop.
+#[derive(Clone, Copy, Debug)]
+pub struct Iteration {
+    pub cycles: f64,
+    /// How many the loop makes.
+    pub trips: f64,
+    /// The local memory that the loop holds beside its values, such as a pipeline's buffers.
+    pub local_bytes: u64,
+}

@@ -1,0 +1,193 @@
+//! Adds up the covers of a labelled function: cycles by trip count, and local memory by liveness.
+
+use super::labels::{Label, Labels, Node, Source};
+use super::machine::Iteration;
+use super::typed_facts as facts;
+use super::{Access, Cost, Finding, Line, Pricer, Role};
+use crate::facts::Facts;
+use crate::ir::{Elem, Function, Op, OpKind, Type};
+
+const OVER_CAPACITY: &str = "more local memory is live at once than the target has";
+
+/// Marks an `scf.if` whose else-arm is a fallback that is not expected to run.
+const VERSIONED: &str = "tilesat.versioned";
+
+/// Keeps the weight of a deep loop nest finite.
+const MOST_EXECUTIONS: f64 = 1e30;
+
+pub fn cost(pricer: &Pricer, function: &Function, itemize: bool) -> Cost {
+    let facts = facts::analyze(function);
+    let Labels { nodes, sources, labels, .. } = Labels::new(pricer, function, &facts);
+    let mut total = Total {
+        pricer,
+        function,
+        facts: &facts,
+        nodes: &nodes,
+        labels: &labels,
+        itemize,
+        held: vec![Held::default(); nodes.len()],
+        cost: Cost::default(),
+    };
+    let cycles = total.op(0, 0, 1.0);
+    let Total { mut cost, held, .. } = total;
+    cost.cycles = cycles.round() as u64;
+    cost.local_bytes = peak_bytes(function, &nodes, &sources, &held);
+    if cost.local_bytes > pricer.target.machine.capacity() {
+        cost.problems.push(Finding::new(&function.op, OVER_CAPACITY));
+    }
+    cost.legal = cost.problems.is_empty();
+    cost
+}
+
+/// The local memory that an op holds.
+#[derive(Clone, Copy, Default)]
+struct Held {
+    is_live: bool,
+    by_results: u64,
+    while_running: u64,
+}
+
+struct Total<'a> {
+    pricer: &'a Pricer<'a>,
+    function: &'a Function,
+    facts: &'a [Facts],
+    nodes: &'a [Node<'a>],
+    /// Those still to come.
+    labels: &'a [Label],
+    itemize: bool,
+    held: Vec<Held>,
+    cost: Cost,
+}
+
+impl Total<'_> {
+    /// The cycles of one execution of an op, with the ops inside it.
+    fn op(&mut self, node: usize, depth: usize, executions: f64) -> f64 {
+        let op = self.nodes[node].op;
+        let mut cycles = 0.0;
+        while let Some(label) = self.labels.first().filter(|label| label.node == node) {
+            self.labels = &self.labels[1..];
+            cycles += label.cover.cycles;
+            self.record(label, depth, executions);
+        }
+        let mut child = node + 1;
+        for (index, region) in op.regions.iter().enumerate() {
+            let runs = self.runs(op, index);
+            let mut body = 0.0;
+            for _ in region.blocks.iter().flat_map(|block| &block.ops) {
+                body += self.op(child, depth + 1, (executions * runs).min(MOST_EXECUTIONS));
+                child = self.nodes[child].end;
+            }
+            if op.kind == OpKind::For && self.held[node].is_live {
+                let mut iteration = Iteration { cycles: body, trips: runs, local_bytes: 0 };
+                self.pricer.lowering.overlap(op, self.function, self.facts, &mut iteration);
+                (body, self.held[node].while_running) = (iteration.cycles, iteration.local_bytes);
+            }
+            cycles += body * runs;
+        }
+        cycles.min(u64::MAX as f64)
+    }
+
+    /// How often a region runs for each execution of its op.
+    fn runs(&self, op: &Op, region: usize) -> f64 {
+        match op.kind {
+            OpKind::For => facts::trips(op, self.facts).map_or(self.pricer.trip_count(), |trips| trips as f64),
+            OpKind::While => self.pricer.trip_count(),
+            OpKind::If if region == 1 && op.attrs.has(VERSIONED) => 0.0,
+            OpKind::Reduce | OpKind::Scan => {
+                facts::with_view(op, self.function, self.facts, |view| self.pricer.lowering.combiner_runs(view))
+            }
+            _ => 1.0,
+        }
+    }
+
+    fn record(&mut self, label: &Label, depth: usize, executions: f64) {
+        let (op, cover) = (self.nodes[label.node].op, &label.cover);
+        let held = &mut self.held[label.node];
+        held.is_live = true;
+        held.by_results = held.by_results.max(cover.local_bytes);
+        match cover.access {
+            Some(Access::Structured) => self.cost.accesses.structured += 1,
+            Some(Access::Unstructured) => self.cost.accesses.unstructured += 1,
+            Some(Access::Scalar) | None => {}
+        }
+        if let Some(reason) = cover.forbidden {
+            let findings = if cover.is_hazard { &mut self.cost.warnings } else { &mut self.cost.problems };
+            findings.push(Finding::new(op, reason));
+        }
+        if self.itemize {
+            self.list(label, depth, executions);
+        }
+    }
+
+    fn list(&mut self, &Label { node, role, ref cover }: &Label, depth: usize, executions: f64) {
+        let (op, lowering) = (self.nodes[node].op, &self.pricer.lowering);
+        let mut instructions: Vec<(String, u64)> = Vec::new();
+        let mut emit = |name: &str, count: u64| match instructions.iter_mut().find(|(known, _)| known == name) {
+            Some((_, total)) => *total = total.saturating_add(count),
+            None if count > 0 => instructions.push((name.to_owned(), count)),
+            None => {}
+        };
+        let ty = facts::with_view(op, self.function, self.facts, |view| {
+            lowering.instructions(view, role, cover, &mut emit);
+            if *view.ty == Type::Unstated { String::new() } else { view.ty.to_string() }
+        });
+        for (name, count) in &instructions {
+            let total = self.cost.instructions.entry(name.clone()).or_default();
+            *total = total.saturating_add(*count);
+        }
+        self.cost.listing.push(Line {
+            position: op.position,
+            loc: op.loc.clone(),
+            op: op.name().to_owned(),
+            ty,
+            depth,
+            role: (role != Role::DATA).then(|| lowering.role_name(role).to_owned()),
+            instructions,
+            cycles: cover.cycles,
+            executions,
+        });
+    }
+}
+
+/// The most local memory that is held at any op. Results hold theirs up to their last use, direct or through a view;
+/// a use in a loop that they stand outside of lasts to the end of that loop.
+fn peak_bytes(function: &Function, nodes: &[Node], sources: &[Source], held: &[Held]) -> u64 {
+    let mut last_use: Vec<usize> = nodes.iter().map(|node| node.end - 1).collect();
+    let mut change = vec![0i128; nodes.len() + 1];
+    for (node, &Node { op, parent, end }) in nodes.iter().enumerate().rev() {
+        if !held[node].is_live && op.kind != OpKind::Yield {
+            continue;
+        }
+        for (bytes, last) in [(held[node].by_results, last_use[node]), (held[node].while_running, end - 1)] {
+            change[node] += i128::from(bytes);
+            change[last + 1] -= i128::from(bytes);
+        }
+        let is_view = held[node].by_results == 0 && refers_to_operands(op, function);
+        for value in op.uses() {
+            let Source::Result { node: source, .. } = sources[value.index()] else { continue };
+            let mut last = if is_view { last_use[node] } else { node };
+            let mut around = parent;
+            while around > source {
+                if nodes[around].op.kind.is_loop() {
+                    last = last.max(nodes[around].end - 1);
+                }
+                around = nodes[around].parent;
+            }
+            last_use[source] = last_use[source].max(last);
+        }
+    }
+    let live = change.iter().scan(0, |live, change| {
+        *live += change;
+        Some(*live)
+    });
+    u64::try_from(live.max().unwrap_or(0)).unwrap_or(u64::MAX)
+}
+
+/// Whether the results of `op`, if they have no memory of their own, are in that of its operands.
+fn refers_to_operands(op: &Op, function: &Function) -> bool {
+    use OpKind::*;
+    let is_reference =
+        |ty: &Type| matches!(ty, Type::MemDesc(_) | Type::MemRef(_)) || ty.elem().is_some_and(Elem::is_ptr);
+    matches!(op.kind, ExpandDims | Reshape | ExtractSlice | DsaExtractSlice | ExtractTile | DsaToTensor | DsaBitcast)
+        || op.results.iter().any(|&result| is_reference(function.values.ty(result)))
+}
