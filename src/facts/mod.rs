@@ -2,9 +2,18 @@
 //!
 //! The e-graph's analysis and the cost model share these transfer functions.
 
+mod float;
+mod function;
+mod integer;
 pub mod memory;
+mod steps;
+mod transfer;
 mod value;
 
+pub use function::{analyze, combiner, surely_runs, trips, with_view};
+pub use integer::never_wraps;
+pub use steps::span;
+pub use transfer::{is_defined, transfer};
 pub use value::{Facts, FloatFacts, Interval, Step};
 
 use crate::ir::{Attrs, OpKind, Type};

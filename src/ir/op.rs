@@ -47,6 +47,11 @@ impl Values {
         self.0.iter()
     }
 
+    /// The type of each value, by [`Value::index`].
+    pub fn types(&self) -> impl Iterator<Item = &Type> {
+        self.0.iter().map(|info| &info.ty)
+    }
+
     pub fn len(&self) -> usize {
         self.0.len()
     }

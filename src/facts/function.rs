@@ -1,0 +1,105 @@
+//! Facts of every value of a function in plain IR.
+
+use smallvec::SmallVec;
+
+use super::{Facts, Interval, OpView, Operand, transfer};
+use crate::ir::{Definitions, Function, Op, OpKind, Type, Value};
+
+/// How many ops are followed to see that a loop only shifts a tensor as a whole.
+const SHIFT_DEPTH: usize = 6;
+
+/// The facts of each value, by [`Value::index`].
+pub fn analyze(function: &Function) -> Vec<Facts> {
+    let definitions = function.definitions();
+    let mut facts: Vec<Facts> = function.values.types().map(Facts::unknown).collect();
+    function.op.walk(&mut |op| match (op.kind, &op.results[..]) {
+        (OpKind::For, _) => enter_loop(op, function, &definitions, &mut facts),
+        (_, &[result]) => facts[result.index()] = with_view(op, function, &facts, transfer),
+        _ => {}
+    });
+    facts
+}
+
+/// Calls `read` with the view of `op`.
+pub fn with_view<T>(op: &Op, function: &Function, facts: &[Facts], read: impl FnOnce(&OpView) -> T) -> T {
+    let operand = |value: &Value| Operand { ty: function.values.ty(*value), facts: &facts[value.index()] };
+    let operands: SmallVec<[Operand; 4]> = op.operands.iter().map(operand).collect();
+    let subject = if op.kind == OpKind::Store { op.operands.get(1) } else { op.results.first() };
+    let ty = subject.map_or(&Type::Unstated, |&value| function.values.ty(value));
+    read(&OpView { kind: op.kind, attrs: &op.attrs, ty, operands: &operands, combiner: combiner(op) })
+}
+
+/// See [`OpView::combiner`].
+pub fn combiner(op: &Op) -> Option<OpKind> {
+    let body = op.body(0).filter(|_| matches!(op.kind, OpKind::Reduce | OpKind::Scan))?;
+    let (&[a, b], [combine, end]) = (&body.args[..], &body.ops[..]) else { return None };
+    let of_arguments =
+        combine.operands[..] == [a, b] || combine.kind.is_commutative() && combine.operands[..] == [b, a];
+    (of_arguments && combine.kind.is_elementwise() && combine.results[..] == end.operands[..]).then_some(combine.kind)
+}
+
+/// The lower bound, upper bound and step of an `scf.for` that counts upwards in signed numbers.
+fn bounds(op: &Op, facts: &[Facts]) -> Option<[Interval; 3]> {
+    let bounds = op.operands.first_chunk().filter(|_| op.kind == OpKind::For && !op.attrs.flag("unsignedCmp"))?;
+    Some(bounds.map(|value| facts[value.index()].range))
+}
+
+/// The trip count of an `scf.for` with constant bounds.
+pub fn trips(op: &Op, facts: &[Facts]) -> Option<u64> {
+    let [lower, upper, step] = bounds(op, facts).filter(|bounds| bounds.iter().all(|range| range.lo == range.hi))?;
+    let distance = if upper.lo > lower.lo { upper.lo.abs_diff(lower.lo) } else { 0 };
+    (step.lo > 0).then(|| distance.div_ceil(step.lo.unsigned_abs()))
+}
+
+/// Whether `op` is an `scf.for` that makes at least one trip.
+pub fn surely_runs(op: &Op, facts: &[Facts]) -> bool {
+    bounds(op, facts).is_some_and(|[lower, upper, _]| lower.hi < upper.lo)
+}
+
+fn enter_loop(op: &Op, function: &Function, definitions: &Definitions, facts: &mut [Facts]) {
+    let Some(body) = op.body(0) else { return };
+    let counter = body.args[0];
+    if let Some(([lower, upper, _], elem)) = bounds(op, facts)
+        .filter(|[lower, upper, step]| lower.lo < upper.hi && step.lo > 0)
+        .zip(function.values.ty(counter).elem())
+    {
+        let zeros = |operand: usize| facts[op.operands[operand].index()].trailing_zeros;
+        facts[counter.index()] =
+            Facts::of_range(Interval { lo: lower.lo, hi: upper.hi - 1 }, zeros(0).min(zeros(2)), elem);
+    }
+    let yielded = body.ops.last().map_or(&[][..], |end| &end.operands);
+    for (((&arg, &next), initial), result) in body.args[1..].iter().zip(yielded).zip(&op.operands[3..]).zip(&op.results)
+    {
+        if is_shift_of(next, arg, definitions, facts, SHIFT_DEPTH) {
+            let steps = facts[initial.index()].steps.clone();
+            facts[result.index()].steps.clone_from(&steps);
+            facts[arg.index()].steps = steps;
+        }
+    }
+}
+
+/// Whether `value` is `base` with the same amount added to every element.
+fn is_shift_of(value: Value, base: Value, definitions: &Definitions, facts: &[Facts], depth: usize) -> bool {
+    let shifts = |shifted: Value, amount: Value| {
+        is_uniform(amount, definitions, facts, depth) && is_shift_of(shifted, base, definitions, facts, depth - 1)
+    };
+    value == base
+        || definitions.op(value).filter(|_| depth > 0).is_some_and(|op| match (op.kind, &op.operands[..]) {
+            (OpKind::AddPtr | OpKind::Subi, &[a, b]) => shifts(a, b),
+            (OpKind::Addi, &[a, b]) => shifts(a, b) || shifts(b, a),
+            _ => false,
+        })
+}
+
+/// Works on values in the loop's body too, whose facts are still to come.
+fn is_uniform(value: Value, definitions: &Definitions, facts: &[Facts], depth: usize) -> bool {
+    facts[value.index()].is_uniform()
+        || definitions.op(value).is_some_and(|op| match op.kind {
+            OpKind::Splat => true,
+            OpKind::Constant => op.attrs.splat_value().is_some(),
+            OpKind::Addi | OpKind::Subi | OpKind::Muli | OpKind::Extsi if depth > 0 => {
+                op.operands.iter().all(|&operand| is_uniform(operand, definitions, facts, depth - 1))
+            }
+            _ => false,
+        })
+}

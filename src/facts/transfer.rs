@@ -1,0 +1,187 @@
+//! The facts of an op's result, from the facts of its operands.
+
+use smallvec::SmallVec;
+
+use super::{Facts, Interval, OpView, Operand, Step, float, integer, steps};
+use crate::ir::{Attr, Elem, Extent, OpKind, Slice, Type, scalar};
+
+/// The largest grid that any backend launches, along one axis.
+const MOST_PROGRAMS: i64 = i32::MAX as i64;
+
+/// What holds of the first result of `view` wherever it is defined. Hints and flags are never trusted.
+pub fn transfer(view: &OpView) -> Facts {
+    let mut facts = Facts::unknown(view.ty);
+    let impure_call = view.kind == OpKind::ExternElementwise && !view.attrs.flag("pure");
+    let Some(elem) = view.ty.elem().filter(|_| (view.ty.is_scalar() || view.ty.is_tensor()) && !impure_call) else {
+        return facts;
+    };
+    elements(view, elem, &mut facts);
+    if let Some(steps) = steps::transfer(view).filter(|steps| steps.len() == facts.steps.len()) {
+        for (known, step) in facts.steps.iter_mut().zip(steps).filter(|(known, _)| **known != Step::UNIFORM) {
+            *known = match step {
+                Step::Exact(step) if elem.is_int() => Step::Exact(elem.signed(elem.wrap(step))),
+                other => other,
+            };
+        }
+    }
+    settle(facts, elem)
+}
+
+impl Facts {
+    /// Of a scalar or splat constant.
+    pub fn of_constant(bits: u64, ty: &Type) -> Facts {
+        settle(Facts { constant: Some(bits), ..Facts::unknown(ty) }, ty.elem().unwrap_or(Elem::I64))
+    }
+
+    /// Of a scalar integer in `range` that is a multiple of two to the power `trailing_zeros`.
+    pub fn of_range(range: Interval, trailing_zeros: u8, elem: Elem) -> Facts {
+        settle(Facts { range, trailing_zeros, ..Facts::unknown(&elem.into()) }, elem)
+    }
+
+    /// Says that every element is an element of one of `sources`.
+    fn drawn_from<'a>(&mut self, sources: impl IntoIterator<Item = &'a Facts>) {
+        for (index, source) in sources.into_iter().enumerate() {
+            if index == 0 {
+                (self.constant, self.range) = (source.constant, source.range);
+                (self.trailing_zeros, self.float) = (source.trailing_zeros, source.float);
+            }
+            self.constant = self.constant.filter(|_| self.constant == source.constant);
+            self.range = self.range.hull(source.range);
+            self.trailing_zeros = self.trailing_zeros.min(source.trailing_zeros);
+            self.float &= source.float;
+        }
+    }
+}
+
+fn settle(mut facts: Facts, elem: Elem) -> Facts {
+    match (elem, facts.constant) {
+        (Elem::Int(_) | Elem::Index, _) => integer::settle(&mut facts, elem),
+        (Elem::Float(float), Some(bits)) => facts.float = float::of_constant(float.to_f64(bits)),
+        _ => {}
+    }
+    if facts.constant.is_some() {
+        facts.steps.fill(Step::UNIFORM);
+    }
+    facts
+}
+
+/// Everything but the steps.
+fn elements(view: &OpView, elem: Elem, facts: &mut Facts) {
+    let of = |index: usize| view.operands[index].facts;
+    match view.kind {
+        OpKind::Constant => match view.attrs.get("value") {
+            Some(Attr::Number { bits, .. }) => facts.constant = Some(*bits),
+            Some(Attr::Elements(elements)) if elem.is_int() => {
+                let points = elements.iter().map(|&bits| Interval::point(elem.signed(bits)));
+                facts.range = points.reduce(Interval::hull).unwrap_or(facts.range);
+            }
+            _ => {}
+        },
+        OpKind::ProgramId => facts.range = Interval { lo: 0, hi: MOST_PROGRAMS - 1 },
+        OpKind::NumPrograms => facts.range = Interval { lo: 1, hi: MOST_PROGRAMS },
+        OpKind::MakeRange => {
+            if let Some((start, end)) = view.attrs.int("start").zip(view.attrs.int("end")) {
+                facts.range = Interval { lo: start, hi: start.max(end - 1) };
+                facts.first_trailing_zeros = start.trailing_zeros() as u8;
+            }
+        }
+        OpKind::Reshape if view.attrs.flag("allow_reorder") => facts.drawn_from([of(0)]),
+        OpKind::Splat | OpKind::Unsplat | OpKind::Broadcast | OpKind::ExpandDims | OpKind::Reshape | OpKind::Trans => {
+            facts.drawn_from([of(0)]);
+            facts.first_trailing_zeros = of(0).first_trailing_zeros;
+        }
+        OpKind::ConvertLayout | OpKind::StagedRead | OpKind::Gather => facts.drawn_from([of(0)]),
+        OpKind::Extract | OpKind::ExtractSlice | OpKind::ExtractTile | OpKind::DsaExtractSlice => {
+            facts.drawn_from([of(0)])
+        }
+        OpKind::Insert
+        | OpKind::InsertSlice
+        | OpKind::InsertTile
+        | OpKind::DsaInsertSlice
+        | OpKind::Join
+        | OpKind::Cat => {
+            facts.drawn_from([of(0), of(1)]);
+        }
+        OpKind::Select => match of(0).constant {
+            Some(condition) => facts.drawn_from([of(if condition == 0 { 2 } else { 1 })]),
+            None => facts.drawn_from([of(1), of(2)]),
+        },
+        OpKind::Reduce => reduced(view, elem, facts),
+        kind if kind.is_elementwise() => {
+            facts.constant = folded(view, elem);
+            match elem {
+                Elem::Int(_) | Elem::Index => integer::elementwise(view, elem, facts),
+                Elem::Float(float) => facts.float = float::elementwise(view, float),
+                Elem::Ptr { .. } => {}
+            }
+        }
+        _ => {}
+    }
+}
+
+fn reduced(view: &OpView, elem: Elem, facts: &mut Facts) {
+    let Some((combiner, source)) = view.combiner.zip(view.operands.first()) else { return };
+    match combiner {
+        OpKind::Maxsi | OpKind::Minsi | OpKind::Maxui | OpKind::Minui => facts.drawn_from([source.facts]),
+        OpKind::Maximumf | OpKind::Minimumf | OpKind::Maxnumf | OpKind::Minnumf => facts.float = source.facts.float,
+        OpKind::Addi => {
+            let count = view.attrs.int("axis").and_then(|axis| source.ty.shape().get(axis as usize));
+            let sum = count.and_then(|&count| integer::sum(source.facts.range, count, elem));
+            facts.range = sum.unwrap_or(facts.range);
+        }
+        _ => {}
+    }
+}
+
+fn folded(view: &OpView, elem: Elem) -> Option<u64> {
+    let constant = |operand: &Operand| operand.ty.elem().zip(operand.facts.constant);
+    let operands: SmallVec<[_; 3]> = view.operands.iter().map(constant).collect::<Option<_>>()?;
+    let foldable = !elem.is_ptr() && scalar::is_exact(view.kind, view.attrs);
+    let bits = foldable.then(|| scalar::eval(view.kind, view.attrs, &operands, elem).ok())??;
+    // Which NaN comes out differs between chips, and a bitcast could show it.
+    (!matches!(elem, Elem::Float(float) if float.to_f64(bits).is_nan())).then_some(bits)
+}
+
+/// Whether the facts of its operands show that an op is defined, so that it may run where the input did not run it.
+pub fn is_defined(view: &OpView) -> bool {
+    let range = |index: usize| view.operands[index].facts.range;
+    let shape = |index: usize| view.operands[index].ty.shape();
+    let in_bounds = |indices: &[Operand], shape: &[i64]| {
+        indices.iter().zip(shape).all(|(index, &size)| size > 0 && index.facts.range.within(0, size - 1))
+    };
+    let all = Interval::of_type(view.ty.elem().unwrap_or(Elem::I64));
+    let tile_exists = |index: usize, tile: &Type| {
+        range(index).within(0, (view.operands[0].ty.lanes() / tile.lanes().max(1)) as i64 - 1)
+    };
+    match view.kind {
+        kind if !kind.is_partial() => true,
+        OpKind::Divui | OpKind::Remui | OpKind::Ceildivui => !range(1).contains(0),
+        OpKind::Divsi | OpKind::Remsi | OpKind::Ceildivsi | OpKind::Floordivsi => {
+            let may_overflow = range(1).contains(-1) && range(0).contains(all.lo);
+            !range(1).contains(0) && !may_overflow
+        }
+        OpKind::Shli | OpKind::Shrsi | OpKind::Shrui => {
+            view.ty.elem().is_some_and(|elem| range(1).within(0, i64::from(elem.bits()) - 1))
+        }
+        OpKind::Extract => in_bounds(&view.operands[1..], shape(0)),
+        OpKind::Insert => in_bounds(&view.operands[2..], shape(1)),
+        OpKind::ExtractTile => tile_exists(1, view.ty),
+        OpKind::InsertTile => tile_exists(2, view.operands[1].ty),
+        kind => Slice::of(kind, view.attrs, view.operands).is_some_and(|slice| slice_in_bounds(&slice)),
+    }
+}
+
+fn slice_in_bounds(slice: &Slice<Operand>) -> bool {
+    let range = |extent: &Extent<Operand>| match *extent {
+        Extent::Static(value) => Interval::point(value),
+        Extent::Dynamic(operand) => operand.facts.range,
+    };
+    slice.whole.ty.shape().iter().enumerate().all(|(axis, &size)| {
+        let (offset, count, stride) =
+            (range(&slice.offsets[axis]), range(&slice.sizes[axis]), range(&slice.strides[axis]));
+        let last = i128::from(offset.hi) + (i128::from(count.hi) - 1) * i128::from(stride.hi);
+        // An insert of run-time size is defined only if that size is the part's, which no range can show.
+        let sized = count.lo == count.hi || slice.inserted.is_none();
+        offset.lo >= 0 && count.lo >= 0 && stride.lo > 0 && last < size.into() && sized
+    })
+}
