@@ -8,6 +8,7 @@ mod facts;
 mod files;
 mod ir;
 mod mlir;
+mod pattern;
 mod target;
 mod transform;
 

@@ -1,0 +1,128 @@
+//! The functions and guards that a rule can call.
+
+macro_rules! functions {
+    ($(#[$about:meta])* $name:ident { $($(#[$doc:meta])* $variant:ident $word:literal $arity:expr;)* }) => {
+        $(#[$about])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub enum $name { $($(#[$doc])* $variant),* }
+
+        impl $name {
+            pub const NAMES: &[&str] = &[$($word),*];
+
+            pub fn from_name(name: &str) -> Option<Self> {
+                match name {
+                    $($word => Some(Self::$variant),)*
+                    _ => None,
+                }
+            }
+
+            pub fn name(self) -> &'static str {
+                Self::NAMES[self as usize]
+            }
+
+            pub fn arity(self) -> std::ops::RangeInclusive<usize> {
+                match self { $(Self::$variant => $arity),* }
+            }
+        }
+    };
+}
+
+const MANY: usize = usize::MAX;
+
+functions! {
+    /// Computed while a rule is applied, from types, attributes and lists.
+    Builtin {
+        Add "+" 0..=MANY;
+        Subtract "-" 2..=2;
+        Multiply "*" 0..=MANY;
+        /// Rounds down.
+        Divide "/" 2..=2;
+        Remainder "%" 2..=2;
+        Min "min" 1..=MANY;
+        Max "max" 1..=MANY;
+        /// The smallest power of two that is not below its argument.
+        NextPowerOfTwo "next-power-of-two" 1..=1;
+        Log2 "log2" 1..=1;
+        Equal "=" 2..=2;
+        NotEqual "!=" 2..=2;
+        Less "<" 2..=2;
+        AtMost "<=" 2..=2;
+        Greater ">" 2..=2;
+        AtLeast ">=" 2..=2;
+        Not "not" 1..=1;
+        And "and" 0..=MANY;
+        Or "or" 0..=MANY;
+        If "if" 3..=3;
+
+        Shape "shape" 1..=1;
+        Rank "rank" 1..=1;
+        /// `[0 1 ...]`, up to the rank.
+        Axes "axes" 1..=1;
+        Lanes "lanes" 1..=1;
+        Elem "elem" 1..=1;
+        Bits "bits" 1..=1;
+        /// Of a float type: integers up to two to this power are exact in it.
+        Precision "precision" 1..=1;
+        /// Whether two values have one type, layout included.
+        SameType "same-type" 2..=2;
+
+        Length "length" 1..=1;
+        At "at" 2..=2;
+        /// `(with LIST I X)`: the list with element `I` replaced.
+        With "with" 3..=3;
+        Without "without" 2..=2;
+        Inserted "inserted" 3..=3;
+        /// `(permute LIST ORDER)`: element `i` is `LIST[ORDER[i]]`.
+        Permute "permute" 2..=2;
+        /// The permutation that undoes another.
+        Inverse "inverse" 1..=1;
+        /// `(repeat X N)`: a list of `N` times `X`.
+        Repeat "repeat" 2..=2;
+        /// The row-major strides of a shape.
+        RowMajor "row-major" 1..=1;
+        /// `(keep LIST FLAGS)`: the elements whose flag is true.
+        Keep "keep" 2..=2;
+
+        /// The number that an integer constant holds.
+        Value "value" 1..=1;
+        /// A constant with the value that the facts give a term.
+        Folded "folded" 1..=1;
+        /// `(pick CONSTANT OFFSETS SIZES STRIDES)`: those elements of a constant tensor.
+        Pick "pick" 4..=4;
+        /// `(cast X TYPE)`: a signed integer in another width, by whichever op that takes.
+        Cast "cast" 2..=2;
+        /// `(step X AXIS)`: the nominal step along an axis; it fails unless that is a constant. For `:only`.
+        Step "step" 2..=2;
+        /// `(affine X AXIS)`: whether `X` nominally has one step along an axis. For `:only`.
+        Affine "affine" 2..=2;
+    }
+}
+
+functions! {
+    /// Answered by the facts. True only if it is sure to hold of every element, so false proves nothing.
+    Fact {
+        Constant "constant" 1..=1;
+        /// An `i1` is true.
+        Holds "holds" 1..=1;
+        /// `(in-range X LO HI)`, signed, with both bounds included.
+        InRange "in-range" 3..=3;
+        /// `(multiple-of X N)`.
+        MultipleOf "multiple-of" 2..=2;
+        /// A positive integer constant with one bit set.
+        PowerOfTwo "power-of-two" 1..=1;
+        /// `(never-wraps (arith.addi A B))`: that op gives its mathematical, signed result. Also `subi` and `muli`.
+        NeverWraps "never-wraps" 1..=1;
+        /// `(uniform X)` or `(uniform X AXIS)`: all elements are equal, or are along that axis.
+        Uniform "uniform" 1..=2;
+        /// `(steps-by X AXIS N)`: along the axis, each element is the one before plus `N`.
+        StepsBy "steps-by" 3..=3;
+        NeverNan "never-nan" 1..=1;
+        NeverInfinite "never-infinite" 1..=1;
+        NeverNegativeZero "never-negative-zero" 1..=1;
+        /// A float is not below zero.
+        NeverNegative "never-negative" 1..=1;
+        NeverZero "never-zero" 1..=1;
+        /// A float constant that is a power of two, of either sign, and normal, as is its reciprocal.
+        ExactReciprocal "exact-reciprocal" 1..=1;
+    }
+}

@@ -1,0 +1,186 @@
+//! Reads `(rule NAME OPTIONS PATTERN => RESULT CLAUSES)` forms.
+
+use super::sexp::{self, Body, Sexp};
+use super::{Builtin, Clause, Expr, Rule, Slot, Variable, typing};
+use crate::diagnostic::{Diagnostic, suggestion};
+use crate::ir::{FastMath, OpKind};
+
+const KEYWORDS: [&str; 8] = ["needs", "refines", "phase", "on", "when", "only", "let", "for"];
+const LAST_PHASE: u8 = 9;
+
+/// The rules of a file, or every error in it.
+pub fn read_rules(text: &str) -> Result<Vec<Rule>, Vec<Diagnostic>> {
+    let (forms, unbalanced) = sexp::read(text);
+    let lines: Vec<&str> = text.lines().collect();
+    let (mut rules, mut errors) = (Vec::new(), Vec::new());
+    for form in &forms {
+        let mut reader = RuleReader::default();
+        match reader.rule(form) {
+            Ok(rule) if reader.errors.is_empty() => {
+                errors.extend(typing::check(&rule).err());
+                rules.push(Rule { summary: comment_above(&lines, form.position.line), ..rule });
+            }
+            outcome => errors.extend(reader.errors.into_iter().chain(outcome.err())),
+        }
+    }
+    errors.extend(unbalanced);
+    errors.sort_by_key(|error| error.position);
+    if errors.is_empty() { Ok(rules) } else { Err(errors) }
+}
+
+fn comment_above(lines: &[&str], line: u32) -> String {
+    let above = lines[..line as usize - 1].iter().rev();
+    let mut comment: Vec<&str> = above
+        .map_while(|line| line.trim_start_matches(['\u{feff}', ' ', '\t']).strip_prefix(';'))
+        .map(|line| line.trim_start_matches(';').trim())
+        .collect();
+    comment.reverse();
+    comment.join(" ")
+}
+
+/// The state of reading one rule. Terms note their errors here and go on, so that one run shows them all.
+#[derive(Default)]
+pub(super) struct RuleReader {
+    pub variables: Vec<Variable>,
+    /// The ops that each `?op` variable stands for.
+    pub op_variables: Vec<(Slot, Vec<OpKind>)>,
+    pub errors: Vec<Diagnostic>,
+}
+
+/// A keyword and what belongs to it.
+type Section<'a> = (&'a Sexp<'a>, &'a [Sexp<'a>]);
+
+impl RuleReader {
+    pub fn find(&self, name: &str) -> Option<Slot> {
+        self.variables.iter().position(|variable| variable.name == name)
+    }
+
+    pub fn bind(&mut self, name: &str, is_sequence: bool) -> Slot {
+        self.find(name).unwrap_or_else(|| {
+            self.variables.push(Variable { name: name.to_owned(), is_sequence });
+            self.variables.len() - 1
+        })
+    }
+
+    fn rule(&mut self, form: &Sexp) -> Result<Rule, Diagnostic> {
+        let expected = || form.error("expected `(rule NAME PATTERN => RESULT)`");
+        let Body::Round(items) = &form.body else { return Err(expected()) };
+        let [head, name, rest @ ..] = &items[..] else { return Err(expected()) };
+        if head.atom() != Some("rule") {
+            return Err(expected());
+        }
+        let is_name = |name: &&str| !name.starts_with(['?', ':']) && *name != "=>";
+        let name = name.atom().filter(is_name).ok_or_else(|| name.error("expected the rule's name"))?;
+        let arrow = rest.iter().position(|item| item.atom() == Some("=>"));
+        let arrow =
+            arrow.ok_or_else(|| form.error(format!("rule `{name}` has no `=>` between its pattern and its result")))?;
+        let ([before @ .., pattern], [_, result, after @ ..]) = rest.split_at(arrow) else {
+            return Err(rest[arrow].error("`=>` needs a pattern before it and a result after it"));
+        };
+        let mut rule = Rule {
+            name: name.to_owned(),
+            summary: String::new(),
+            position: form.position,
+            pattern: self.value_pattern(pattern),
+            clauses: Vec::new(),
+            result: Expr::List(Vec::new()),
+            variables: Vec::new(),
+            needs: FastMath::empty(),
+            refines: false,
+            phase: 1,
+            features: Vec::new(),
+        };
+        for section in sections(before)?.into_iter().chain(sections(after)?) {
+            if let Err(error) = self.section(section, &mut rule) {
+                self.errors.push(error);
+            }
+        }
+        rule.result = self.expr(result);
+        rule.variables = std::mem::take(&mut self.variables);
+        Ok(rule)
+    }
+
+    fn section(&mut self, (keyword, items): Section, rule: &mut Rule) -> Result<(), Diagnostic> {
+        let word = |item: &Sexp| item.atom().map(str::to_owned).ok_or_else(|| item.error("expected a word"));
+        match (keyword.keyword().unwrap_or_default(), items) {
+            ("refines", []) => rule.refines = true,
+            ("needs", [_, ..]) => {
+                for item in items {
+                    rule.needs |= fast_math(item, &word(item)?)?;
+                }
+            }
+            ("on", [_, ..]) => rule.features.extend(items.iter().map(word).collect::<Result<Vec<_>, _>>()?),
+            ("phase", [number]) => {
+                let phase = word(number)?.parse().ok().filter(|phase| (1..=LAST_PHASE).contains(phase));
+                rule.phase =
+                    phase.ok_or_else(|| number.error(format!("a phase is a number from 1 to {LAST_PHASE}")))?;
+            }
+            ("when", [_, ..]) => {
+                for item in items {
+                    let guard = self.guard(item);
+                    if !matches!(guard, Expr::Fact(..)) && asks_the_facts(&guard) {
+                        self.errors.push(
+                            item.error("a fact in `:when` must be a guard of its own; use `:only`, or write two rules"),
+                        );
+                    }
+                    rule.clauses.push(Clause::When(guard));
+                }
+            }
+            ("only", [_, ..]) => rule.clauses.extend(items.iter().map(|item| Clause::Only(self.guard(item)))),
+            ("let", [_, ..]) if items.len() % 2 == 0 => {
+                for pair in items.chunks(2) {
+                    let value = self.expr(&pair[1]);
+                    rule.clauses.push(Clause::Let(self.pattern(&pair[0]), value));
+                }
+            }
+            ("for", [variable, list]) => {
+                let list = self.expr(list);
+                rule.clauses.push(Clause::For(self.fresh_variable(variable)?, list));
+            }
+            (name, _) => return Err(keyword.error(usage(name))),
+        }
+        Ok(())
+    }
+
+    pub fn fresh_variable(&mut self, variable: &Sexp) -> Result<Slot, Diagnostic> {
+        let name = variable.atom().filter(|name| name.starts_with('?') && self.find(name).is_none());
+        Ok(self.bind(name.ok_or_else(|| variable.error("expected a `?variable` that is not bound yet"))?, false))
+    }
+}
+
+fn usage(keyword: &str) -> String {
+    match keyword {
+        "refines" => "`:refines` takes no argument".into(),
+        "needs" => "`:needs` takes fast-math flags, such as `nsz`".into(),
+        "on" => "`:on` takes the names of target features".into(),
+        "phase" => "`:phase` takes one number".into(),
+        "when" | "only" => format!("`:{keyword}` takes one or more guards"),
+        "let" => "`:let` takes pairs of a pattern and a value".into(),
+        "for" => "`:for` takes a variable and a list".into(),
+        _ => format!("unknown keyword `:{keyword}`{}", suggestion(keyword, KEYWORDS)),
+    }
+}
+
+fn fast_math(item: &Sexp, words: &str) -> Result<FastMath, Diagnostic> {
+    let flag = |word: &str| {
+        let known = FastMath::all().words();
+        let hint = || suggestion(word, known.iter().map(String::as_str));
+        FastMath::from_word(word).ok_or_else(|| item.error(format!("unknown fast-math flag `{word}`{}", hint())))
+    };
+    words.split(',').filter(|word| !word.is_empty()).map(flag).collect()
+}
+
+fn sections<'a>(items: &'a [Sexp<'a>]) -> Result<Vec<Section<'a>>, Diagnostic> {
+    let section = |chunk: &'a [Sexp<'a>]| match chunk[0].keyword() {
+        Some(_) => Ok((&chunk[0], &chunk[1..])),
+        None => Err(chunk[0].error("expected a keyword such as `:when`; a rule has one pattern and one result")),
+    };
+    items.chunk_by(|_, next| next.keyword().is_none()).map(section).collect()
+}
+
+/// Under `not` or `or`, the lack of a fact would count as knowledge, and the checker could not assume it.
+fn asks_the_facts(guard: &Expr) -> bool {
+    let mut asks = false;
+    guard.walk(&mut |expr| asks |= matches!(expr, Expr::Fact(..) | Expr::Call(Builtin::Step | Builtin::Affine, _)));
+    asks
+}

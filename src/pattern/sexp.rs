@@ -1,0 +1,125 @@
+//! S-expressions with positions, `[lists]`, `;` comments and a postfix `...`.
+
+use std::iter::Peekable;
+use std::str::CharIndices;
+
+use crate::diagnostic::Diagnostic;
+use crate::ir::Position;
+
+const MAX_DEPTH: usize = 256;
+
+#[derive(Debug)]
+pub struct Sexp<'a> {
+    pub body: Body<'a>,
+    pub position: Position,
+    /// Whether `...` follows it.
+    pub repeated: bool,
+}
+
+#[derive(Debug)]
+pub enum Body<'a> {
+    Atom(&'a str),
+    Round(Vec<Sexp<'a>>),
+    Square(Vec<Sexp<'a>>),
+}
+
+impl<'a> Sexp<'a> {
+    pub fn atom(&self) -> Option<&'a str> {
+        match self.body {
+            Body::Atom(atom) => Some(atom),
+            _ => None,
+        }
+    }
+
+    /// The name of a `:keyword`, without its colon.
+    pub fn keyword(&self) -> Option<&'a str> {
+        self.atom()?.strip_prefix(':')
+    }
+
+    pub fn error(&self, message: impl Into<String>) -> Diagnostic {
+        Diagnostic::new(self.position, message)
+    }
+}
+
+struct Reader<'a> {
+    text: &'a str,
+    chars: Peekable<CharIndices<'a>>,
+    position: Position,
+}
+
+/// The top-level forms of `text`. After an unbalanced bracket, the forms before it and the error.
+pub fn read(text: &str) -> (Vec<Sexp<'_>>, Option<Diagnostic>) {
+    let text = text.strip_prefix('\u{feff}').unwrap_or(text);
+    let mut reader = Reader { text, chars: text.char_indices().peekable(), position: Position { line: 1, column: 1 } };
+    let mut forms = Vec::new();
+    let error = reader.items(&mut forms, None, 0).err();
+    (forms, error)
+}
+
+impl<'a> Reader<'a> {
+    fn skip_while(&mut self, keep_going: impl Fn(char) -> bool) -> usize {
+        while self.chars.peek().is_some_and(|&(_, next)| keep_going(next)) {
+            self.advance();
+        }
+        self.chars.peek().map_or(self.text.len(), |&(offset, _)| offset)
+    }
+
+    fn advance(&mut self) {
+        match self.chars.next() {
+            Some((_, '\n')) => self.position = Position { line: self.position.line + 1, column: 1 },
+            _ => self.position.column += 1,
+        }
+    }
+
+    /// Reads up to and including the bracket that closes `open`.
+    fn items(
+        &mut self,
+        items: &mut Vec<Sexp<'a>>,
+        open: Option<(char, Position)>,
+        depth: usize,
+    ) -> Result<(), Diagnostic> {
+        loop {
+            self.skip_while(char::is_whitespace);
+            let position = self.position;
+            let Some(&(start, next)) = self.chars.peek() else {
+                return open.map_or(Ok(()), |(bracket, at)| {
+                    Err(Diagnostic::new(at, format!("this `{bracket}` is never closed")))
+                });
+            };
+            match (next, open) {
+                (';', _) => _ = self.skip_while(|next| next != '\n'),
+                (')', Some(('(', _))) | (']', Some(('[', _))) => {
+                    self.advance();
+                    return Ok(());
+                }
+                (')' | ']', _) => return Err(Diagnostic::new(position, format!("this `{next}` closes nothing"))),
+                ('(' | '[', _) if depth == MAX_DEPTH => {
+                    return Err(Diagnostic::new(
+                        position,
+                        format!("terms are nested deeper than the limit of {MAX_DEPTH} levels"),
+                    ));
+                }
+                ('(' | '[', _) => {
+                    self.advance();
+                    let mut inner = Vec::new();
+                    self.items(&mut inner, Some((next, position)), depth + 1)?;
+                    let body = if next == '(' { Body::Round(inner) } else { Body::Square(inner) };
+                    items.push(Sexp { body, position, repeated: false });
+                }
+                _ => {
+                    let end = self.skip_while(|next| !next.is_whitespace() && !"()[];".contains(next));
+                    let word = &self.text[start..end];
+                    match (word.strip_suffix("..."), items.last_mut()) {
+                        (Some(""), Some(last)) => last.repeated = true,
+                        (Some(""), None) => return Err(Diagnostic::new(position, "`...` must follow what it repeats")),
+                        (stem, _) => items.push(Sexp {
+                            body: Body::Atom(stem.unwrap_or(word)),
+                            position,
+                            repeated: stem.is_some(),
+                        }),
+                    }
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,214 @@
+//! A rule, once it has been read.
+
+use super::{Builtin, Fact, Form, Key};
+use crate::ir::{Elem, FastMath, OpKind, Position, Text, Type};
+
+/// A variable's index in [`Rule::variables`].
+pub type Slot = usize;
+
+#[derive(Clone, Debug)]
+pub struct Rule {
+    pub name: String,
+    /// The comment above it, as one line.
+    pub summary: String,
+    pub position: Position,
+    pub pattern: Pattern,
+    /// Run in order between matching and building.
+    pub clauses: Vec<Clause>,
+    pub result: Expr,
+    pub variables: Vec<Variable>,
+    /// The freedoms under which the two sides are equal.
+    pub needs: FastMath,
+    /// Whether the result may stand for the pattern, but not the other way round.
+    pub refines: bool,
+    pub phase: u8,
+    /// The rule runs on targets that have all of these.
+    pub features: Vec<String>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Variable {
+    /// With its `?`.
+    pub name: String,
+    /// Whether it was bound with `...`, so that a repeated expression steps through it.
+    pub is_sequence: bool,
+}
+
+#[derive(Clone, Debug)]
+pub enum Clause {
+    /// `:when`: what the rule's truth depends on.
+    When(Expr),
+    /// `:only`: where the rule is worth trying. It must be true without this.
+    Only(Expr),
+    Let(Pattern, Expr),
+    /// `:for`: the rest of the rule is tried for each element of a list.
+    For(Slot, Expr),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Literal {
+    Int(i64),
+    Float(f64),
+    Elem(Elem),
+    /// A compare predicate, or the symbol of a library call.
+    Word(Text),
+    Op(OpKind),
+}
+
+/// What `?x:SORT` and `(is ?x SORT)` ask of a value's type.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Sort {
+    Int,
+    Float,
+    Pointer,
+    Scalar,
+    Tensor,
+    Elem(Elem),
+}
+
+impl Sort {
+    pub const NAMED: [(&str, Sort); 5] = [
+        ("int", Self::Int),
+        ("float", Self::Float),
+        ("pointer", Self::Pointer),
+        ("scalar", Self::Scalar),
+        ("tensor", Self::Tensor),
+    ];
+
+    pub fn from_name(name: &str) -> Option<Sort> {
+        let named = Self::NAMED.iter().find(|(known, _)| *known == name).map(|&(_, sort)| sort);
+        named.or_else(|| Elem::from_name(name).map(Self::Elem))
+    }
+
+    pub fn admits(self, ty: &Type) -> bool {
+        match self {
+            Self::Scalar => ty.is_scalar(),
+            Self::Tensor => ty.is_tensor(),
+            _ => ty.elem().is_some_and(|elem| self.admits_elem(elem)),
+        }
+    }
+
+    pub fn admits_elem(self, elem: Elem) -> bool {
+        match self {
+            Self::Int => elem.is_int(),
+            Self::Float => elem.is_float(),
+            Self::Pointer => elem.is_ptr(),
+            Self::Elem(wanted) => elem == wanted,
+            Self::Scalar | Self::Tensor => true,
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub enum Pattern {
+    /// `_`.
+    Any,
+    /// A second occurrence must be the same value.
+    Var(Slot, Vec<Sort>),
+    Literal(Literal),
+    /// `(as ?name PATTERN)`.
+    Named(Box<Pattern>, Box<Pattern>),
+    List(Sequence),
+    Op(Box<OpPattern>),
+}
+
+/// Patterns for the first elements, and perhaps a `?rest...` for the others.
+#[derive(Clone, Debug)]
+pub struct Sequence {
+    pub first: Vec<Pattern>,
+    pub rest: Option<Slot>,
+}
+
+#[derive(Clone, Debug)]
+pub enum Head {
+    Form(Form),
+    /// `?op`: one of these ops, with its attributes and flags.
+    Var(Slot, Vec<OpKind>),
+}
+
+#[derive(Clone, Debug)]
+pub struct OpPattern {
+    pub head: Head,
+    pub args: Sequence,
+    pub keys: Vec<(Key, Pattern)>,
+    pub position: Position,
+}
+
+#[derive(Clone, Debug)]
+pub enum Expr {
+    Var(Slot),
+    Literal(Literal),
+    List(Vec<Item>),
+    Op(Box<OpExpr>),
+    Call(Builtin, Vec<Item>),
+    Is(Box<Expr>, Sort),
+    /// A question to the facts, about the first argument.
+    Fact(Fact, Vec<Expr>),
+}
+
+#[derive(Clone, Debug)]
+pub struct Item {
+    pub expr: Expr,
+    /// For `EXPR...`, the sequence variables that it steps through together.
+    pub repeats: Vec<Slot>,
+}
+
+#[derive(Clone, Debug)]
+pub struct OpExpr {
+    pub head: Head,
+    pub args: Vec<Item>,
+    pub keys: Vec<(Key, Expr)>,
+    /// The counter of a `build` or an `each`.
+    pub counter: Option<Slot>,
+    pub position: Position,
+}
+
+impl Head {
+    /// The MLIR ops that it stands for.
+    pub fn kinds(&self) -> &[OpKind] {
+        match self {
+            Self::Form(Form::Op(kind)) => std::slice::from_ref(kind),
+            Self::Form(_) => &[],
+            Self::Var(_, kinds) => kinds,
+        }
+    }
+}
+
+impl Pattern {
+    /// How many ops deep it looks.
+    pub fn depth(&self) -> usize {
+        let deepest = |sequence: &Sequence| sequence.first.iter().map(Pattern::depth).max().unwrap_or(0);
+        match self {
+            Self::Any | Self::Var(..) | Self::Literal(_) => 0,
+            Self::Named(_, inner) => inner.depth(),
+            Self::List(items) => deepest(items),
+            Self::Op(op) => 1 + deepest(&op.args),
+        }
+    }
+
+    /// The op pattern at its top, if there is one.
+    pub fn top(&self) -> Option<&OpPattern> {
+        match self {
+            Self::Named(_, inner) => inner.top(),
+            Self::Op(op) => Some(op),
+            _ => None,
+        }
+    }
+}
+
+impl Expr {
+    /// Visits this expression and every one inside it.
+    pub fn walk<'a>(&'a self, visit: &mut impl FnMut(&'a Expr)) {
+        visit(self);
+        match self {
+            Self::Var(_) | Self::Literal(_) => {}
+            Self::List(items) | Self::Call(_, items) => items.iter().for_each(|item| item.expr.walk(visit)),
+            Self::Is(inner, _) => inner.walk(visit),
+            Self::Fact(_, args) => args.iter().for_each(|arg| arg.walk(visit)),
+            Self::Op(op) => {
+                op.args.iter().for_each(|item| item.expr.walk(visit));
+                op.keys.iter().for_each(|(_, value)| value.walk(visit));
+            }
+        }
+    }
+}
