@@ -1,0 +1,289 @@
+//! The e-graph with its analysis.
+//!
+//! egg numbers a class by the node that founded it, so an [`Id`] names a node as well as that node's class.
+
+use egg::{Analysis, DidMerge, EGraph, Id};
+use rustc_hash::FxHashMap;
+use smallvec::{SmallVec, smallvec};
+
+use super::{Node, Operator, OperatorId, Point, Points, Protection, Scope, Symbol};
+use crate::facts::{self, Facts, OpView, Operand};
+use crate::ir::{Attr, Attrs, OpKind, Type};
+
+/// How often a class's facts may improve. An unsound rule can make a range shrink one number at a time.
+const MOST_REFINEMENTS: u8 = 16;
+
+/// One application of a rule.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Cause {
+    pub rule: usize,
+    /// The node that its pattern matched.
+    pub root: Id,
+}
+
+/// How the result of a rule relates to what it matched.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Relation {
+    Equal,
+    /// It may stand for the match, but the match may not stand for it.
+    Refines,
+}
+
+#[derive(Debug)]
+pub struct Class {
+    pub facts: Facts,
+    pub scope: Scope,
+    /// Its nodes, oldest first.
+    pub members: SmallVec<[Id; 2]>,
+    /// Classes that may stand for this one, but not the other way round.
+    pub substitutes: Vec<(Id, Cause)>,
+    /// A substitute that is equal wherever this class is available, and is available more widely. Rules work on
+    /// that one instead.
+    pub forward: Option<Id>,
+    refinements: u8,
+}
+
+/// Where a node came from.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct History {
+    /// The op, in [`Skeleton::inputs`](super::Skeleton::inputs), that it is or replaces.
+    pub origin: Option<usize>,
+    /// `None` for a node of the input.
+    pub made_by: Option<Cause>,
+    /// The node that it repeats with forwarded children.
+    pub copy_of: Option<Id>,
+    /// The first rule that found it equal to a value that was there already.
+    pub reduced_by: Option<usize>,
+}
+
+#[derive(Default)]
+pub struct Tables {
+    operators: Vec<(Operator, Protection)>,
+    operator_ids: FxHashMap<Operator, OperatorId>,
+    /// Classes that gained nodes, facts or a forward since [`Graph::take_changed`].
+    changed: Vec<Id>,
+}
+
+#[derive(Default)]
+pub struct Graph {
+    egraph: EGraph<Node, Tables>,
+    histories: Vec<History>,
+    pub points: Points,
+}
+
+fn operator_of(egraph: &EGraph<Node, Tables>, id: OperatorId) -> &Operator {
+    &egraph.analysis.operators[id.0 as usize].0
+}
+
+fn with_view<T>(egraph: &EGraph<Node, Tables>, operator: &Operator, children: &[Id], read: impl FnOnce(&OpView) -> T) -> Option<T> {
+    let kind = operator.kind()?;
+    let operand = |&child: &Id| Operand { ty: &operator_of(egraph, egraph.id_to_node(child).operator).ty, facts: &egraph[child].data.facts };
+    let operands: SmallVec<[Operand; 4]> = children.iter().map(operand).collect();
+    let ty = if kind == OpKind::Store { operands[1].ty } else { &operator.ty };
+    Some(read(&OpView { kind, attrs: &operator.attrs, ty, operands: &operands, combiner: operator.combiner }))
+}
+
+impl Analysis<Node> for Tables {
+    type Data = Class;
+
+    fn make(egraph: &mut EGraph<Node, Self>, node: &Node, id: Id) -> Class {
+        let operator = operator_of(egraph, node.operator);
+        let mut scope = node.children.iter().fold(Scope::at(node.gate), |scope, &child| scope.join(egraph[child].data.scope));
+        let facts = match operator.symbol {
+            Symbol::Counter { level, trips } => {
+                scope.counters[usize::from(level)] = trips;
+                Facts::of_range(facts::Interval { lo: 0, hi: i64::from(trips) - 1 }, 0, crate::ir::Elem::I32)
+            }
+            Symbol::Build | Symbol::Each => {
+                let counter = egraph[node.children[0]].data.scope.counters;
+                scope.counters = std::array::from_fn(|level| if counter[level] == 0 { scope.counters[level] } else { 0 });
+                Facts::unknown(&operator.ty)
+            }
+            Symbol::Op(OpKind::Store) => Facts::unknown(&operator.ty),
+            _ => with_view(egraph, operator, &node.children, facts::transfer).unwrap_or_else(|| Facts::unknown(&operator.ty)),
+        };
+        Class { facts, scope, members: smallvec![id], substitutes: Vec::new(), forward: None, refinements: 0 }
+    }
+
+    fn remake(egraph: &mut EGraph<Node, Self>, node: &Node, id: Id) -> Class {
+        Class { members: SmallVec::new(), ..Self::make(egraph, node, id) }
+    }
+
+    fn merge(&mut self, a: &mut Class, b: Class) -> DidMerge {
+        let met = a.facts.meet(&b.facts);
+        let merged = DidMerge(met != a.facts && a.refinements < MOST_REFINEMENTS, met != b.facts && !b.members.is_empty());
+        if merged.0 {
+            a.facts = met;
+            a.refinements += 1;
+        }
+        if merged.0 || !b.members.is_empty() {
+            self.changed.push(a.members[0]);
+        }
+        a.members.extend(b.members);
+        a.members.sort();
+        a.substitutes.extend(b.substitutes);
+        a.forward = a.forward.or(b.forward);
+        merged
+    }
+}
+
+impl std::ops::Index<Id> for Graph {
+    type Output = Class;
+
+    fn index(&self, id: Id) -> &Class {
+        &self.egraph[id].data
+    }
+}
+
+impl Graph {
+    /// The number of nodes ever added.
+    pub fn len(&self) -> usize {
+        self.histories.len()
+    }
+
+    pub fn ids(&self) -> impl Iterator<Item = Id> + use<> {
+        (0..self.len()).map(Id::from)
+    }
+
+    /// The node as it was added; its children may since have been merged with others.
+    pub fn node(&self, id: Id) -> &Node {
+        self.egraph.id_to_node(id)
+    }
+
+    pub fn interned(&self, operator: OperatorId) -> &Operator {
+        operator_of(&self.egraph, operator)
+    }
+
+    pub fn operator(&self, node: Id) -> &Operator {
+        self.interned(self.node(node).operator)
+    }
+
+    pub fn protection(&self, node: Id) -> Protection {
+        self.egraph.analysis.operators[self.node(node).operator.0 as usize].1
+    }
+
+    pub fn ty(&self, id: Id) -> &Type {
+        &self.operator(id).ty
+    }
+
+    pub fn history(&self, node: Id) -> &History {
+        &self.histories[usize::from(node)]
+    }
+
+    pub fn find(&self, id: Id) -> Id {
+        self.egraph.find(id)
+    }
+
+    /// The class that rules should use for `id`.
+    pub fn resolve(&self, mut id: Id) -> Id {
+        while let Some(forward) = self[id].forward {
+            id = forward;
+        }
+        self.find(id)
+    }
+
+    pub fn parents(&self, class: Id) -> impl Iterator<Item = Id> {
+        self.egraph[class].parents()
+    }
+
+    /// Calls `read` with the view of an op on these children; `None` for the symbols that are no ops.
+    pub fn with_view<T>(&self, operator: &Operator, children: &[Id], read: impl FnOnce(&OpView) -> T) -> Option<T> {
+        with_view(&self.egraph, operator, children, read)
+    }
+
+    pub fn intern(&mut self, operator: Operator) -> OperatorId {
+        let tables = &mut self.egraph.analysis;
+        *tables.operator_ids.entry(operator).or_insert_with_key(|operator| {
+            tables.operators.push((operator.clone(), operator.protection()));
+            OperatorId(tables.operators.len() as u32 - 1)
+        })
+    }
+
+    pub fn lookup(&self, mut node: Node) -> Option<Id> {
+        self.egraph.lookup(&mut node)
+    }
+
+    /// Adds a node with that history, or finds the class that has it already.
+    pub fn add_node(&mut self, node: Node, history: History) -> Id {
+        let id = self.egraph.add(node);
+        self.histories.resize(self.egraph.nodes().len(), history);
+        id
+    }
+
+    pub fn add(&mut self, operator: Operator, gate: Point, children: &[Id], history: History) -> Id {
+        let operator = self.intern(operator);
+        self.add_node(Node { operator, gate, children: children.into() }, history)
+    }
+
+    /// A scalar or splat constant.
+    pub fn add_constant(&mut self, bits: u64, ty: Type, history: History) -> Option<Id> {
+        let value = Attr::Number { bits, elem: ty.elem().filter(|elem| !elem.is_ptr())? };
+        Some(self.add(Operator::op(OpKind::Constant, Attrs::default().with("value", value), ty), Point::ROOT, &[], history))
+    }
+
+    /// Whether an op on these children must be kept from running where the input did not run it.
+    pub fn needs_gate(&self, operator: &Operator, children: &[Id]) -> bool {
+        let is_partial = operator.kind().is_some_and(OpKind::is_partial);
+        // A hint may be true only in the branch where it stands.
+        is_partial && self.with_view(operator, children, facts::is_defined) == Some(false) || operator.protection() != Protection::None
+    }
+
+    /// Adds to what is known of a class.
+    pub fn learn(&mut self, class: Id, facts: &Facts) {
+        let data = &mut self.egraph[class].data;
+        data.facts = data.facts.meet(facts);
+    }
+
+    /// Records that `result` may stand for the node `cause.root`. False if that was known.
+    ///
+    /// Only classes of one scope merge. A rule that drops an operand gives a result that is available more widely
+    /// than its pattern, and the two are equal only where the pattern is available and defined.
+    pub fn relate(&mut self, result: Id, relation: Relation, cause: Cause) -> bool {
+        let (class, result) = (self.find(cause.root), self.find(result));
+        if class == result || self[class].substitutes.iter().any(|&(known, _)| self.find(known) == result) {
+            return false;
+        }
+        if self[result].members.iter().all(|&member| self.history(member).made_by != Some(cause)) {
+            self.histories[usize::from(cause.root)].reduced_by.get_or_insert(cause.rule);
+        }
+        self.link(class, result, relation, cause);
+        true
+    }
+
+    fn link(&mut self, class: Id, result: Id, relation: Relation, cause: Cause) {
+        if relation == Relation::Equal && self[class].scope == self[result].scope {
+            self.egraph.union(class, result);
+            return;
+        }
+        self.egraph[class].data.substitutes.push((result, cause));
+        if relation == Relation::Equal {
+            let facts = self[result].facts.clone();
+            self.learn(class, &facts);
+            self.egraph[class].data.forward.get_or_insert(result);
+            self.egraph.analysis.changed.push(class);
+        }
+    }
+
+    /// If a child of `node` is forwarded, adds the node again over the classes they forward to, and returns that.
+    pub fn follow_forwards(&mut self, node: Id) -> Option<Id> {
+        let forwarded = *self.node(node).children.iter().find(|&&child| self[child].forward.is_some())?;
+        let (_, cause) = *self[forwarded].substitutes.first()?;
+        let mut copy = self.node(node).clone();
+        copy.children.iter_mut().for_each(|child| *child = self.resolve(*child));
+        let copy = self.add_node(copy, History { copy_of: Some(node), reduced_by: None, ..*self.history(node) });
+        let (class, copy_class) = (self.find(node), self.find(copy));
+        if class != copy_class && self[class].substitutes.iter().all(|&(known, _)| self.find(known) != copy_class) {
+            self.link(class, copy_class, Relation::Equal, cause);
+        }
+        Some(copy)
+    }
+
+    pub fn take_changed(&mut self) -> Vec<Id> {
+        std::mem::take(&mut self.egraph.analysis.changed)
+    }
+
+    /// Merges congruent nodes and passes new facts up.
+    pub fn rebuild(&mut self) {
+        self.egraph.rebuild();
+    }
+}

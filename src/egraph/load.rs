@@ -1,0 +1,232 @@
+//! Loads a function into a skeleton and an e-graph.
+
+use rustc_hash::FxHashSet;
+use smallvec::SmallVec;
+
+use super::{Content, Graph, History, Id, Input, Node, Operator, Point, Skeleton, SkeletonBlock, Statement, Symbol};
+use crate::facts;
+use crate::ir::dominance::immediate_dominators;
+use crate::ir::{Attr, Block, DYNAMIC, Effect, Elem, Extent, Function, Op, OpKind, Region, Slice, Type, Value};
+
+struct Loader<'a> {
+    graph: Graph,
+    skeleton: Skeleton<'a>,
+    classes: Vec<Option<Id>>,
+    /// Pointers that look global but may lead into a local buffer or to another tile.
+    foreign_pointers: FxHashSet<Value>,
+    has_foreign_pointers: bool,
+    default_trips: f64,
+}
+
+/// A loop with unknown bounds is taken to make `default_trips` trips. `None` if a block is unreachable, since
+/// dominance says nothing there.
+pub fn load(function: &Function, default_trips: f64) -> Option<(Graph, Skeleton<'_>)> {
+    let facts = facts::analyze(function);
+    let mut loader = Loader {
+        graph: Graph::default(),
+        skeleton: Skeleton { function, facts, body: Vec::new(), statements: Vec::new(), inputs: Vec::new() },
+        classes: vec![None; function.values.len()],
+        foreign_pointers: FxHashSet::default(),
+        has_foreign_pointers: function.op.any(&|op| makes_foreign_pointers(op, function)),
+        default_trips,
+    };
+    loader.define(function.params(), Point::ROOT);
+    loader.foreign_pointers.clear();
+    // Memory starts below the root, so that what was loaded never shares a class with a constant.
+    let start = loader.graph.points.add(Point::ROOT, |point, info| info.memory = point);
+    loader.skeleton.body = loader.region(&function.op.regions[0], start)?;
+    loader.graph.rebuild();
+    Some((loader.graph, loader.skeleton))
+}
+
+fn makes_foreign_pointers(op: &Op, function: &Function) -> bool {
+    let is_pointer = |&value: &Value| function.values.ty(value).elem().is_some_and(Elem::is_ptr);
+    matches!(op.kind, OpKind::DsaLocalPointers | OpKind::Unknown) && op.results.iter().any(is_pointer)
+}
+
+impl<'a> Loader<'a> {
+    fn ty(&self, value: Value) -> &'a Type {
+        self.skeleton.function.values.ty(value)
+    }
+
+    fn class(&self, value: Value) -> Option<Id> {
+        self.classes[value.index()]
+    }
+
+    fn define(&mut self, values: &[Value], gate: Point) {
+        for &value in values {
+            if self.class(value).is_none() {
+                let leaf = self.graph.add(Operator::new(Symbol::Leaf(value), self.ty(value).clone()), gate, &[], History::default());
+                self.graph.learn(leaf, &self.skeleton.facts[value.index()]);
+                self.classes[value.index()] = Some(leaf);
+                if self.has_foreign_pointers && self.ty(value).elem().is_some_and(Elem::is_ptr) {
+                    self.foreign_pointers.insert(value);
+                }
+            }
+        }
+    }
+
+    /// Loads a region whose entry block starts at `start`, dominators first.
+    fn region(&mut self, region: &'a Region, start: Point) -> Option<Vec<SkeletonBlock>> {
+        let mut dominated = vec![Vec::new(); region.blocks.len()];
+        if region.blocks.len() > 1 {
+            for (block, dominator) in immediate_dominators(region).into_iter().enumerate().skip(1) {
+                dominated[dominator?].push(block);
+            }
+        }
+        let mut blocks = vec![Vec::new(); region.blocks.len()];
+        let mut waiting: Vec<_> = region.blocks.first().map(|_| (0, start)).into_iter().collect();
+        while let Some((index, mut point)) = waiting.pop() {
+            if index > 0 {
+                point = self.graph.points.add(point, |point, info| (info.anchor, info.memory) = (point, point));
+            }
+            blocks[index] = self.block(&region.blocks[index], point)?;
+            let end = self.skeleton.statements[*blocks[index].last()?].before;
+            waiting.extend(dominated[index].iter().rev().map(|&block| (block, end)));
+        }
+        Some(blocks)
+    }
+
+    fn block(&mut self, block: &'a Block, mut point: Point) -> Option<SkeletonBlock> {
+        self.define(&block.args, point);
+        let mut statements = Vec::new();
+        for (index, op) in block.ops.iter().enumerate() {
+            let is_node = self.is_node(op) && index + 1 < block.ops.len();
+            let content = match is_node {
+                true if op.kind == OpKind::Store => Content::Store(self.node(op, point)?),
+                true => {
+                    self.classes[op.results[0].index()] = Some(self.node(op, point)?);
+                    if op.operands.iter().any(|operand| self.foreign_pointers.contains(operand)) {
+                        self.foreign_pointers.insert(op.results[0]);
+                    }
+                    continue;
+                }
+                false => self.statement(op, point)?,
+            };
+            statements.push(self.skeleton.statements.len());
+            self.skeleton.statements.push(Statement { op, before: point, content });
+            let writes = self.writes_global_memory(op);
+            point = self.graph.points.add(point, |point, info| info.memory = if writes { point } else { info.memory });
+            self.define(&op.results, point);
+        }
+        Some(statements)
+    }
+
+    fn writes_global_memory(&self, op: &Op) -> bool {
+        op.any(&|op| match op.kind {
+            OpKind::LocalStore | OpKind::LocalDealloc => false,
+            OpKind::Store => self.ty(op.operands[0]).elem().and_then(Elem::address_space) != Some(Elem::SHARED_SPACE),
+            _ => matches!(op.effect(), Effect::Write | Effect::Any),
+        })
+    }
+
+    fn statement(&mut self, op: &'a Op, before: Point) -> Option<Content> {
+        let is_transparent = matches!(op.kind, OpKind::For | OpKind::While | OpKind::If | OpKind::Reduce | OpKind::Scan);
+        if !op.regions.is_empty() && !is_transparent {
+            let mut uses = Vec::new();
+            op.walk(&mut |inner| uses.extend(inner.uses().filter_map(|value| Some((value, self.class(value)?)))));
+            return Some(Content::Sealed { uses });
+        }
+        let uses = op.uses().map(|value| self.class(value)).collect::<Option<_>>()?;
+        let surely_runs = facts::surely_runs(op, &self.skeleton.facts);
+        let rewrites_memory = op.kind.is_loop() && self.writes_global_memory(op);
+        let trips = facts::trips(op, &self.skeleton.facts).map_or(self.default_trips, |trips| trips as f64);
+        let mut regions = Vec::new();
+        for region in &op.regions {
+            let start = self.graph.points.add(before, |point, info| {
+                info.anchor = if surely_runs { info.anchor } else { point };
+                info.memory = if rewrites_memory { point } else { info.memory };
+                if op.kind.is_loop() {
+                    info.before_loop = Some(before);
+                    info.weight = (info.weight * trips.max(1.0)).min(MOST_WEIGHT);
+                }
+            });
+            regions.push(self.region(region, start)?);
+        }
+        Some(Content::Op { uses, regions })
+    }
+
+    /// Whether `op` becomes an e-node.
+    fn is_node(&self, op: &Op) -> bool {
+        let is_plain = |&value: &Value| {
+            let ty = self.ty(value);
+            ty.is_scalar() || ty.is_tensor() && ty.shape().iter().all(|&size| size > 0)
+        };
+        if !op.operands.iter().chain(&op.results).all(is_plain) {
+            return false;
+        }
+        match op.kind {
+            OpKind::Load | OpKind::Store => {
+                let pointer = op.operands[0];
+                op.effect() != Effect::Any
+                    && op.attrs.iter().all(|(name, _)| op.kind.own_attrs().contains(&name))
+                    && self.ty(pointer).elem().and_then(Elem::address_space) == Some(Elem::GLOBAL_SPACE)
+                    && !self.foreign_pointers.contains(&pointer)
+            }
+            _ if op.results.len() != 1 => false,
+            OpKind::Reduce => facts::combiner(op).is_some() && op.body(0).is_some_and(|body| body.ops[0].attrs.is_empty()),
+            // These may reorder elements as they like, so no two need agree.
+            OpKind::Cat => false,
+            OpKind::Reshape => !op.attrs.flag("allow_reorder"),
+            OpKind::ExtractSlice | OpKind::InsertSlice | OpKind::DsaExtractSlice | OpKind::DsaInsertSlice => {
+                Slice::of(op.kind, &op.attrs, &op.operands).is_some_and(|slice| {
+                    slice.sizes.iter().chain(&slice.strides).all(|extent| matches!(extent, Extent::Static(1..)))
+                        && slice.offsets.iter().all(|offset| !matches!(*offset, Extent::Dynamic(value) if self.ty(value).is_tensor()))
+                })
+            }
+            _ => op.effect() == Effect::Pure && op.regions.is_empty(),
+        }
+    }
+
+    fn node(&mut self, op: &'a Op, point: Point) -> Option<Id> {
+        let history = History { origin: Some(self.skeleton.inputs.len()), ..History::default() };
+        let ty = op.results.first().map_or(Type::Unstated, |&result| self.ty(result).clone());
+        let mut operator = Operator { combiner: facts::combiner(op), ..Operator::op(op.kind, op.attrs.clone(), ty) };
+        let mut children: SmallVec<[Id; 4]> = op.operands.iter().map(|&operand| self.class(operand)).collect::<Option<_>>()?;
+        self.spell_out(&mut operator, &mut children, history)?;
+        let needs_gate = self.graph.needs_gate(&operator, &children);
+        let mut node = Node { operator: self.graph.intern(operator), gate: Point::ROOT, children };
+        let points = &self.graph.points;
+        let gate_at = |anchor: Point| if op.kind == OpKind::Load { anchor.max(points[point].memory) } else { anchor };
+        let mut known = None;
+        if op.kind == OpKind::Store {
+            node.gate = point;
+        } else if needs_gate {
+            // The same op in a block around this one has run already.
+            let anchors = std::iter::successors(Some(points[point].anchor), |&anchor| Some(points[points.parent(anchor)?].anchor));
+            known = anchors.skip(1).take(MOST_ANCHORS).find_map(|anchor| self.graph.lookup(Node { gate: gate_at(anchor), ..node.clone() }));
+            node.gate = gate_at(points[point].anchor);
+        }
+        let node = known.unwrap_or_else(|| self.graph.add_node(node, history));
+        self.skeleton.inputs.push(Input { op, node, point });
+        Some(node)
+    }
+
+    /// Gives loads, stores and slices the children that the text may leave out.
+    fn spell_out(&mut self, operator: &mut Operator, children: &mut SmallVec<[Id; 4]>, history: History) -> Option<()> {
+        let kind = operator.kind()?;
+        if matches!((kind, children.len()), (OpKind::Load, 1) | (OpKind::Store, 2)) {
+            children.push(self.graph.add_constant(1, self.graph.ty(children[0]).with_elem(Elem::I1), history)?);
+        }
+        if kind == OpKind::Load && children.len() == 2 {
+            children.push(self.graph.add(Operator::new(Symbol::Unspecified, operator.ty.clone()), Point::ROOT, &[], history));
+        }
+        if let Some(slice) = Slice::of(kind, &operator.attrs, children) {
+            children.truncate(1 + usize::from(slice.inserted.is_some()));
+            for offset in &slice.offsets {
+                children.push(match *offset {
+                    Extent::Dynamic(class) => class,
+                    Extent::Static(offset) => self.graph.add_constant(offset as u64, Elem::Index.into(), history)?,
+                });
+            }
+            operator.attrs = operator.attrs.with("static_offsets", Attr::ints(&vec![DYNAMIC; slice.offsets.len()], Elem::I64));
+        }
+        Some(())
+    }
+}
+
+/// Keeps the weights of deep loop nests finite.
+const MOST_WEIGHT: f64 = 1e15;
+
+/// How many enclosing blocks are searched for an op that has run already; a chain of `cf` blocks can be long.
+const MOST_ANCHORS: usize = 16;

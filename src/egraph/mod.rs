@@ -1,0 +1,15 @@
+//! A function as a skeleton of effects in program order, and an e-graph of the values between them.
+
+mod dot;
+mod graph;
+mod load;
+mod node;
+mod points;
+mod skeleton;
+
+pub use egg::Id;
+pub use graph::{Cause, Graph, History, Relation};
+pub use load::load;
+pub use node::{Node, Operator, OperatorId, Protection, Symbol};
+pub use points::{LOOP_LEVELS, Point, Points, Scope};
+pub use skeleton::{Content, Input, Skeleton, SkeletonBlock, Statement};

@@ -1,0 +1,135 @@
+//! E-nodes: an interned operator, a gate and children.
+
+use egg::{Id, Language};
+use smallvec::SmallVec;
+
+use super::Point;
+use crate::ir::{Attrs, OpKind, Type, Value};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Symbol {
+    /// A load always has `[pointer, mask, other]`, a store `[pointer, value, mask]`, and a slice one child for each
+    /// offset. Placement leaves out what the text need not say.
+    Op(OpKind),
+    /// A block argument, or a result of a statement.
+    Leaf(Value),
+    Unspecified,
+    /// The `i32` counter of a loop that a rule made.
+    Counter { level: u8, trips: u32 },
+    /// `[counter, part, offsets...]`.
+    Build,
+    /// `[counter, store]`.
+    Each,
+    /// `[length, inside, outside]`, with the attribute `axis`.
+    Prefix,
+}
+
+/// All of a node but its children and its gate.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Operator {
+    pub symbol: Symbol,
+    pub attrs: Attrs,
+    /// [`Type::Unstated`] for a store.
+    pub ty: Type,
+    pub combiner: Option<OpKind>,
+}
+
+/// What attributes beyond an op's own keep rules from doing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Protection {
+    None,
+    /// It has a hint, which a replacement would lose. Rules may still look through it.
+    Kept,
+    /// It has a marker whose meaning is unknown.
+    Opaque,
+}
+
+const HINTS: [&str; 3] = ["tt.divisibility", "tt.contiguity", "tt.constancy"];
+
+impl Operator {
+    pub fn new(symbol: Symbol, ty: Type) -> Self {
+        Self { symbol, attrs: Attrs::default(), ty, combiner: None }
+    }
+
+    pub fn op(kind: OpKind, attrs: Attrs, ty: Type) -> Self {
+        Self { symbol: Symbol::Op(kind), attrs, ty, combiner: None }
+    }
+
+    pub fn kind(&self) -> Option<OpKind> {
+        match self.symbol {
+            Symbol::Op(kind) => Some(kind),
+            _ => None,
+        }
+    }
+
+    pub fn name(&self) -> &'static str {
+        match self.symbol {
+            Symbol::Op(kind) => kind.name(),
+            Symbol::Leaf(_) => "value",
+            Symbol::Unspecified => "unspecified",
+            Symbol::Counter { .. } => "counter",
+            Symbol::Build => "build",
+            Symbol::Each => "each",
+            Symbol::Prefix => "prefix",
+        }
+    }
+
+    /// Whether it takes an element or a slice out of a tensor, in any spelling.
+    pub fn is_extract(&self) -> bool {
+        matches!(self.kind(), Some(OpKind::Extract | OpKind::ExtractSlice | OpKind::ExtractTile | OpKind::DsaExtractSlice))
+    }
+
+    /// The attributes that belong to the op's definition.
+    pub fn own_attrs(&self) -> Attrs {
+        self.attrs.filter(|name| self.is_own(name))
+    }
+
+    /// The vendor's markers on an extract, which pass to the extracts derived from it.
+    pub fn markers(&self) -> Attrs {
+        self.attrs.filter(|name| self.is_extract() && !self.is_own(name) && !HINTS.contains(&name))
+    }
+
+    fn is_own(&self, name: &str) -> bool {
+        self.kind().is_none_or(|kind| kind.own_attrs().contains(&name))
+    }
+
+    pub fn protection(&self) -> Protection {
+        let of = |(name, _): (&str, _)| match name {
+            _ if HINTS.contains(&name) => Protection::Kept,
+            _ if self.is_own(name) || self.is_extract() => Protection::None,
+            _ => Protection::Opaque,
+        };
+        self.attrs.iter().map(of).max().unwrap_or(Protection::None)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct OperatorId(pub(super) u32);
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Node {
+    pub operator: OperatorId,
+    /// The node must not stand above this point: where a leaf is defined, the anchor of an op that can be undefined,
+    /// and for a load also the start of the memory version it reads.
+    pub gate: Point,
+    pub children: SmallVec<[Id; 4]>,
+}
+
+impl Language for Node {
+    /// Rules find their nodes through a worklist, so egg need not index classes by op.
+    type Discriminant = ();
+
+    fn discriminant(&self) {}
+
+    fn matches(&self, other: &Self) -> bool {
+        self.operator == other.operator && self.gate == other.gate && self.children.len() == other.children.len()
+    }
+
+    fn children(&self) -> &[Id] {
+        &self.children
+    }
+
+    fn children_mut(&mut self) -> &mut [Id] {
+        &mut self.children
+    }
+}

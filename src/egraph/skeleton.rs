@@ -1,0 +1,39 @@
+//! What stays in program order.
+
+use super::{Id, Point};
+use crate::facts::Facts;
+use crate::ir::{Function, Op, Value};
+
+pub struct Skeleton<'a> {
+    pub function: &'a Function,
+    /// Of the function's values, as the input computes them.
+    pub facts: Vec<Facts>,
+    pub body: Vec<SkeletonBlock>,
+    pub statements: Vec<Statement<'a>>,
+    /// The ops that became e-nodes, in program order.
+    pub inputs: Vec<Input<'a>>,
+}
+
+/// Indices into [`Skeleton::statements`].
+pub type SkeletonBlock = Vec<usize>;
+
+pub struct Statement<'a> {
+    pub op: &'a Op,
+    pub before: Point,
+    pub content: Content,
+}
+
+pub enum Content {
+    /// A store. Rules may respell it, but it keeps its place.
+    Store(Id),
+    /// The op as it is, with its operands, successor arguments and regions loaded.
+    Op { uses: Vec<Id>, regions: Vec<Vec<SkeletonBlock>> },
+    /// An unknown op with regions, kept whole, and the outside values that it or its regions use.
+    Sealed { uses: Vec<(Value, Id)> },
+}
+
+pub struct Input<'a> {
+    pub op: &'a Op,
+    pub node: Id,
+    pub point: Point,
+}

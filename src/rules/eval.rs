@@ -1,0 +1,178 @@
+//! Runs a rule's clauses on a match, and evaluates its result.
+
+use super::infer::Hint;
+use super::matcher::destructure;
+use super::{Assumption, Datum, Match};
+use crate::egraph::{Cause, Graph, History, Id, Relation, Scope};
+use crate::ir::FastMath;
+use crate::pattern::{Builtin, Clause, Expr, Item, Rule};
+
+/// What to do about the guards that ask the facts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Guards {
+    Check,
+    /// Take those of `:when` as true and note them, and skip `:only`. This is how a rule is proved.
+    Assume,
+}
+
+#[derive(Clone, Debug)]
+pub struct Application {
+    pub result: Id,
+    pub relation: Relation,
+    pub assumptions: Vec<Assumption>,
+}
+
+/// Why an expression has no value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Refusal {
+    /// Its type depends on a neighbour that is still to be evaluated.
+    NeedsType,
+    /// The rule does not apply here.
+    Misfit,
+}
+
+pub(super) type Evaluated<T = Datum> = Result<T, Refusal>;
+
+pub(super) trait OrMisfit<T> {
+    fn or_misfit(self) -> Evaluated<T>;
+}
+
+impl<T> OrMisfit<T> for Option<T> {
+    fn or_misfit(self) -> Evaluated<T> {
+        self.ok_or(Refusal::Misfit)
+    }
+}
+
+pub(super) struct Evaluator<'a> {
+    pub graph: &'a mut Graph,
+    pub found: Match,
+    /// Of the nodes that it adds.
+    pub history: History,
+    /// That of the match, and the counters of the loops that are being built.
+    pub scope: Scope,
+    pub assumptions: Option<Vec<Assumption>>,
+    steps: &'a mut u64,
+}
+
+/// The results of rule number `index` on one of its matches: several with `:for`, none if a guard fails. Their terms
+/// are added to the graph, but nothing is merged.
+pub fn apply(graph: &mut Graph, rule: &Rule, index: usize, found: Match, guards: Guards, steps: &mut u64) -> Vec<Application> {
+    let made_by = Some(Cause { rule: index, root: found.root });
+    let history = History { origin: graph.history(found.root).origin, made_by, ..History::default() };
+    let scope = graph[found.root].scope;
+    let assumptions = (guards == Guards::Assume).then(Vec::new);
+    let mut applications = Vec::new();
+    _ = Evaluator { graph, found, history, scope, assumptions, steps }.run(rule, &rule.clauses, &mut applications);
+    applications
+}
+
+impl Evaluator<'_> {
+    fn run(&mut self, rule: &Rule, clauses: &[Clause], applications: &mut Vec<Application>) -> Evaluated<()> {
+        for (index, clause) in clauses.iter().enumerate() {
+            match clause {
+                Clause::Only(_) if self.assumptions.is_some() => {}
+                Clause::When(Expr::Fact(fact, args)) if self.assumptions.is_some() => {
+                    let assumption = self.question(*fact, args)?;
+                    self.assumptions.get_or_insert_default().push(assumption);
+                }
+                Clause::When(guard) | Clause::Only(guard) => self.test(guard)?.then_some(()).or_misfit()?,
+                Clause::Let(pattern, value) => {
+                    let value = self.eval(value, &Hint::NONE)?;
+                    self.found = destructure(self.graph, pattern, &value, &self.found, self.steps).or_misfit()?;
+                }
+                Clause::For(slot, list) => {
+                    let (found, assumptions) = (self.found.clone(), self.assumptions.clone());
+                    for item in self.eval(list, &Hint::NONE)?.list().or_misfit()? {
+                        (self.found, self.assumptions) = (found.clone(), assumptions.clone());
+                        self.found.bindings[*slot] = Some(item.clone());
+                        _ = self.run(rule, &clauses[index + 1..], applications);
+                    }
+                    return Ok(());
+                }
+            }
+        }
+        let ty = self.graph.ty(self.found.root).clone();
+        let result = self.eval(&rule.result, &Hint::of(&ty))?;
+        let result = self.coerce(&result, &ty)?;
+        let changes_meaning = rule.refines || rule.needs != FastMath::empty() || self.found.drops_flags;
+        let relation = if changes_meaning { Relation::Refines } else { Relation::Equal };
+        applications.push(Application { result, relation, assumptions: self.assumptions.clone().unwrap_or_default() });
+        Ok(())
+    }
+
+    pub fn test(&mut self, guard: &Expr) -> Evaluated<bool> {
+        match self.eval(guard, &Hint::NONE)? {
+            Datum::Bool(answer) => Ok(answer),
+            _ => Err(Refusal::Misfit),
+        }
+    }
+
+    pub fn eval(&mut self, expr: &Expr, hint: &Hint) -> Evaluated {
+        *self.steps = self.steps.checked_sub(1).or_misfit()?;
+        match expr {
+            Expr::Var(slot) => self.found.bindings[*slot].clone().or_misfit(),
+            Expr::Literal(literal) => Ok(literal.into()),
+            Expr::List(items) => Ok(Datum::List(self.items(items, hint)?.into())),
+            Expr::Op(op) => self.op(op, hint),
+            Expr::Is(value, sort) => Ok(Datum::Bool(match self.eval(value, &Hint::NONE)? {
+                Datum::Term(class) => sort.admits(self.graph.ty(class)),
+                Datum::Elem(elem) => sort.admits(&elem.into()),
+                _ => false,
+            })),
+            Expr::Fact(fact, args) => {
+                let question = self.question(*fact, args)?;
+                Ok(Datum::Bool(question.follows_from_facts(self.graph) == Some(true)))
+            }
+            Expr::Call(Builtin::If, items) => {
+                let branch = if self.test(&items[0].expr)? { 1 } else { 2 };
+                self.eval(&items[branch].expr, hint)
+            }
+            // A guard that does not fit is false, so that `(not (= (step ?x 0) 1))` holds where there is no step.
+            Expr::Call(Builtin::Not, items) => Ok(Datum::Bool(self.test(&items[0].expr) != Ok(true))),
+            Expr::Call(builtin @ (Builtin::And | Builtin::Or), items) => {
+                let decisive = *builtin == Builtin::Or;
+                let mut decided = false;
+                for item in items {
+                    self.for_each(item, |evaluator| {
+                        decided = decided || (evaluator.test(&item.expr) == Ok(true)) == decisive;
+                        Ok(())
+                    })?;
+                }
+                Ok(Datum::Bool(decided == decisive))
+            }
+            Expr::Call(builtin, items) => {
+                let is_list_function = matches!(builtin, Builtin::With | Builtin::Inserted | Builtin::Without | Builtin::Permute | Builtin::Keep);
+                let args = self.items(items, if is_list_function { hint } else { &Hint::NONE })?;
+                self.call(*builtin, &args, hint).or_misfit()
+            }
+        }
+    }
+
+    pub fn items(&mut self, items: &[Item], hint: &Hint) -> Evaluated<Vec<Datum>> {
+        let mut values = Vec::with_capacity(items.len());
+        for item in items {
+            self.for_each(item, |evaluator| evaluator.eval(&item.expr, hint).map(|value| values.push(value)))?;
+        }
+        Ok(values)
+    }
+
+    /// Calls `visit` once, or for a repeated item once for each element of its sequence variables.
+    pub fn for_each(&mut self, item: &Item, mut visit: impl FnMut(&mut Self) -> Evaluated<()>) -> Evaluated<()> {
+        if item.repeats.is_empty() {
+            return visit(self);
+        }
+        let list = |&slot: &usize| match &self.found.bindings[slot] {
+            Some(Datum::List(list)) => Some((slot, list.clone())),
+            _ => None,
+        };
+        let lists: smallvec::SmallVec<[_; 4]> = item.repeats.iter().map(list).collect::<Option<_>>().or_misfit()?;
+        let length = lists[0].1.len();
+        lists.iter().all(|(_, list)| list.len() == length).then_some(()).or_misfit()?;
+        let outcome = (0..length).try_for_each(|index| {
+            lists.iter().for_each(|(slot, list)| self.found.bindings[*slot] = Some(list[index].clone()));
+            visit(self)
+        });
+        lists.into_iter().for_each(|(slot, list)| self.found.bindings[slot] = Some(Datum::List(list)));
+        outcome
+    }
+}

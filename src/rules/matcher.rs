@@ -1,0 +1,204 @@
+//! Finds the ways in which a pattern matches at one node.
+
+use smallvec::SmallVec;
+
+use super::Datum;
+use crate::egraph::{Graph, Id, Operator, Protection, Symbol};
+use crate::ir::{Extent, FastMath, OpKind, Slice};
+use crate::pattern::{Arg, Form, Head, Key, Literal, OpPattern, Pattern, Rule, Sequence, Slot};
+
+pub type Bindings = Vec<Option<Datum>>;
+
+#[derive(Clone, Debug)]
+pub struct Match {
+    pub root: Id,
+    pub bindings: Bindings,
+    /// The node that each op of the pattern matched, and whether with its operands swapped.
+    pub nodes: SmallVec<[(Id, bool); 4]>,
+    /// Whether the result loses a flag or a hint, which made the match undefined for some operands.
+    pub drops_flags: bool,
+}
+
+impl Match {
+    /// The fast-math flags that all its float ops carry.
+    pub fn granted(&self, graph: &Graph) -> FastMath {
+        let takes_flags = |operator: &&Operator| operator.kind().is_some_and(|kind| kind.own_attrs().contains(&"fastmath"));
+        let operators = self.nodes.iter().map(|&(node, _)| graph.operator(node)).filter(takes_flags);
+        operators.map(|operator| operator.attrs.fast_math()).reduce(|a, b| a & b).unwrap_or_default()
+    }
+}
+
+/// Every match of `rule` with `root` as its top node. Each try takes one of `steps`, and none is made without.
+pub fn matches(graph: &Graph, rule: &Rule, root: Id, steps: &mut u64) -> Vec<Match> {
+    let current = Match { root, bindings: vec![None; rule.variables.len()], nodes: SmallVec::new(), drops_flags: false };
+    let mut matcher = Matcher { graph, goals: SmallVec::new(), current, found: Vec::new(), steps };
+    matcher.solve_for(&rule.pattern, &Datum::Term(graph.resolve(root)));
+    matcher.found
+}
+
+/// Matches the pattern of a `:let`, in the first way it can.
+pub fn destructure(graph: &Graph, pattern: &Pattern, datum: &Datum, within: &Match, steps: &mut u64) -> Option<Match> {
+    let mut matcher = Matcher { graph, goals: SmallVec::new(), current: within.clone(), found: Vec::new(), steps };
+    matcher.solve_for(pattern, datum);
+    matcher.found.into_iter().next()
+}
+
+/// Whether a node could match at the top of `pattern`, going by its op alone.
+pub fn head_admits(head: &Head, symbol: Symbol) -> bool {
+    match (head, symbol) {
+        (Head::Form(Form::Unspecified), Symbol::Unspecified) => true,
+        (_, Symbol::Op(kind)) => head.kinds().contains(&kind),
+        _ => false,
+    }
+}
+
+/// Backtracks over a stack of goals, each a pattern and what it must match.
+struct Matcher<'a> {
+    graph: &'a Graph,
+    goals: SmallVec<[(&'a Pattern, Datum); 8]>,
+    current: Match,
+    found: Vec<Match>,
+    steps: &'a mut u64,
+}
+
+impl<'a> Matcher<'a> {
+    fn solve(&mut self) {
+        match self.goals.pop() {
+            None => self.found.push(self.current.clone()),
+            Some((pattern, datum)) => {
+                self.solve_for(pattern, &datum);
+                self.goals.push((pattern, datum));
+            }
+        }
+    }
+
+    fn solve_for(&mut self, pattern: &'a Pattern, datum: &Datum) {
+        let Some(steps) = self.steps.checked_sub(1) else { return };
+        *self.steps = steps;
+        let (graph, goals) = (self.graph, self.goals.len());
+        match (pattern, datum) {
+            (Pattern::Any, _) => self.solve(),
+            (Pattern::Var(slot, sorts), _) => {
+                if sorts.iter().all(|sort| datum.term().is_some_and(|class| sort.admits(graph.ty(class)))) {
+                    self.bind(*slot, datum.clone(), Self::solve);
+                }
+            }
+            (Pattern::Literal(literal), _) if self.is_literal(literal, datum) => self.solve(),
+            (Pattern::Named(name, inner), _) => {
+                self.goals.push((name, datum.clone()));
+                self.solve_for(inner, datum);
+            }
+            (Pattern::List(sequence), Datum::List(items)) => self.sequence(sequence, items),
+            (Pattern::Op(op), _) if self.current.nodes.is_empty() => self.node(op, self.current.root),
+            (Pattern::Op(op), &Datum::Term(class)) => {
+                for &member in &graph[class].members {
+                    if head_admits(&op.head, graph.operator(member).symbol) && !graph.is_stale(member) {
+                        self.node(op, member);
+                    }
+                }
+            }
+            _ => {}
+        }
+        self.goals.truncate(goals);
+    }
+
+    fn is_literal(&self, literal: &Literal, datum: &Datum) -> bool {
+        let literal = Datum::from(literal);
+        match *datum {
+            Datum::Term(class) => self.graph[class].facts.constant.is_some_and(|bits| {
+                self.graph.ty(class).elem().and_then(|elem| literal.bits(elem)) == Some(bits)
+            }),
+            _ => literal == *datum,
+        }
+    }
+
+    fn bind(&mut self, slot: Slot, datum: Datum, then: impl FnOnce(&mut Self)) {
+        let agrees = |bound: &Datum| match (bound, &datum) {
+            (&Datum::Op(a), &Datum::Op(b)) => self.graph.node(a).operator == self.graph.node(b).operator,
+            _ => *bound == datum,
+        };
+        match &self.current.bindings[slot] {
+            Some(bound) if agrees(bound) => then(self),
+            Some(_) => {}
+            None => {
+                self.current.bindings[slot] = Some(datum);
+                then(self);
+                self.current.bindings[slot] = None;
+            }
+        }
+    }
+
+    fn sequence(&mut self, sequence: &'a Sequence, items: &[Datum]) {
+        let Some((first, rest)) = items.split_at_checked(sequence.first.len()) else { return };
+        let goals = self.goals.len();
+        self.goals.extend(sequence.first.iter().zip(first.iter().cloned()).rev());
+        match sequence.rest {
+            Some(slot) => self.bind(slot, Datum::List(rest.into()), Self::solve),
+            None if rest.is_empty() => self.solve(),
+            None => {}
+        }
+        self.goals.truncate(goals);
+    }
+
+    fn node(&mut self, pattern: &'a OpPattern, node: Id) {
+        let graph = self.graph;
+        let operator = graph.operator(node);
+        if !head_admits(&pattern.head, operator.symbol) || graph.protection(node) == Protection::Opaque {
+            return;
+        }
+        let Some(mut args) = self.args(pattern, node) else { return };
+        let (goals, drops_flags) = (self.goals.len(), self.current.drops_flags);
+        let key_goal = |(key, pattern): &'a (Key, Pattern)| Some((pattern, Datum::of_key(operator, *key)?));
+        self.goals.extend(pattern.keys.iter().map_while(key_goal));
+        if self.goals.len() == goals + pattern.keys.len() {
+            let is_named = matches!(pattern.head, Head::Form(_));
+            self.current.drops_flags |= is_named && !(operator.attrs.fast_math().is_empty() && operator.attrs.overflow().is_empty());
+            let commutes = operator.kind().is_some_and(OpKind::is_commutative) && !pattern.args.first.is_empty() && args[0] != args[1];
+            for swapped in [false, true].into_iter().take(1 + usize::from(commutes)) {
+                if swapped {
+                    args.swap(0, 1);
+                }
+                self.current.nodes.push((node, swapped));
+                match pattern.head {
+                    Head::Var(slot, _) => self.bind(slot, Datum::Op(node), |matcher| matcher.sequence(&pattern.args, &args)),
+                    Head::Form(_) => self.sequence(&pattern.args, &args),
+                }
+                self.current.nodes.pop();
+            }
+        }
+        self.goals.truncate(goals);
+        self.current.drops_flags = drops_flags;
+    }
+
+    /// The node's arguments as the pattern writes them; `None` if it has something that the pattern would overlook.
+    fn args(&self, pattern: &OpPattern, node: Id) -> Option<SmallVec<[Datum; 4]>> {
+        let graph = self.graph;
+        let (operator, children) = (graph.operator(node), &graph.node(node).children[..]);
+        let term = |&child: &Id| Datum::Term(graph.resolve(child));
+        let Head::Form(form @ Form::Op(kind)) = pattern.head else { return Some(children.iter().map(term).collect()) };
+        if matches!(kind, OpKind::Truncf | OpKind::FpToFp) && (operator.attrs.has("roundingmode") || operator.attrs.has("rounding")) {
+            return None;
+        }
+        let states = |key: Key| pattern.keys.iter().any(|(stated, _)| *stated == key);
+        if let [values @ .., Arg::Indices] = form.args()? {
+            let (values, indices) = children.split_at(values.len());
+            if let Some(slice) = Slice::of(kind, &operator.attrs, children) {
+                let drops_axes = graph.ty(slice.inserted.unwrap_or(node)).rank() != indices.len();
+                let skips = slice.strides.iter().any(|&stride| stride != Extent::Static(1));
+                if drops_axes && (slice.inserted.is_some() || !states(Key::Shape)) || skips && !states(Key::Strides) {
+                    return None;
+                }
+            }
+            return Some(values.iter().map(term).chain([indices.iter().map(term).collect()]).collect());
+        }
+        if matches!(kind, OpKind::Load | OpKind::Store) && pattern.args.rest.is_none() {
+            let is_default = |index: usize| match (kind, index) {
+                (OpKind::Load, 2) => graph.operator(children[index]).symbol == Symbol::Unspecified,
+                _ => graph[children[index]].facts.constant == Some(1),
+            };
+            let written = pattern.args.first.len();
+            return (written..children.len()).all(is_default).then(|| children[..written].iter().map(term).collect());
+        }
+        Some(children.iter().map(term).collect())
+    }
+}

@@ -1,0 +1,293 @@
+//! Runs rules until nothing new comes of them, or a budget is spent.
+//!
+//! A worklist holds the nodes to match at. New nodes join it at once, so a rewrite runs down a chain of any length in
+//! one sweep. When a class changes, the nodes near enough above it to see the change join it again.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use rustc_hash::FxHashSet;
+use smallvec::SmallVec;
+
+use super::{Guards, RuleSet, apply, matches};
+use crate::egraph::{Cause, Graph, Id, Protection};
+use crate::ir::{FastMath, OpKind};
+use crate::pattern::Rule;
+
+/// A rule that has added this many nodes, beyond so many for each node of the input, is taken to grow without end.
+const NODES_PER_RULE: (usize, usize) = (3000, 12);
+/// All rules together may add this many times what one may.
+const RULES_WORTH_OF_NODES: usize = 4;
+/// Matching and building may take this many steps for each node that a rule may add. Large classes make a pattern
+/// match in very many ways even when few nodes come of it.
+const STEPS_PER_NODE: u64 = 200;
+/// Rebuilding takes time for every class, so in a large graph it waits until one class in this many has changed.
+const CLASSES_PER_CHANGE: usize = 64;
+
+/// Why saturation ended.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Stop {
+    /// No rule had anything to add.
+    #[default]
+    Saturated,
+    /// These rules were stopped because they kept adding nodes or matching.
+    Budget(Vec<String>),
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct RuleStats {
+    pub matches: u64,
+    /// The matches that told the e-graph something new.
+    pub applications: u64,
+    pub nodes: usize,
+    pub steps: u64,
+    /// Measured only on request.
+    pub time: Duration,
+}
+
+/// The rules for one target, indexed by the op at the top of their pattern.
+#[derive(Clone, Debug)]
+pub struct Schedule {
+    pub rules: Vec<Arc<Rule>>,
+    by_kind: Vec<Vec<usize>>,
+    /// The rules whose pattern is a variable or a number.
+    for_any_node: Vec<usize>,
+    depths: Vec<usize>,
+    phases: Vec<u8>,
+}
+
+pub struct Saturation {
+    pub stop: Stop,
+    /// By index in [`Schedule::rules`].
+    pub stats: Vec<RuleStats>,
+}
+
+impl Schedule {
+    pub fn new(rules: &RuleSet, runs: impl Fn(&Rule) -> bool) -> Self {
+        let rules: Vec<Arc<Rule>> = rules.iter().map(|(_, rule)| rule).filter(|rule| runs(rule)).cloned().collect();
+        let (mut by_kind, mut for_any_node) = (vec![Vec::new(); OpKind::ALL.len()], Vec::new());
+        for (index, rule) in rules.iter().enumerate() {
+            match rule.pattern.top().map(|top| top.head.kinds()) {
+                Some(kinds @ [_, ..]) => kinds.iter().for_each(|&kind| by_kind[kind as usize].push(index)),
+                _ => for_any_node.push(index),
+            }
+        }
+        let mut phases: Vec<u8> = rules.iter().map(|rule| rule.phase).collect();
+        phases.sort_unstable();
+        phases.dedup();
+        Self { depths: rules.iter().map(|rule| rule.pattern.depth()).collect(), rules, by_kind, for_any_node, phases }
+    }
+
+    /// A phase adds its rules to those of the phases before it.
+    pub fn saturate(&self, graph: &mut Graph, fast_math: FastMath, timed: bool) -> Saturation {
+        let node_limit = NODES_PER_RULE.0 + NODES_PER_RULE.1 * graph.len();
+        let mut run = Run {
+            schedule: self,
+            fast_math,
+            has_flags: graph.ids().any(|node| !graph.operator(node).attrs.fast_math().is_empty()),
+            timed,
+            phase: 0,
+            node_limit,
+            total_limit: graph.len() + RULES_WORTH_OF_NODES * node_limit,
+            stats: vec![RuleStats::default(); self.rules.len()],
+            stopped: vec![false; self.rules.len()],
+            states: vec![NodeState::default(); graph.len()],
+            queue: VecDeque::new(),
+            changes: Vec::new(),
+            applied: FxHashSet::default(),
+            clock: 0,
+            graph,
+        };
+        run.states.iter_mut().for_each(|state| state.is_reached = true);
+        self.phases.iter().for_each(|&phase| run.phase(phase));
+        let stopped: Vec<String> = self.rules.iter().zip(run.stopped).filter(|&(_, stopped)| stopped).map(|(rule, _)| rule.name.clone()).collect();
+        Saturation { stop: if stopped.is_empty() { Stop::Saturated } else { Stop::Budget(stopped) }, stats: run.stats }
+    }
+}
+
+/// Which rules a node is waiting for.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Reason {
+    /// Those whose pattern is at least this deep; a change that far below can concern no other.
+    Change(usize),
+    /// Those that the current phase brought.
+    Phase,
+}
+
+#[derive(Clone, Copy, Default)]
+struct NodeState {
+    waiting: Option<Reason>,
+    visited_at: u64,
+    /// Whether some result has it. Guards and rules that turn out not to fit leave nodes that nothing needs.
+    is_reached: bool,
+}
+
+struct Run<'a> {
+    schedule: &'a Schedule,
+    graph: &'a mut Graph,
+    fast_math: FastMath,
+    has_flags: bool,
+    timed: bool,
+    phase: u8,
+    node_limit: usize,
+    total_limit: usize,
+    stats: Vec<RuleStats>,
+    stopped: Vec<bool>,
+    states: Vec<NodeState>,
+    queue: VecDeque<Id>,
+    /// Classes that changed, and when.
+    changes: Vec<(Id, u64)>,
+    applied: FxHashSet<(usize, Id, SmallVec<[(Id, bool); 4]>)>,
+    clock: u64,
+}
+
+impl Run<'_> {
+    fn phase(&mut self, phase: u8) {
+        self.phase = phase;
+        for node in self.graph.ids() {
+            if self.state(node).is_reached {
+                self.enqueue(node, Reason::Phase);
+            }
+        }
+        loop {
+            while let Some(node) = self.queue.pop_front() {
+                self.visit(node);
+            }
+            if self.changes.is_empty() || self.changes.len() * CLASSES_PER_CHANGE >= self.graph.len() {
+                self.graph.rebuild();
+                self.note_changes();
+            }
+            if self.changes.is_empty() {
+                return;
+            }
+            self.revisit_around_changes();
+        }
+    }
+
+    fn state(&mut self, node: Id) -> &mut NodeState {
+        self.states.resize(self.graph.len(), NodeState::default());
+        &mut self.states[usize::from(node)]
+    }
+
+    fn enqueue(&mut self, node: Id, reason: Reason) {
+        let state = self.state(node);
+        let waiting = state.waiting;
+        state.waiting = Some(match waiting {
+            Some(earlier) if earlier.max(reason) == Reason::Phase && earlier != reason => Reason::Change(0),
+            _ => waiting.map_or(reason, |earlier| earlier.min(reason)),
+        });
+        if waiting.is_none() {
+            self.queue.push_back(node);
+        }
+    }
+
+    /// Queues the nodes of a result that are new, operands first.
+    fn reach(&mut self, result: Id) {
+        let mut found: SmallVec<[Id; 8]> = SmallVec::new();
+        let mut waiting: SmallVec<[Id; 8]> = self.graph[result].members.iter().copied().collect();
+        while let Some(node) = waiting.pop() {
+            if !std::mem::replace(&mut self.state(node).is_reached, true) {
+                found.push(node);
+                waiting.extend(self.graph.node(node).children.iter().copied());
+            }
+        }
+        found.sort_unstable();
+        found.into_iter().for_each(|node| self.enqueue(node, Reason::Change(0)));
+    }
+
+    fn note_changes(&mut self) {
+        self.clock += 1;
+        self.changes.extend(self.graph.take_changed().into_iter().map(|class| (class, self.clock)));
+    }
+
+    fn revisit_around_changes(&mut self) {
+        let deepest = self.schedule.depths.iter().copied().max().unwrap_or(0).max(1);
+        let mut layer = std::mem::take(&mut self.changes);
+        for distance in 0..=deepest {
+            layer.iter_mut().for_each(|(class, _)| *class = self.graph.find(*class));
+            layer.sort_unstable_by_key(|&(class, time)| (class, std::cmp::Reverse(time)));
+            layer.dedup_by_key(|&mut (class, _)| class);
+            let mut nodes = Vec::new();
+            for &(class, time) in &layer {
+                match distance {
+                    0 => nodes.extend(self.graph[class].members.iter().map(|&node| (node, time))),
+                    _ => nodes.extend(self.graph.parents(class).map(|node| (node, time))),
+                }
+            }
+            nodes.retain(|&(node, _)| self.state(node).is_reached);
+            for &(node, time) in &nodes {
+                if self.state(node).visited_at < time {
+                    self.enqueue(node, Reason::Change(distance));
+                }
+            }
+            layer = nodes;
+        }
+    }
+
+    fn visit(&mut self, node: Id) {
+        let clock = self.clock;
+        let state = self.state(node);
+        let Some(reason) = state.waiting.take() else { return };
+        if reason <= Reason::Change(1) {
+            state.visited_at = clock;
+        }
+        if self.graph[node].forward.is_some() {
+            return;
+        }
+        if let Some(copy) = self.graph.follow_forwards(node) {
+            self.reach(copy);
+        } else if self.graph.protection(node) == Protection::None && !self.graph.is_stale(node) {
+            let schedule = self.schedule;
+            let by_kind = self.graph.operator(node).kind().map_or(&[][..], |kind| &schedule.by_kind[kind as usize]);
+            for &index in by_kind.iter().chain(&schedule.for_any_node) {
+                let rule = &schedule.rules[index];
+                let is_due = match reason {
+                    Reason::Change(distance) => rule.phase <= self.phase && schedule.depths[index] >= distance,
+                    Reason::Phase => rule.phase == self.phase,
+                };
+                if is_due && !self.stopped[index] && (self.has_flags || self.fast_math.contains(rule.needs)) {
+                    self.try_rule(index, node);
+                    // What is left to say of a forwarded class is said of the one it forwards to.
+                    if self.graph[node].forward.is_some() {
+                        break;
+                    }
+                }
+            }
+        }
+        self.note_changes();
+    }
+
+    fn try_rule(&mut self, index: usize, root: Id) {
+        let rule = &*self.schedule.rules[index];
+        let started = self.timed.then(Instant::now);
+        let allowed = (STEPS_PER_NODE * self.node_limit as u64).saturating_sub(self.stats[index].steps);
+        let mut steps = allowed;
+        for found in matches(self.graph, rule, root, &mut steps) {
+            let key = (index, root, found.nodes.clone());
+            if !(self.fast_math.contains(rule.needs) || (self.fast_math | found.granted(self.graph)).contains(rule.needs)) || self.applied.contains(&key) {
+                continue;
+            }
+            let size = self.graph.len();
+            let applications = apply(self.graph, rule, index, found, Guards::Check, &mut steps);
+            if !applications.is_empty() {
+                self.stats[index].matches += 1;
+                self.applied.insert(key);
+            }
+            for application in applications {
+                self.reach(application.result);
+                let is_new = self.graph.relate(application.result, application.relation, Cause { rule: index, root });
+                self.stats[index].applications += u64::from(is_new);
+            }
+            self.stats[index].nodes += self.graph.len() - size;
+            if self.stats[index].nodes > self.node_limit || self.graph.len() > self.total_limit.max(size) {
+                steps = 0;
+                break;
+            }
+        }
+        self.stopped[index] = steps == 0;
+        self.stats[index].steps += allowed - steps;
+        self.stats[index].time += started.map_or(Duration::ZERO, |started| started.elapsed());
+    }
+}

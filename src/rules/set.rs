@@ -1,0 +1,86 @@
+//! The rules in use, and where each came from.
+
+use std::sync::{Arc, LazyLock};
+
+use crate::Error;
+use crate::diagnostic::{Diagnostic, suggestion};
+use crate::pattern::{Rule, read_rules};
+
+macro_rules! builtin_files {
+    ($($name:literal)*) => { [$((concat!("rules/", $name, ".rules"), include_str!(concat!("../../rules/", $name, ".rules")))),*] };
+}
+
+const BUILTIN_FILES: &[(&str, &str)] = &builtin_files!("integer" "pointer" "float" "shape" "spellings" "bubble-up" "staging");
+
+const MAX_FILE_BYTES: usize = 64 << 20;
+
+/// Rewrite rules, built in or read from rule files.
+///
+/// ```
+/// let mut rules = tilesat::RuleSet::builtin();
+/// rules.add("mine.rules", "(rule double (arith.mulf ?x 2.0) => (arith.addf ?x ?x))")?;
+/// rules.disable("times-one")?;
+/// assert!(rules.names().any(|name| name == "double"));
+/// # Ok::<(), tilesat::Error>(())
+/// ```
+#[derive(Clone, Debug, Default)]
+pub struct RuleSet {
+    entries: Vec<Entry>,
+}
+
+#[derive(Clone, Debug)]
+struct Entry {
+    rule: Arc<Rule>,
+    path: Arc<str>,
+    enabled: bool,
+}
+
+impl RuleSet {
+    /// No rules at all.
+    pub fn empty() -> Self {
+        Self::default()
+    }
+
+    /// The rules that come with tilesat.
+    pub fn builtin() -> Self {
+        static BUILTIN: LazyLock<RuleSet> = LazyLock::new(|| {
+            let mut rules = RuleSet::empty();
+            for (path, text) in BUILTIN_FILES {
+                rules.add(path, text).unwrap_or_else(|error| panic!("a built-in rule file is invalid:\n{error}"));
+            }
+            rules
+        });
+        BUILTIN.clone()
+    }
+
+    /// Adds the rules in `text`, or none of them if it has errors. `path` is only for messages.
+    pub fn add(&mut self, path: &str, text: &str) -> Result<(), Error> {
+        if text.len() > MAX_FILE_BYTES {
+            return Err(Error::new(format!("{path}: error: the file is larger than the limit of 64 MiB")));
+        }
+        let taken = self.entries.iter().map(|entry| (entry.rule.name.as_str(), (&*entry.path, entry.rule.position)));
+        let rules = read_rules(text, path, taken.collect()).map_err(|errors: Vec<Diagnostic>| Error::of_diagnostics(&errors, path, text))?;
+        let path = Arc::<str>::from(path);
+        self.entries.extend(rules.into_iter().map(|rule| Entry { rule: Arc::new(rule), path: path.clone(), enabled: true }));
+        Ok(())
+    }
+
+    /// Switches a rule off. It is an error if no rule has that name.
+    pub fn disable(&mut self, name: &str) -> Result<(), Error> {
+        let Some(entry) = self.entries.iter_mut().find(|entry| entry.rule.name == name) else {
+            return Err(Error::new(format!("error: there is no rule `{name}` to disable{}", suggestion(name, self.names()))));
+        };
+        entry.enabled = false;
+        Ok(())
+    }
+
+    /// The names of the rules that are switched on, in the order in which they were added.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.iter().map(|(_, rule)| rule.name.as_str())
+    }
+
+    /// The rules that are switched on, each with the path of its file.
+    pub(crate) fn iter(&self) -> impl Iterator<Item = (&str, &Arc<Rule>)> {
+        self.entries.iter().filter(|entry| entry.enabled).map(|entry| (&*entry.path, &entry.rule))
+    }
+}
