@@ -3,13 +3,20 @@
 #[doc(hidden)]
 pub mod cli;
 mod diagnostic;
+mod egraph;
 mod error;
 mod facts;
 mod files;
 mod ir;
 mod mlir;
+mod optimize;
 mod pattern;
+mod rules;
 mod target;
 mod transform;
 
 pub use error::Error;
+pub use ir::FastMath;
+pub use optimize::{Optimizer, Outcome, Status};
+pub use rules::{RuleSet, Stop};
+pub use target::{Cost, Target};

@@ -2,7 +2,7 @@
 //!
 //! egg numbers a class by the node that founded it, so an [`Id`] names a node as well as that node's class.
 
-use egg::{Analysis, DidMerge, EGraph, Id};
+use egg::{Analysis, DidMerge, EGraph, Id, Language};
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
@@ -12,6 +12,9 @@ use crate::ir::{Attr, Attrs, OpKind, Type};
 
 /// How often a class's facts may improve. An unsound rule can make a range shrink one number at a time.
 const MOST_REFINEMENTS: u8 = 16;
+
+/// How many nodes of a class are searched for a twin, so that a huge class does not take quadratic time.
+const MOST_TWINS: usize = 32;
 
 /// One application of a rule.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -52,6 +55,8 @@ pub struct History {
     pub made_by: Option<Cause>,
     /// The node that it repeats with forwarded children.
     pub copy_of: Option<Id>,
+    /// Whether another node repeats it so.
+    pub is_copied: bool,
     /// The first rule that found it equal to a value that was there already.
     pub reduced_by: Option<usize>,
 }
@@ -75,9 +80,17 @@ fn operator_of(egraph: &EGraph<Node, Tables>, id: OperatorId) -> &Operator {
     &egraph.analysis.operators[id.0 as usize].0
 }
 
-fn with_view<T>(egraph: &EGraph<Node, Tables>, operator: &Operator, children: &[Id], read: impl FnOnce(&OpView) -> T) -> Option<T> {
+fn with_view<T>(
+    egraph: &EGraph<Node, Tables>,
+    operator: &Operator,
+    children: &[Id],
+    read: impl FnOnce(&OpView) -> T,
+) -> Option<T> {
     let kind = operator.kind()?;
-    let operand = |&child: &Id| Operand { ty: &operator_of(egraph, egraph.id_to_node(child).operator).ty, facts: &egraph[child].data.facts };
+    let operand = |&child: &Id| Operand {
+        ty: &operator_of(egraph, egraph.id_to_node(child).operator).ty,
+        facts: &egraph[child].data.facts,
+    };
     let operands: SmallVec<[Operand; 4]> = children.iter().map(operand).collect();
     let ty = if kind == OpKind::Store { operands[1].ty } else { &operator.ty };
     Some(read(&OpView { kind, attrs: &operator.attrs, ty, operands: &operands, combiner: operator.combiner }))
@@ -88,7 +101,8 @@ impl Analysis<Node> for Tables {
 
     fn make(egraph: &mut EGraph<Node, Self>, node: &Node, id: Id) -> Class {
         let operator = operator_of(egraph, node.operator);
-        let mut scope = node.children.iter().fold(Scope::at(node.gate), |scope, &child| scope.join(egraph[child].data.scope));
+        let mut scope =
+            node.children.iter().fold(Scope::at(node.gate), |scope, &child| scope.join(egraph[child].data.scope));
         let facts = match operator.symbol {
             Symbol::Counter { level, trips } => {
                 scope.counters[usize::from(level)] = trips;
@@ -96,11 +110,13 @@ impl Analysis<Node> for Tables {
             }
             Symbol::Build | Symbol::Each => {
                 let counter = egraph[node.children[0]].data.scope.counters;
-                scope.counters = std::array::from_fn(|level| if counter[level] == 0 { scope.counters[level] } else { 0 });
+                scope.counters =
+                    std::array::from_fn(|level| if counter[level] == 0 { scope.counters[level] } else { 0 });
                 Facts::unknown(&operator.ty)
             }
             Symbol::Op(OpKind::Store) => Facts::unknown(&operator.ty),
-            _ => with_view(egraph, operator, &node.children, facts::transfer).unwrap_or_else(|| Facts::unknown(&operator.ty)),
+            _ => with_view(egraph, operator, &node.children, facts::transfer)
+                .unwrap_or_else(|| Facts::unknown(&operator.ty)),
         };
         Class { facts, scope, members: smallvec![id], substitutes: Vec::new(), forward: None, refinements: 0 }
     }
@@ -111,7 +127,8 @@ impl Analysis<Node> for Tables {
 
     fn merge(&mut self, a: &mut Class, b: Class) -> DidMerge {
         let met = a.facts.meet(&b.facts);
-        let merged = DidMerge(met != a.facts && a.refinements < MOST_REFINEMENTS, met != b.facts && !b.members.is_empty());
+        let merged =
+            DidMerge(met != a.facts && a.refinements < MOST_REFINEMENTS, met != b.facts && !b.members.is_empty());
         if merged.0 {
             a.facts = met;
             a.refinements += 1;
@@ -182,6 +199,31 @@ impl Graph {
         self.find(id)
     }
 
+    /// Whether another node says all that this one does: its copy, or an older one that has become congruent to it.
+    pub fn is_stale(&self, id: Id) -> bool {
+        self.history(id).is_copied || self.has_older_twin(id)
+    }
+
+    pub fn has_older_twin(&self, id: Id) -> bool {
+        let node = self.node(id);
+        let is_twin = |other: &Node| {
+            other.matches(node)
+                && other.children.iter().zip(&node.children).all(|(&a, &b)| self.find(a) == self.find(b))
+        };
+        self[id]
+            .members
+            .iter()
+            .take(MOST_TWINS)
+            .take_while(|&&member| member < id)
+            .any(|&member| is_twin(self.node(member)))
+    }
+
+    /// Whether a class holds a scalar or splat `arith.constant`.
+    pub fn is_literal(&self, class: Id) -> bool {
+        self[class].facts.constant.is_some()
+            && self[class].members.iter().any(|&node| self.operator(node).kind() == Some(OpKind::Constant))
+    }
+
     pub fn parents(&self, class: Id) -> impl Iterator<Item = Id> {
         self.egraph[class].parents()
     }
@@ -218,14 +260,20 @@ impl Graph {
     /// A scalar or splat constant.
     pub fn add_constant(&mut self, bits: u64, ty: Type, history: History) -> Option<Id> {
         let value = Attr::Number { bits, elem: ty.elem().filter(|elem| !elem.is_ptr())? };
-        Some(self.add(Operator::op(OpKind::Constant, Attrs::default().with("value", value), ty), Point::ROOT, &[], history))
+        Some(self.add(
+            Operator::op(OpKind::Constant, Attrs::default().with("value", value), ty),
+            Point::ROOT,
+            &[],
+            history,
+        ))
     }
 
     /// Whether an op on these children must be kept from running where the input did not run it.
     pub fn needs_gate(&self, operator: &Operator, children: &[Id]) -> bool {
         let is_partial = operator.kind().is_some_and(OpKind::is_partial);
         // A hint may be true only in the branch where it stands.
-        is_partial && self.with_view(operator, children, facts::is_defined) == Some(false) || operator.protection() != Protection::None
+        is_partial && self.with_view(operator, children, facts::is_defined) == Some(false)
+            || operator.protection() != Protection::None
     }
 
     /// Adds to what is known of a class.
@@ -270,7 +318,9 @@ impl Graph {
         let (_, cause) = *self[forwarded].substitutes.first()?;
         let mut copy = self.node(node).clone();
         copy.children.iter_mut().for_each(|child| *child = self.resolve(*child));
-        let copy = self.add_node(copy, History { copy_of: Some(node), reduced_by: None, ..*self.history(node) });
+        let copy = self
+            .add_node(copy, History { copy_of: Some(node), is_copied: false, reduced_by: None, ..*self.history(node) });
+        self.histories[usize::from(node)].is_copied = true;
         let (class, copy_class) = (self.find(node), self.find(copy));
         if class != copy_class && self[class].substitutes.iter().all(|&(known, _)| self.find(known) != copy_class) {
             self.link(class, copy_class, Relation::Equal, cause);

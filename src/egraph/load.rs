@@ -56,7 +56,12 @@ impl<'a> Loader<'a> {
     fn define(&mut self, values: &[Value], gate: Point) {
         for &value in values {
             if self.class(value).is_none() {
-                let leaf = self.graph.add(Operator::new(Symbol::Leaf(value), self.ty(value).clone()), gate, &[], History::default());
+                let leaf = self.graph.add(
+                    Operator::new(Symbol::Leaf(value), self.ty(value).clone()),
+                    gate,
+                    &[],
+                    History::default(),
+                );
                 self.graph.learn(leaf, &self.skeleton.facts[value.index()]);
                 self.classes[value.index()] = Some(leaf);
                 if self.has_foreign_pointers && self.ty(value).elem().is_some_and(Elem::is_ptr) {
@@ -121,7 +126,8 @@ impl<'a> Loader<'a> {
     }
 
     fn statement(&mut self, op: &'a Op, before: Point) -> Option<Content> {
-        let is_transparent = matches!(op.kind, OpKind::For | OpKind::While | OpKind::If | OpKind::Reduce | OpKind::Scan);
+        let is_transparent =
+            matches!(op.kind, OpKind::For | OpKind::While | OpKind::If | OpKind::Reduce | OpKind::Scan);
         if !op.regions.is_empty() && !is_transparent {
             let mut uses = Vec::new();
             op.walk(&mut |inner| uses.extend(inner.uses().filter_map(|value| Some((value, self.class(value)?)))));
@@ -164,14 +170,19 @@ impl<'a> Loader<'a> {
                     && !self.foreign_pointers.contains(&pointer)
             }
             _ if op.results.len() != 1 => false,
-            OpKind::Reduce => facts::combiner(op).is_some() && op.body(0).is_some_and(|body| body.ops[0].attrs.is_empty()),
+            OpKind::Reduce => {
+                facts::combiner(op).is_some() && op.body(0).is_some_and(|body| body.ops[0].attrs.is_empty())
+            }
             // These may reorder elements as they like, so no two need agree.
             OpKind::Cat => false,
             OpKind::Reshape => !op.attrs.flag("allow_reorder"),
             OpKind::ExtractSlice | OpKind::InsertSlice | OpKind::DsaExtractSlice | OpKind::DsaInsertSlice => {
                 Slice::of(op.kind, &op.attrs, &op.operands).is_some_and(|slice| {
                     slice.sizes.iter().chain(&slice.strides).all(|extent| matches!(extent, Extent::Static(1..)))
-                        && slice.offsets.iter().all(|offset| !matches!(*offset, Extent::Dynamic(value) if self.ty(value).is_tensor()))
+                        && slice
+                            .offsets
+                            .iter()
+                            .all(|offset| !matches!(*offset, Extent::Dynamic(value) if self.ty(value).is_tensor()))
                 })
             }
             _ => op.effect() == Effect::Pure && op.regions.is_empty(),
@@ -182,7 +193,8 @@ impl<'a> Loader<'a> {
         let history = History { origin: Some(self.skeleton.inputs.len()), ..History::default() };
         let ty = op.results.first().map_or(Type::Unstated, |&result| self.ty(result).clone());
         let mut operator = Operator { combiner: facts::combiner(op), ..Operator::op(op.kind, op.attrs.clone(), ty) };
-        let mut children: SmallVec<[Id; 4]> = op.operands.iter().map(|&operand| self.class(operand)).collect::<Option<_>>()?;
+        let mut children: SmallVec<[Id; 4]> =
+            op.operands.iter().map(|&operand| self.class(operand)).collect::<Option<_>>()?;
         self.spell_out(&mut operator, &mut children, history)?;
         let needs_gate = self.graph.needs_gate(&operator, &children);
         let mut node = Node { operator: self.graph.intern(operator), gate: Point::ROOT, children };
@@ -193,8 +205,13 @@ impl<'a> Loader<'a> {
             node.gate = point;
         } else if needs_gate {
             // The same op in a block around this one has run already.
-            let anchors = std::iter::successors(Some(points[point].anchor), |&anchor| Some(points[points.parent(anchor)?].anchor));
-            known = anchors.skip(1).take(MOST_ANCHORS).find_map(|anchor| self.graph.lookup(Node { gate: gate_at(anchor), ..node.clone() }));
+            let anchors = std::iter::successors(Some(points[point].anchor), |&anchor| {
+                Some(points[points.parent(anchor)?].anchor)
+            });
+            known = anchors
+                .skip(1)
+                .take(MOST_ANCHORS)
+                .find_map(|anchor| self.graph.lookup(Node { gate: gate_at(anchor), ..node.clone() }));
             node.gate = gate_at(points[point].anchor);
         }
         let node = known.unwrap_or_else(|| self.graph.add_node(node, history));
@@ -209,7 +226,12 @@ impl<'a> Loader<'a> {
             children.push(self.graph.add_constant(1, self.graph.ty(children[0]).with_elem(Elem::I1), history)?);
         }
         if kind == OpKind::Load && children.len() == 2 {
-            children.push(self.graph.add(Operator::new(Symbol::Unspecified, operator.ty.clone()), Point::ROOT, &[], history));
+            children.push(self.graph.add(
+                Operator::new(Symbol::Unspecified, operator.ty.clone()),
+                Point::ROOT,
+                &[],
+                history,
+            ));
         }
         if let Some(slice) = Slice::of(kind, &operator.attrs, children) {
             children.truncate(1 + usize::from(slice.inserted.is_some()));
@@ -219,7 +241,8 @@ impl<'a> Loader<'a> {
                     Extent::Static(offset) => self.graph.add_constant(offset as u64, Elem::Index.into(), history)?,
                 });
             }
-            operator.attrs = operator.attrs.with("static_offsets", Attr::ints(&vec![DYNAMIC; slice.offsets.len()], Elem::I64));
+            operator.attrs =
+                operator.attrs.with("static_offsets", Attr::ints(&vec![DYNAMIC; slice.offsets.len()], Elem::I64));
         }
         Some(())
     }

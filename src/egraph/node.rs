@@ -15,7 +15,10 @@ pub enum Symbol {
     Leaf(Value),
     Unspecified,
     /// The `i32` counter of a loop that a rule made.
-    Counter { level: u8, trips: u32 },
+    Counter {
+        level: u8,
+        trips: u32,
+    },
     /// `[counter, part, offsets...]`.
     Build,
     /// `[counter, store]`.
@@ -76,7 +79,10 @@ impl Operator {
 
     /// Whether it takes an element or a slice out of a tensor, in any spelling.
     pub fn is_extract(&self) -> bool {
-        matches!(self.kind(), Some(OpKind::Extract | OpKind::ExtractSlice | OpKind::ExtractTile | OpKind::DsaExtractSlice))
+        matches!(
+            self.kind(),
+            Some(OpKind::Extract | OpKind::ExtractSlice | OpKind::ExtractTile | OpKind::DsaExtractSlice)
+        )
     }
 
     /// The attributes that belong to the op's definition.

@@ -43,6 +43,7 @@ functions! {
         /// The smallest power of two that is not below its argument.
         NextPowerOfTwo "next-power-of-two" 1..=1;
         Log2 "log2" 1..=1;
+        Exp2 "exp2" 1..=1;
         Equal "=" 2..=2;
         NotEqual "!=" 2..=2;
         Less "<" 2..=2;

@@ -1,21 +1,36 @@
 //! Reads `(rule NAME OPTIONS PATTERN => RESULT CLAUSES)` forms.
 
+use rustc_hash::FxHashMap;
+
 use super::sexp::{self, Body, Sexp};
 use super::{Builtin, Clause, Expr, Rule, Slot, Variable, typing};
 use crate::diagnostic::{Diagnostic, suggestion};
-use crate::ir::{FastMath, OpKind};
+use crate::ir::{FastMath, OpKind, Position, Text};
 
 const KEYWORDS: [&str; 8] = ["needs", "refines", "phase", "on", "when", "only", "let", "for"];
 const LAST_PHASE: u8 = 9;
 
-/// The rules of a file, or every error in it.
-pub fn read_rules(text: &str) -> Result<Vec<Rule>, Vec<Diagnostic>> {
+/// The rules of the file at `path`, or every error in it. `taken` says where the names in use are defined.
+pub fn read_rules(
+    text: &str,
+    path: &Text,
+    taken: &mut FxHashMap<String, (Text, Position)>,
+) -> Result<Vec<Rule>, Vec<Diagnostic>> {
     let (forms, unbalanced) = sexp::read(text);
     let lines: Vec<&str> = text.lines().collect();
     let (mut rules, mut errors) = (Vec::new(), Vec::new());
     for form in &forms {
         let mut reader = RuleReader::default();
-        match reader.rule(form) {
+        let rule = reader.rule(form);
+        if let Ok(Rule { name, position, .. }) = &rule
+            && let Some((path, first)) = taken.insert(name.clone(), (path.clone(), *position))
+        {
+            errors.push(form.error(format!(
+                "duplicate rule name `{name}`: it is also defined at {path}:{}:{}",
+                first.line, first.column
+            )));
+        }
+        match rule {
             Ok(rule) if reader.errors.is_empty() => {
                 errors.extend(typing::check(&rule).err());
                 rules.push(Rule { summary: comment_above(&lines, form.position.line), ..rule });

@@ -115,7 +115,14 @@ impl RuleReader {
         }
         if let Some(fact) = Fact::from_name(name) {
             check_count(head, fact.arity(), args)?;
-            return Ok(Expr::Fact(fact, args.iter().map(|arg| self.expr(arg)).collect()));
+            let values: Vec<Expr> = args.iter().map(|arg| self.expr(arg)).collect();
+            let can_wrap = |op: &OpExpr| {
+                op.args.len() == 2 && matches!(op.head.kinds(), [OpKind::Addi | OpKind::Subi | OpKind::Muli])
+            };
+            if fact == Fact::NeverWraps && !matches!(&values[0], Expr::Op(op) if can_wrap(op)) {
+                return Err(args[0].error("`never-wraps` takes an `arith.addi`, `subi` or `muli` of two values"));
+            }
+            return Ok(Expr::Fact(fact, values));
         }
         if let Some(builtin) = Builtin::from_name(name) {
             check_count(head, builtin.arity(), args)?;

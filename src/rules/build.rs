@@ -35,7 +35,9 @@ enum Tie {
 fn tie(kind: OpKind, index: usize) -> Tie {
     match (kind.signature(), kind, index) {
         (Some(Signature::Select), _, 0) => Tie::Condition,
-        (Some(Signature::Same(..) | Signature::Compare(_) | Signature::Select), ..) | (_, OpKind::Load, 2) | (_, OpKind::Store, 1) => Tie::Shared,
+        (Some(Signature::Same(..) | Signature::Compare(_) | Signature::Select), ..)
+        | (_, OpKind::Load, 2)
+        | (_, OpKind::Store, 1) => Tie::Shared,
         (_, OpKind::Load, 1) | (_, OpKind::Store, 2) => Tie::Fixed(Elem::I1),
         _ => Tie::Free,
     }
@@ -43,7 +45,8 @@ fn tie(kind: OpKind, index: usize) -> Tie {
 
 impl Evaluator<'_> {
     pub(super) fn op(&mut self, op: &OpExpr, hint: &Hint) -> Evaluated {
-        let keys: Keys = op.keys.iter().map(|(key, value)| Ok((*key, self.eval(value, &Hint::NONE)?))).collect::<Evaluated<_>>()?;
+        let keys: Keys =
+            op.keys.iter().map(|(key, value)| Ok((*key, self.eval(value, &Hint::NONE)?))).collect::<Evaluated<_>>()?;
         let (form, template) = match &op.head {
             Head::Form(form) => (*form, None),
             Head::Var(slot, _) => match self.found.bindings[*slot] {
@@ -90,7 +93,10 @@ impl Evaluator<'_> {
     pub(super) fn coerce(&mut self, datum: &Datum, ty: &Type) -> Evaluated<Id> {
         match *datum {
             Datum::Term(class) if self.graph.ty(class) == ty => Ok(class),
-            Datum::Term(class) if ty.is_tensor() && *self.graph.ty(class) == ty.elem().filter(|&elem| elem != Elem::Index).or_misfit()?.into() => {
+            Datum::Term(class)
+                if ty.is_tensor()
+                    && *self.graph.ty(class) == ty.elem().filter(|&elem| elem != Elem::Index).or_misfit()?.into() =>
+            {
                 self.add(Operator::op(OpKind::Splat, Attrs::default(), ty.clone()), &[class])
             }
             _ => {
@@ -119,8 +125,12 @@ impl Evaluator<'_> {
 
     /// The operands of an op that works lane by lane. Those that know their type give it to the others.
     fn lanewise_operands(&mut self, kind: OpKind, items: &[Item], outer: &Hint) -> Evaluated<Children> {
-        let shares_result = matches!(kind.signature(), Some(Signature::Same(..) | Signature::Select)) || kind == OpKind::Load;
-        let expected = Hint { elem: outer.elem.filter(|_| shares_result), like: outer.like.clone().filter(|like| *like != Type::Unstated) };
+        let shares_result =
+            matches!(kind.signature(), Some(Signature::Same(..) | Signature::Select)) || kind == OpKind::Load;
+        let expected = Hint {
+            elem: outer.elem.filter(|_| shares_result),
+            like: outer.like.clone().filter(|like| *like != Type::Unstated),
+        };
         let mut known = Hint::NONE;
         let mut values: SmallVec<[Option<Datum>; 4]> = SmallVec::new();
         for is_last_try in [false, true] {
@@ -129,14 +139,19 @@ impl Evaluator<'_> {
                 self.for_each(item, |evaluator| {
                     values.resize(values.len().max(index + 1), None);
                     if values[index].is_none() {
-                        values[index] = match evaluator.eval(&item.expr, &operand_hint(tie(kind, index), &known, &expected)) {
-                            Err(Refusal::NeedsType) if !is_last_try => None,
-                            value => Some(value?),
-                        };
+                        values[index] =
+                            match evaluator.eval(&item.expr, &operand_hint(tie(kind, index), &known, &expected)) {
+                                Err(Refusal::NeedsType) if !is_last_try => None,
+                                value => Some(value?),
+                            };
                     }
                     if let Some(Datum::Term(class)) = values[index] {
                         let ty = evaluator.graph.ty(class);
-                        let elem = if tie(kind, index) == Tie::Shared { ty.elem() } else { ty.elem().and_then(Elem::pointee).filter(|_| !kind.is_elementwise()) };
+                        let elem = if tie(kind, index) == Tie::Shared {
+                            ty.elem()
+                        } else {
+                            ty.elem().and_then(Elem::pointee).filter(|_| !kind.is_elementwise())
+                        };
                         if tie(kind, index) != Tie::Condition || ty.is_tensor() {
                             known.learn(elem, ty);
                         }
@@ -188,12 +203,15 @@ impl Evaluator<'_> {
             let elem = outer.elem.or(neighbour);
             let hint = match (kind, index) {
                 _ if wanted.get(index) == Some(&Arg::Indices) => {
-                    children.extend(self.indices(item, matches!(kind, OpKind::DsaExtractSlice | OpKind::DsaInsertSlice))?);
+                    children
+                        .extend(self.indices(item, matches!(kind, OpKind::DsaExtractSlice | OpKind::DsaInsertSlice))?);
                     continue;
                 }
                 (OpKind::Splat | OpKind::Insert, 0) => Hint { elem, like: Some(Elem::I1.into()) },
                 (OpKind::ExtractTile, 1) | (OpKind::InsertTile, 2) => Hint::of(&Elem::I32.into()),
-                (OpKind::Insert | OpKind::InsertSlice, 1) | (OpKind::InsertTile | OpKind::DsaInsertSlice, 0) | (OpKind::Dot, 2) => Hint { elem, like: outer.like.clone() },
+                (OpKind::Insert | OpKind::InsertSlice, 1)
+                | (OpKind::InsertTile | OpKind::DsaInsertSlice, 0)
+                | (OpKind::Dot, 2) => Hint { elem, like: outer.like.clone() },
                 (OpKind::Dot | OpKind::DsaBitcast, _) | (OpKind::Gather, 1) => Hint::NONE,
                 _ => Hint { elem, like: None },
             };
@@ -223,14 +241,26 @@ impl Evaluator<'_> {
         self.found.nodes.iter().map(|&(node, _)| node).find(|&node| self.graph.operator(node).kind() == Some(kind))
     }
 
-    fn typed_op(&mut self, kind: OpKind, template: Option<Id>, children: &[Id], keys: &Keys, hint: &Hint) -> Evaluated<Id> {
+    fn typed_op(
+        &mut self,
+        kind: OpKind,
+        template: Option<Id>,
+        children: &[Id],
+        keys: &Keys,
+        hint: &Hint,
+    ) -> Evaluated<Id> {
         let graph = &*self.graph;
         let types: SmallVec<[&Type; 4]> = children.iter().map(|&child| graph.ty(child)).collect();
         let mut attrs = self.attrs(kind, template, &types, keys, hint)?;
-        let original: SmallVec<[&Type; 4]> = template.iter().flat_map(|&node| &graph.node(node).children).map(|&child| graph.ty(child)).collect();
+        let original: SmallVec<[&Type; 4]> =
+            template.iter().flat_map(|&node| &graph.node(node).children).map(|&child| graph.ty(child)).collect();
         let ty = match (template, &types[..], &original[..]) {
             // Another element type does not change the layout that Triton chose.
-            (Some(node), [new], [old]) if matches!(kind, OpKind::Trans | OpKind::Reshape) && key(keys, Key::Shape).is_none() && new.with_elem(Elem::I1) == old.with_elem(Elem::I1) => {
+            (Some(node), [new], [old])
+                if matches!(kind, OpKind::Trans | OpKind::Reshape)
+                    && key(keys, Key::Shape).is_none()
+                    && new.with_elem(Elem::I1) == old.with_elem(Elem::I1) =>
+            {
                 graph.ty(node).with_elem(new.elem().or_misfit()?)
             }
             _ => result_type(kind, &attrs, &types, hint, key(keys, Key::Shape).and_then(Datum::ints).as_deref())?,
@@ -248,8 +278,13 @@ impl Evaluator<'_> {
             (OpKind::Reduce, Some(&Datum::Kind(with))) => Some(with),
             _ => template.and_then(|node| graph.operator(node).combiner),
         };
-        let combines = |with: OpKind| with.signature().zip(ty.elem()).is_some_and(|(signature, elem)| matches!(signature, Signature::Same(..)) && signature.admits(&[elem, elem], elem));
+        let combines = |with: OpKind| {
+            with.signature().zip(ty.elem()).is_some_and(|(signature, elem)| {
+                matches!(signature, Signature::Same(..)) && signature.admits(&[elem, elem], elem)
+            })
+        };
         (kind != OpKind::Reduce || combiner.is_some_and(combines)).then_some(()).or_misfit()?;
+        drop((types, original));
         self.add(Operator { symbol: Symbol::Op(kind), attrs, ty, combiner }, children)
     }
 
@@ -258,7 +293,15 @@ impl Evaluator<'_> {
         let model = template.or_else(|| inherits.then(|| self.matched(kind)).flatten());
         let mut attrs = model.map_or_else(Attrs::default, |node| self.graph.operator(node).own_attrs());
         if matches!(kind, OpKind::Extract | OpKind::ExtractSlice | OpKind::ExtractTile | OpKind::DsaExtractSlice) {
-            for (name, marker) in self.found.nodes.iter().map(|&(node, _)| self.graph.operator(node).markers()).collect::<SmallVec<[_; 4]>>().iter().flat_map(Attrs::iter) {
+            for (name, marker) in self
+                .found
+                .nodes
+                .iter()
+                .map(|&(node, _)| self.graph.operator(node).markers())
+                .collect::<SmallVec<[_; 4]>>()
+                .iter()
+                .flat_map(Attrs::iter)
+            {
                 attrs = attrs.with(name, marker.clone());
             }
         }
@@ -266,23 +309,36 @@ impl Evaluator<'_> {
         match kind {
             OpKind::ExtractSlice | OpKind::DsaExtractSlice | OpKind::InsertSlice | OpKind::DsaInsertSlice => {
                 let rank = types[0].rank();
-                attrs = attrs.with("static_offsets", ints(&vec![DYNAMIC; rank])).with(attr_name(kind, Key::Strides), ints(&vec![1; rank]));
+                attrs = attrs
+                    .with("static_offsets", ints(&vec![DYNAMIC; rank]))
+                    .with(attr_name(kind, Key::Strides), ints(&vec![1; rank]));
                 if let OpKind::InsertSlice | OpKind::DsaInsertSlice = kind {
-                    attrs = attrs.with(attr_name(kind, Key::Sizes), ints(types[usize::from(kind == OpKind::DsaInsertSlice)].shape()));
+                    attrs = attrs.with(
+                        attr_name(kind, Key::Sizes),
+                        ints(types[usize::from(kind == OpKind::DsaInsertSlice)].shape()),
+                    );
                 }
             }
             OpKind::ExternElementwise if model.is_none() => {
-                attrs = attrs.with("libname", Attr::Str("".into())).with("libpath", Attr::Str("".into())).with("pure", Attr::bool(true));
+                attrs = attrs
+                    .with("libname", Attr::Str("".into()))
+                    .with("libpath", Attr::Str("".into()))
+                    .with("pure", Attr::bool(true));
             }
             _ => {}
         }
-        for (key, value) in keys.iter().filter(|(key, _)| !matches!(key, Key::Shape | Key::To | Key::Like | Key::With)) {
+        for (key, value) in keys.iter().filter(|(key, _)| !matches!(key, Key::Shape | Key::To | Key::Like | Key::With))
+        {
             attrs = attrs.with(attr_name(kind, *key), value.to_attr(kind, *key).or_misfit()?);
         }
         if kind == OpKind::MakeRange {
             let start = attrs.int("start").unwrap_or(0);
-            let end = attrs.int("end").map_or_else(|| hint.like().map(|like| start.saturating_add_unsigned(like.lanes())), Ok)?;
-            attrs = attrs.with("start", Attr::int(start, Elem::I32)).with("end", Datum::Int(end).to_attr(kind, Key::End).or_misfit()?);
+            let end = attrs
+                .int("end")
+                .map_or_else(|| hint.like().map(|like| start.saturating_add_unsigned(like.lanes())), Ok)?;
+            attrs = attrs
+                .with("start", Attr::int(start, Elem::I32))
+                .with("end", Datum::Int(end).to_attr(kind, Key::End).or_misfit()?);
         }
         Ok(attrs)
     }
@@ -296,7 +352,9 @@ impl Evaluator<'_> {
         }
         let folds = operator.kind().is_some_and(|kind| kind.is_elementwise() || kind == OpKind::Splat);
         if folds && children.iter().all(|&child| graph.is_literal(child)) {
-            let constant = graph.with_view(&operator, children, |view| facts::transfer(view).constant.filter(|_| facts::is_defined(view)));
+            let constant = graph.with_view(&operator, children, |view| {
+                facts::transfer(view).constant.filter(|_| facts::is_defined(view))
+            });
             if let Some(bits) = constant.flatten() {
                 return self.graph.add_constant(bits, operator.ty, self.history).or_misfit();
             }
@@ -319,11 +377,17 @@ impl Evaluator<'_> {
         let gate = anchor.max(graph.node(self.matched(OpKind::Load)?).gate);
         let earliest = children.iter().fold(gate, |point, &child| point.max(graph[child].scope.point));
         let mut loads = self.found.nodes.iter().filter(|&&(node, _)| graph.operator(node).kind() == Some(OpKind::Load));
-        loads.all(|&(node, _)| graph.points[graph.node(node).gate].memory == graph.points[earliest].memory).then_some(gate)
+        loads
+            .all(|&(node, _)| graph.points[graph.node(node).gate].memory == graph.points[earliest].memory)
+            .then_some(gate)
     }
 
     fn made_loop(&mut self, op: &OpExpr, hint: &Hint) -> Evaluated<Id> {
-        let trips = self.eval(&op.args[0].expr, &Hint::NONE)?.int().filter(|&trips| trips > 0).and_then(|trips| i32::try_from(trips).ok());
+        let trips = self
+            .eval(&op.args[0].expr, &Hint::NONE)?
+            .int()
+            .filter(|&trips| trips > 0)
+            .and_then(|trips| i32::try_from(trips).ok());
         let trips = trips.or_misfit()?.unsigned_abs();
         let level = self.scope.counters.iter().position(|&taken| taken == 0).or_misfit()?;
         let counter = self.add(Operator::new(Symbol::Counter { level: level as u8, trips }, Elem::I32.into()), &[])?;
@@ -335,7 +399,8 @@ impl Evaluator<'_> {
     }
 
     fn loop_body(&mut self, counter: Id, items: &[Item], hint: &Hint) -> Evaluated<Id> {
-        let body = self.eval(&items.first().or_misfit()?.expr, &Hint { elem: hint.elem, like: None })?.term().or_misfit()?;
+        let body =
+            self.eval(&items.first().or_misfit()?.expr, &Hint { elem: hint.elem, like: None })?.term().or_misfit()?;
         let part = self.graph.ty(body).clone();
         let Some(offsets) = items.get(1) else {
             (part == Type::Unstated).then_some(()).or_misfit()?;
@@ -343,7 +408,8 @@ impl Evaluator<'_> {
         };
         let offsets = self.indices(offsets, false)?;
         let ty = hint.like()?.with_elem(part.elem().or_misfit()?);
-        let fits = part.is_scalar() || part.rank() == ty.rank() && part.shape().iter().zip(ty.shape()).all(|(part, whole)| part <= whole);
+        let fits = part.is_scalar()
+            || part.rank() == ty.rank() && part.shape().iter().zip(ty.shape()).all(|(part, whole)| part <= whole);
         (fits && ty.is_tensor() && offsets.len() == ty.rank()).then_some(()).or_misfit()?;
         self.add(Operator::new(Symbol::Build, ty), &[&[counter, body], &offsets[..]].concat())
     }
@@ -357,8 +423,17 @@ impl Evaluator<'_> {
             let value = self.eval(&side.expr, hint)?;
             children.push(self.coerce(&value, &ty)?);
         }
-        let axis = key(keys, Key::Axis).and_then(Datum::int).filter(|axis| (0..ty.rank() as i64).contains(axis)).or_misfit()?;
-        self.add(Operator { attrs: Attrs::default().with("axis", Attr::int(axis, Elem::I32)), ..Operator::new(Symbol::Prefix, ty) }, &children)
+        let axis = key(keys, Key::Axis)
+            .and_then(Datum::int)
+            .filter(|axis| (0..ty.rank() as i64).contains(axis))
+            .or_misfit()?;
+        self.add(
+            Operator {
+                attrs: Attrs::default().with("axis", Attr::int(axis, Elem::I32)),
+                ..Operator::new(Symbol::Prefix, ty)
+            },
+            &children,
+        )
     }
 }
 

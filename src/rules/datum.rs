@@ -112,10 +112,14 @@ impl Datum {
     pub fn to_attr(&self, kind: OpKind, key: Key) -> Option<Attr> {
         const PROPAGATE_ALL: i64 = 0xFFFF;
         Some(match (key, self) {
-            (Key::Predicate, Self::Word(word)) if kind == OpKind::Cmpi => Attr::int(IntPredicate::from_word(word)? as i64, Elem::I64),
+            (Key::Predicate, Self::Word(word)) if kind == OpKind::Cmpi => {
+                Attr::int(IntPredicate::from_word(word)? as i64, Elem::I64)
+            }
             (Key::Predicate, Self::Word(word)) => Attr::int(FloatPredicate::from_word(word)? as i64, Elem::I64),
             (Key::PropagateNan, &Self::Int(flag)) => Attr::int(if flag == 0 { 0 } else { PROPAGATE_ALL }, Elem::I32),
-            (Key::Axis | Key::Start | Key::End, &Self::Int(value)) => Attr::int(i32::try_from(value).ok()?.into(), Elem::I32),
+            (Key::Axis | Key::Start | Key::End, &Self::Int(value)) => {
+                Attr::int(i32::try_from(value).ok()?.into(), Elem::I32)
+            }
             (Key::Order, _) => Attr::ints(&self.ints()?, Elem::I32),
             (Key::Sizes | Key::Strides, _) => Attr::ints(&self.ints()?, Elem::I64),
             (Key::Symbol, Self::Word(word)) => Attr::Str(word.clone()),

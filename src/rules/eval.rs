@@ -56,7 +56,14 @@ pub(super) struct Evaluator<'a> {
 
 /// The results of rule number `index` on one of its matches: several with `:for`, none if a guard fails. Their terms
 /// are added to the graph, but nothing is merged.
-pub fn apply(graph: &mut Graph, rule: &Rule, index: usize, found: Match, guards: Guards, steps: &mut u64) -> Vec<Application> {
+pub fn apply(
+    graph: &mut Graph,
+    rule: &Rule,
+    index: usize,
+    found: Match,
+    guards: Guards,
+    steps: &mut u64,
+) -> Vec<Application> {
     let made_by = Some(Cause { rule: index, root: found.root });
     let history = History { origin: graph.history(found.root).origin, made_by, ..History::default() };
     let scope = graph[found.root].scope;
@@ -141,7 +148,10 @@ impl Evaluator<'_> {
                 Ok(Datum::Bool(decided == decisive))
             }
             Expr::Call(builtin, items) => {
-                let is_list_function = matches!(builtin, Builtin::With | Builtin::Inserted | Builtin::Without | Builtin::Permute | Builtin::Keep);
+                let is_list_function = matches!(
+                    builtin,
+                    Builtin::With | Builtin::Inserted | Builtin::Without | Builtin::Permute | Builtin::Keep
+                );
                 let args = self.items(items, if is_list_function { hint } else { &Hint::NONE })?;
                 self.call(*builtin, &args, hint).or_misfit()
             }

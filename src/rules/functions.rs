@@ -38,7 +38,9 @@ impl Evaluator<'_> {
                 _ => return None,
             },
             Builtin::SameType => Datum::Bool(ty? == self.graph.ty(args[1].term()?)),
-            Builtin::Value => Datum::Int(args[0].int().or_else(|| self.graph[class?].facts.int().filter(|_| elem.is_some_and(Elem::is_int)))?),
+            Builtin::Value => Datum::Int(
+                args[0].int().or_else(|| self.graph[class?].facts.int().filter(|_| elem.is_some_and(Elem::is_int)))?,
+            ),
             Builtin::Folded => match self.graph[class?].facts.constant {
                 Some(bits) => Datum::Term(self.graph.add_constant(bits, ty?.clone(), self.history)?),
                 None => args[0].clone(),
@@ -69,10 +71,11 @@ impl Evaluator<'_> {
 
     fn pick(&mut self, args: &[Datum], hint: &Hint) -> Option<Datum> {
         let source = args[0].term()?;
-        let values = self.graph[source].members.iter().find_map(|&node| match self.graph.operator(node).attrs.get("value") {
-            Some(Attr::Elements(values)) => Some(values.clone()),
-            _ => None,
-        })?;
+        let values =
+            self.graph[source].members.iter().find_map(|&node| match self.graph.operator(node).attrs.get("value") {
+                Some(Attr::Elements(values)) => Some(values.clone()),
+                _ => None,
+            })?;
         let offset = |offset: &Datum| offset.int().or_else(|| self.graph[offset.term()?].facts.int());
         let offsets: Vec<i64> = args[1].list()?.iter().map(offset).collect::<Option<_>>()?;
         let (sizes, strides, ty) = (args[2].ints()?, args[3].ints()?, self.graph.ty(source));
@@ -107,7 +110,9 @@ fn arithmetic(builtin: Builtin, args: &[Datum]) -> Option<Datum> {
         Builtin::Subtract => Datum::Int(int(0)?.checked_sub(int(1)?)?),
         Builtin::Divide => Datum::Int(int(0)?.checked_div_euclid(int(1).filter(|&divisor| divisor > 0)?)?),
         Builtin::Remainder => Datum::Int(int(0)?.checked_rem_euclid(int(1).filter(|&divisor| divisor > 0)?)?),
-        Builtin::NextPowerOfTwo => Datum::Int(u64::try_from(int(0)?).ok()?.checked_next_power_of_two()?.try_into().ok()?),
+        Builtin::NextPowerOfTwo => {
+            Datum::Int(u64::try_from(int(0)?).ok()?.checked_next_power_of_two()?.try_into().ok()?)
+        }
         Builtin::Log2 => Datum::Int(int(0)?.checked_ilog2()?.into()),
         Builtin::Exp2 => Datum::Int(2i64.checked_pow(int(0)?.try_into().ok()?)?),
         Builtin::Less => Datum::Bool(int(0)? < int(1)?),
@@ -121,7 +126,9 @@ fn arithmetic(builtin: Builtin, args: &[Datum]) -> Option<Datum> {
 fn on_lists(builtin: Builtin, args: &[Datum]) -> Option<Datum> {
     let index = |datum: &Datum| usize::try_from(datum.int()?).ok();
     if builtin == Builtin::Repeat {
-        return Some(std::iter::repeat_n(args[0].clone(), index(&args[1]).filter(|&count| count <= MOST_REPEATS)?).collect());
+        return Some(
+            std::iter::repeat_n(args[0].clone(), index(&args[1]).filter(|&count| count <= MOST_REPEATS)?).collect(),
+        );
     }
     let list = args.first()?.list()?;
     let spliced = |removed: usize| {
@@ -134,11 +141,19 @@ fn on_lists(builtin: Builtin, args: &[Datum]) -> Option<Datum> {
         Builtin::With | Builtin::Without => spliced(1),
         Builtin::Inserted => spliced(0),
         Builtin::Permute => args[1].list()?.iter().map(|from| list.get(index(from)?).cloned()).collect(),
-        Builtin::Inverse => (0..list.len()).map(|axis| Some(Datum::Int(list.iter().position(|at| index(at) == Some(axis))? as i64))).collect(),
+        Builtin::Inverse => (0..list.len())
+            .map(|axis| Some(Datum::Int(list.iter().position(|at| index(at) == Some(axis))? as i64)))
+            .collect(),
         Builtin::RowMajor => (1..=list.len()).map(|inner| arithmetic(Builtin::Multiply, &list[inner..])).collect(),
         Builtin::Keep => {
             let flags = args[1].list().filter(|flags| flags.len() == list.len())?;
-            Some(list.iter().zip(flags).filter(|(_, flag)| **flag == Datum::Bool(true)).map(|(item, _)| item.clone()).collect())
+            Some(
+                list.iter()
+                    .zip(flags)
+                    .filter(|(_, flag)| **flag == Datum::Bool(true))
+                    .map(|(item, _)| item.clone())
+                    .collect(),
+            )
         }
         _ => None,
     }

@@ -56,7 +56,8 @@ pub fn tensor_like(shape: &[i64], elem: Elem, like: Option<&Type>) -> Type {
 }
 
 fn elementwise(signature: Signature, operands: &[&Type], hint: &Hint) -> Evaluated<Type> {
-    let elems: smallvec::SmallVec<[Elem; 3]> = operands.iter().map(|ty| ty.elem()).collect::<Option<_>>().or_misfit()?;
+    let elems: smallvec::SmallVec<[Elem; 3]> =
+        operands.iter().map(|ty| ty.elem()).collect::<Option<_>>().or_misfit()?;
     let (&last, &first) = operands.last().zip(elems.first()).or_misfit()?;
     let elem = match signature {
         Signature::Same(..) | Signature::AddPtr => first,
@@ -65,7 +66,10 @@ fn elementwise(signature: Signature, operands: &[&Type], hint: &Hint) -> Evaluat
         Signature::Cast(..) | Signature::Call => hint.elem()?,
     };
     let has_scalar_condition = signature == Signature::Select && operands[0].is_scalar();
-    require(signature.admits(&elems, elem) && operands[usize::from(has_scalar_condition)..].iter().all(|ty| alike(ty, last)))?;
+    require(
+        signature.admits(&elems, elem)
+            && operands[usize::from(has_scalar_condition)..].iter().all(|ty| alike(ty, last)),
+    )?;
     Ok(last.with_elem(elem))
 }
 
@@ -82,8 +86,14 @@ fn drops_only_ones(sizes: &[i64], part: &[i64]) -> bool {
 fn sliced(slice: &Slice<&Type>, stated: Option<&[i64]>) -> Evaluated<Type> {
     let positive = |extent: &Extent<&Type>| if let Extent::Static(value @ 1..) = *extent { Some(value) } else { None };
     let sizes: Shape = slice.sizes.iter().map(positive).collect::<Option<_>>().or_misfit()?;
-    let fits = |((&size, stride), &whole): ((&i64, &Extent<&Type>), &i64)| positive(stride).and_then(|stride| stride.checked_mul(size - 1)).is_some_and(|last| last < whole);
-    require(slice.whole.is_tensor() && sizes.len() == slice.whole.rank() && sizes.iter().zip(&slice.strides).zip(slice.whole.shape()).all(fits))?;
+    let fits = |((&size, stride), &whole): ((&i64, &Extent<&Type>), &i64)| {
+        positive(stride).and_then(|stride| stride.checked_mul(size - 1)).is_some_and(|last| last < whole)
+    };
+    require(
+        slice.whole.is_tensor()
+            && sizes.len() == slice.whole.rank()
+            && sizes.iter().zip(&slice.strides).zip(slice.whole.shape()).all(fits),
+    )?;
     let shape = stated.unwrap_or(&sizes);
     require(drops_only_ones(&sizes, shape))?;
     let part = tensor_like(shape, slice.whole.elem().or_misfit()?, Some(slice.whole));
@@ -94,12 +104,19 @@ fn sliced(slice: &Slice<&Type>, stated: Option<&[i64]>) -> Evaluated<Type> {
 }
 
 fn divides(tile: &Type, whole: &Type) -> Evaluated<()> {
-    let shapes_fit = tile.rank() == whole.rank() && tile.shape().iter().zip(whole.shape()).all(|(&tile, &whole)| tile > 0 && whole % tile == 0);
+    let shapes_fit = tile.rank() == whole.rank()
+        && tile.shape().iter().zip(whole.shape()).all(|(&tile, &whole)| tile > 0 && whole % tile == 0);
     require(whole.is_tensor() && shapes_fit && tile.elem() == whole.elem())
 }
 
 /// The result type of a valid op, or a refusal. `stated` is the shape that the rule gave with `:shape`.
-pub fn result_type(kind: OpKind, attrs: &Attrs, operands: &[&Type], hint: &Hint, stated: Option<&[i64]>) -> Evaluated<Type> {
+pub fn result_type(
+    kind: OpKind,
+    attrs: &Attrs,
+    operands: &[&Type],
+    hint: &Hint,
+    stated: Option<&[i64]>,
+) -> Evaluated<Type> {
     if let Some(signature) = kind.signature() {
         return elementwise(signature, operands, hint);
     }
@@ -112,14 +129,20 @@ pub fn result_type(kind: OpKind, attrs: &Attrs, operands: &[&Type], hint: &Hint,
         (OpKind::Poison, []) => hint.ty(),
         (OpKind::Empty, []) => hint.ty().and_then(|ty| require(ty.is_tensor()).map(|()| ty)),
         (OpKind::MakeRange, []) => {
-            let (start, end) = attrs.int("start").zip(attrs.int("end")).filter(|(start, end)| 0 <= *start && start < end).or_misfit()?;
+            let (start, end) = attrs
+                .int("start")
+                .zip(attrs.int("end"))
+                .filter(|(start, end)| 0 <= *start && start < end)
+                .or_misfit()?;
             Ok(tensor_like(&[end - start], Elem::I32, hint.like.as_ref()))
         }
-        (OpKind::Splat, &[&Type::Scalar(elem)]) if elem != Elem::Index => {
-            hint.like().and_then(|like| if like.is_tensor() { Ok(like.with_elem(elem)) } else { Err(Refusal::NeedsType) })
-        }
+        (OpKind::Splat, &[&Type::Scalar(elem)]) if elem != Elem::Index => hint
+            .like()
+            .and_then(|like| if like.is_tensor() { Ok(like.with_elem(elem)) } else { Err(Refusal::NeedsType) }),
         (OpKind::Unsplat, [source]) if source.is_tensor() && source.lanes() == 1 => elem(source).map(Type::from),
-        (OpKind::Extract, [source, indices @ ..]) if source.is_tensor() && indices.len() == source.rank() => elem(source).map(Type::from),
+        (OpKind::Extract, [source, indices @ ..]) if source.is_tensor() && indices.len() == source.rank() => {
+            elem(source).map(Type::from)
+        }
         (OpKind::Insert, [value, whole, indices @ ..]) if value.is_scalar() && whole.is_tensor() => {
             require(value.elem() == whole.elem() && indices.len() == whole.rank()).map(|()| (*whole).clone())
         }
@@ -127,8 +150,12 @@ pub fn result_type(kind: OpKind, attrs: &Attrs, operands: &[&Type], hint: &Hint,
             let ty = pointer.with_elem(elem(pointer)?.pointee().or_misfit()?);
             require(**mask == pointer.with_elem(Elem::I1) && **other == ty).map(|()| ty)
         }
-        (OpKind::Store, [pointer, value, mask]) => result_type(OpKind::Load, attrs, &[pointer, mask, value], hint, None).map(|_| Type::Unstated),
-        (OpKind::LocalLoad, [buffer @ Type::MemDesc(_)]) => hint.ty().and_then(|ty| require(ty.shape() == buffer.shape() && ty.elem() == buffer.elem()).map(|()| ty)),
+        (OpKind::Store, [pointer, value, mask]) => {
+            result_type(OpKind::Load, attrs, &[pointer, mask, value], hint, None).map(|_| Type::Unstated)
+        }
+        (OpKind::LocalLoad, [buffer @ Type::MemDesc(_)]) => {
+            hint.ty().and_then(|ty| require(ty.shape() == buffer.shape() && ty.elem() == buffer.elem()).map(|()| ty))
+        }
         (_, [source, ..]) if source.is_tensor() => of_tensor(kind, attrs, operands, hint),
         _ => Err(Refusal::Misfit),
     }
@@ -159,7 +186,9 @@ fn of_tensor(kind: OpKind, attrs: &Attrs, operands: &[&Type], hint: &Hint) -> Ev
             require(like.is_tensor() && like.lanes() == source.lanes()).and_then(|()| without_layout(like.shape()))
         }
         (OpKind::Trans, []) => {
-            let order = attrs.ints("order").filter(|order| order.len() == shape.len() && (0..order.len()).all(|axis| order.contains(&(axis as i64))));
+            let order = attrs.ints("order").filter(|order| {
+                order.len() == shape.len() && (0..order.len()).all(|axis| order.contains(&(axis as i64)))
+            });
             without_layout(&order.or_misfit()?.iter().map(|&axis| shape[axis as usize]).collect::<Shape>())
         }
         (OpKind::Join, [other]) if *other == source => {
@@ -186,7 +215,8 @@ fn of_tensor(kind: OpKind, attrs: &Attrs, operands: &[&Type], hint: &Hint) -> Ev
         }
         (OpKind::ConvertLayout, []) => {
             let like = hint.like()?;
-            require(like.shape() == source.shape() && like.encoding().is_some() && source.encoding().is_some()).map(|()| like.with_elem(elem))
+            require(like.shape() == source.shape() && like.encoding().is_some() && source.encoding().is_some())
+                .map(|()| like.with_elem(elem))
         }
         (OpKind::DsaBitcast, []) => {
             let bits = |ty: &Type| ty.lanes().saturating_mul(ty.elem().map_or(0, Elem::bits).into());
@@ -196,7 +226,9 @@ fn of_tensor(kind: OpKind, attrs: &Attrs, operands: &[&Type], hint: &Hint) -> Ev
             let tile = tensor_like(hint.like()?.shape(), elem, Some(source));
             divides(&tile, source).map(|()| tile)
         }
-        (OpKind::InsertTile, [tile, Type::Scalar(Elem::Int(_) | Elem::Index)]) => divides(tile, source).map(|()| source.clone()),
+        (OpKind::InsertTile, [tile, Type::Scalar(Elem::Int(_) | Elem::Index)]) => {
+            divides(tile, source).map(|()| source.clone())
+        }
         (OpKind::LocalAlloc, []) => match attrs.get("buffer") {
             // Nothing writes a promoted buffer again, which is what lets a pipeliner double it.
             Some(Attr::Type(Type::MemDesc(buffer))) if buffer.shaped.shape == shape && buffer.shaped.elem == elem => {

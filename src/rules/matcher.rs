@@ -22,7 +22,8 @@ pub struct Match {
 impl Match {
     /// The fast-math flags that all its float ops carry.
     pub fn granted(&self, graph: &Graph) -> FastMath {
-        let takes_flags = |operator: &&Operator| operator.kind().is_some_and(|kind| kind.own_attrs().contains(&"fastmath"));
+        let takes_flags =
+            |operator: &&Operator| operator.kind().is_some_and(|kind| kind.own_attrs().contains(&"fastmath"));
         let operators = self.nodes.iter().map(|&(node, _)| graph.operator(node)).filter(takes_flags);
         operators.map(|operator| operator.attrs.fast_math()).reduce(|a, b| a & b).unwrap_or_default()
     }
@@ -30,7 +31,8 @@ impl Match {
 
 /// Every match of `rule` with `root` as its top node. Each try takes one of `steps`, and none is made without.
 pub fn matches(graph: &Graph, rule: &Rule, root: Id, steps: &mut u64) -> Vec<Match> {
-    let current = Match { root, bindings: vec![None; rule.variables.len()], nodes: SmallVec::new(), drops_flags: false };
+    let current =
+        Match { root, bindings: vec![None; rule.variables.len()], nodes: SmallVec::new(), drops_flags: false };
     let mut matcher = Matcher { graph, goals: SmallVec::new(), current, found: Vec::new(), steps };
     matcher.solve_for(&rule.pattern, &Datum::Term(graph.resolve(root)));
     matcher.found
@@ -105,9 +107,10 @@ impl<'a> Matcher<'a> {
     fn is_literal(&self, literal: &Literal, datum: &Datum) -> bool {
         let literal = Datum::from(literal);
         match *datum {
-            Datum::Term(class) => self.graph[class].facts.constant.is_some_and(|bits| {
-                self.graph.ty(class).elem().and_then(|elem| literal.bits(elem)) == Some(bits)
-            }),
+            Datum::Term(class) => self.graph[class]
+                .facts
+                .constant
+                .is_some_and(|bits| self.graph.ty(class).elem().and_then(|elem| literal.bits(elem)) == Some(bits)),
             _ => literal == *datum,
         }
     }
@@ -152,15 +155,20 @@ impl<'a> Matcher<'a> {
         self.goals.extend(pattern.keys.iter().map_while(key_goal));
         if self.goals.len() == goals + pattern.keys.len() {
             let is_named = matches!(pattern.head, Head::Form(_));
-            self.current.drops_flags |= is_named && !(operator.attrs.fast_math().is_empty() && operator.attrs.overflow().is_empty());
-            let commutes = operator.kind().is_some_and(OpKind::is_commutative) && !pattern.args.first.is_empty() && args[0] != args[1];
+            self.current.drops_flags |=
+                is_named && !(operator.attrs.fast_math().is_empty() && operator.attrs.overflow().is_empty());
+            let commutes = operator.kind().is_some_and(OpKind::is_commutative)
+                && !pattern.args.first.is_empty()
+                && args[0] != args[1];
             for swapped in [false, true].into_iter().take(1 + usize::from(commutes)) {
                 if swapped {
                     args.swap(0, 1);
                 }
                 self.current.nodes.push((node, swapped));
                 match pattern.head {
-                    Head::Var(slot, _) => self.bind(slot, Datum::Op(node), |matcher| matcher.sequence(&pattern.args, &args)),
+                    Head::Var(slot, _) => {
+                        self.bind(slot, Datum::Op(node), |matcher| matcher.sequence(&pattern.args, &args))
+                    }
                     Head::Form(_) => self.sequence(&pattern.args, &args),
                 }
                 self.current.nodes.pop();
@@ -176,7 +184,9 @@ impl<'a> Matcher<'a> {
         let (operator, children) = (graph.operator(node), &graph.node(node).children[..]);
         let term = |&child: &Id| Datum::Term(graph.resolve(child));
         let Head::Form(form @ Form::Op(kind)) = pattern.head else { return Some(children.iter().map(term).collect()) };
-        if matches!(kind, OpKind::Truncf | OpKind::FpToFp) && (operator.attrs.has("roundingmode") || operator.attrs.has("rounding")) {
+        if matches!(kind, OpKind::Truncf | OpKind::FpToFp)
+            && (operator.attrs.has("roundingmode") || operator.attrs.has("rounding"))
+        {
             return None;
         }
         let states = |key: Key| pattern.keys.iter().any(|(stated, _)| *stated == key);

@@ -102,7 +102,13 @@ impl Schedule {
         };
         run.states.iter_mut().for_each(|state| state.is_reached = true);
         self.phases.iter().for_each(|&phase| run.phase(phase));
-        let stopped: Vec<String> = self.rules.iter().zip(run.stopped).filter(|&(_, stopped)| stopped).map(|(rule, _)| rule.name.clone()).collect();
+        let stopped: Vec<String> = self
+            .rules
+            .iter()
+            .zip(run.stopped)
+            .filter(|&(_, stopped)| stopped)
+            .map(|(rule, _)| rule.name.clone())
+            .collect();
         Saturation { stop: if stopped.is_empty() { Stop::Saturated } else { Stop::Budget(stopped) }, stats: run.stats }
     }
 }
@@ -266,7 +272,10 @@ impl Run<'_> {
         let mut steps = allowed;
         for found in matches(self.graph, rule, root, &mut steps) {
             let key = (index, root, found.nodes.clone());
-            if !(self.fast_math.contains(rule.needs) || (self.fast_math | found.granted(self.graph)).contains(rule.needs)) || self.applied.contains(&key) {
+            if !(self.fast_math.contains(rule.needs)
+                || (self.fast_math | found.granted(self.graph)).contains(rule.needs))
+                || self.applied.contains(&key)
+            {
                 continue;
             }
             let size = self.graph.len();

@@ -3,14 +3,21 @@
 use std::sync::{Arc, LazyLock};
 
 use crate::Error;
-use crate::diagnostic::{Diagnostic, suggestion};
+use crate::diagnostic::suggestion;
 use crate::pattern::{Rule, read_rules};
 
 macro_rules! builtin_files {
     ($($name:literal)*) => { [$((concat!("rules/", $name, ".rules"), include_str!(concat!("../../rules/", $name, ".rules")))),*] };
 }
 
-const BUILTIN_FILES: &[(&str, &str)] = &builtin_files!("integer" "pointer" "float" "shape" "spellings" "bubble-up" "staging");
+const BUILTIN_FILES: &[(&str, &str)] = &builtin_files!(
+    "integer"
+    "pointer"
+    "float"
+    "shape"
+    "spellings"
+    "bubble-up"
+);
 
 const MAX_FILE_BYTES: usize = 64 << 20;
 
@@ -56,19 +63,28 @@ impl RuleSet {
     /// Adds the rules in `text`, or none of them if it has errors. `path` is only for messages.
     pub fn add(&mut self, path: &str, text: &str) -> Result<(), Error> {
         if text.len() > MAX_FILE_BYTES {
-            return Err(Error::new(format!("{path}: error: the file is larger than the limit of 64 MiB")));
+            return Err(Error::in_file(path, "the file is larger than the limit of 64 MiB"));
         }
-        let taken = self.entries.iter().map(|entry| (entry.rule.name.as_str(), (&*entry.path, entry.rule.position)));
-        let rules = read_rules(text, path, taken.collect()).map_err(|errors: Vec<Diagnostic>| Error::of_diagnostics(&errors, path, text))?;
         let path = Arc::<str>::from(path);
-        self.entries.extend(rules.into_iter().map(|rule| Entry { rule: Arc::new(rule), path: path.clone(), enabled: true }));
+        let mut taken = self
+            .entries
+            .iter()
+            .map(|entry| (entry.rule.name.clone(), (entry.path.clone(), entry.rule.position)))
+            .collect();
+        let rules =
+            read_rules(text, &path, &mut taken).map_err(|errors| Error::from_diagnostics(&path, text, errors))?;
+        self.entries.extend(rules.into_iter().map(|rule| Entry {
+            rule: Arc::new(rule),
+            path: path.clone(),
+            enabled: true,
+        }));
         Ok(())
     }
 
     /// Switches a rule off. It is an error if no rule has that name.
     pub fn disable(&mut self, name: &str) -> Result<(), Error> {
         let Some(entry) = self.entries.iter_mut().find(|entry| entry.rule.name == name) else {
-            return Err(Error::new(format!("error: there is no rule `{name}` to disable{}", suggestion(name, self.names()))));
+            return Err(Error::new(format!("there is no rule `{name}` to disable{}", suggestion(name, self.names()))));
         };
         entry.enabled = false;
         Ok(())
