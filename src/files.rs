@@ -81,6 +81,12 @@ pub fn print_parts(modules: &[Module]) -> String {
     }
 }
 
+/// The error for what stopped a walk of the folder `root`.
+pub fn unreadable(root: &Path, failure: &walkdir::Error) -> Error {
+    let cause = failure.io_error().map_or_else(|| "it links to a folder above it".into(), io::Error::to_string);
+    Error::in_file(display(failure.path().unwrap_or(root)), format_args!("cannot read: {cause}"))
+}
+
 /// A path for a message: on one line, and with nothing in it that a terminal would obey.
 pub fn display(path: &Path) -> String {
     visible(&path.to_string_lossy())

@@ -1,5 +1,6 @@
 //! The command line: one file per subcommand. Each has `Args` and `run(Args) -> Result<Exit, Error>`.
 
+mod options;
 mod print;
 mod terminal;
 

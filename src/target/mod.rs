@@ -20,17 +20,13 @@ pub use cover::{Access, Cover, Covers, Role};
 pub use file::{Number, Primitive, Support};
 pub use pricer::Pricer;
 
+use crate::Error;
 use crate::diagnostic::{Diagnostic, suggestion};
 use crate::ir::{Function, Module, OpKind};
 use file::{Mistake, Settings, TargetFile};
 use machine::Machine;
 
 const BUILTIN: &[(&str, &str)] = &[("tx81", include_str!("../../targets/tx81.toml"))];
-
-/// A target file or an override that cannot be used. The message names the place and the cause.
-#[derive(Debug, thiserror::Error)]
-#[error("{0}")]
-pub struct TargetError(String);
 
 /// A chip and its compiler, as a target file describes them.
 #[derive(Clone, Debug)]
@@ -54,20 +50,20 @@ impl Target {
         BUILTIN.iter().find(|&&(builtin, _)| builtin == name).map(|&(_, text)| text)
     }
 
-    pub fn builtin(name: &str) -> Result<Self, TargetError> {
+    pub fn builtin(name: &str) -> Result<Self, Error> {
         let text = Self::builtin_text(name).ok_or_else(|| {
             let names = Self::builtin_names().collect::<Vec<_>>().join(", ");
             let nearest = suggestion(name, Self::builtin_names());
-            TargetError(format!("unknown target `{name}` (built in: {names}){nearest}"))
+            Error::new(format!("unknown target `{name}` (built in: {names}){nearest}"))
         })?;
         Self::from_toml(name, text)
     }
 
     /// Reads a target file. `path` only names it in errors.
-    pub fn from_toml(path: &str, text: &str) -> Result<Self, TargetError> {
+    pub fn from_toml(path: &str, text: &str) -> Result<Self, Error> {
         let text = text.trim_start_matches('\u{feff}');
         TargetFile::parse(text).and_then(Self::new).map_err(|mistake| {
-            TargetError(Diagnostic::at_offset(text, mistake.offset, mistake.message).error(path, text))
+            Error::from_diagnostics(path, text, [Diagnostic::at_offset(text, mistake.offset, mistake.message)])
         })
     }
 
@@ -95,8 +91,8 @@ impl Target {
 
     /// Overrides an option, a number or an entry of `[ops]`, named with or without its table; or `features`, with a
     /// list separated by commas.
-    pub fn set(&mut self, key: &str, value: &str) -> Result<(), TargetError> {
-        let error = |cause: String| TargetError(format!("cannot set `{key}` to `{value}`: {cause}"));
+    pub fn set(&mut self, key: &str, value: &str) -> Result<(), Error> {
+        let error = |cause: String| Error::new(format!("cannot set `{key}` to `{value}`: {cause}"));
         let tables = ["options.", "numbers.", "ops."];
         let name = tables.iter().find_map(|table| key.strip_prefix(table)).unwrap_or(key);
         let entry = Spanned::new(0..0, name.to_owned());

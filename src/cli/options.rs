@@ -1,0 +1,135 @@
+//! Groups of options that several subcommands share.
+
+use std::path::{Path, PathBuf};
+
+use crate::files::Source;
+use crate::{Error, FastMath, Optimizer, RuleSet, Target};
+
+#[derive(clap::Args)]
+pub struct TargetOptions {
+    /// A built-in target (see `tilesat targets list`), or the path of a target file
+    #[arg(short, long, value_name = "T")]
+    pub target: String,
+    #[command(flatten)]
+    pub overrides: Overrides,
+}
+
+impl TargetOptions {
+    pub fn load(&self) -> Result<Target, Error> {
+        self.overrides.load(&self.target)
+    }
+}
+
+#[derive(clap::Args)]
+pub struct Overrides {
+    /// Override a value of the target file, such as `num_warps`, `num_stages` or `trip_count`; repeatable
+    #[arg(long = "set", value_name = "KEY=VALUE", value_parser = assignment)]
+    pub assignments: Vec<(String, String)>,
+}
+
+impl Overrides {
+    /// The built-in target or target file `name`, with these values set.
+    pub fn load(&self, name: &str) -> Result<Target, Error> {
+        let path = Path::new(name);
+        let looks_like_path = path.is_file() || name.contains(['.', '/', '\\']);
+        let mut target = if looks_like_path && Target::builtin_text(name).is_none() {
+            let source = Source::read(path)?;
+            Target::from_toml(&source.name, &source.text)?
+        } else {
+            Target::builtin(name)?
+        };
+        for (key, value) in &self.assignments {
+            target.set(key, value)?;
+        }
+        Ok(target)
+    }
+}
+
+fn assignment(text: &str) -> Result<(String, String), String> {
+    let (key, value) = text.split_once('=').ok_or("expected KEY=VALUE")?;
+    Ok((key.trim().into(), value.trim().into()))
+}
+
+#[derive(clap::Args)]
+pub struct RuleOptions {
+    /// Add the rules of a file, or of each `.rules` file under a folder; repeatable
+    #[arg(long = "rules", value_name = "PATH")]
+    pub paths: Vec<PathBuf>,
+    /// Leave out the built-in rules
+    #[arg(long)]
+    pub no_default_rules: bool,
+    /// Switch a rule off; repeatable
+    #[arg(long = "disable", value_name = "RULE", value_delimiter = ',')]
+    pub disabled: Vec<String>,
+}
+
+impl RuleOptions {
+    pub fn load(&self) -> Result<RuleSet, Error> {
+        let mut rules = if self.no_default_rules { RuleSet::empty() } else { RuleSet::builtin() };
+        add_rule_files(&mut rules, &self.paths)?;
+        self.disabled.iter().try_for_each(|name| rules.disable(name))?;
+        Ok(rules)
+    }
+}
+
+/// Adds each path that is a file, and the `.rules` files under each that is a folder.
+pub fn add_rule_files(rules: &mut RuleSet, paths: &[PathBuf]) -> Result<(), Error> {
+    for path in paths {
+        let mut found = false;
+        for entry in walkdir::WalkDir::new(path).follow_links(true).sort_by_file_name() {
+            let entry = entry.map_err(|cause| crate::files::unreadable(path, &cause))?;
+            let is_wanted = entry.depth() == 0 || entry.path().extension().is_some_and(|ending| ending == "rules");
+            if is_wanted && !entry.file_type().is_dir() {
+                let source = Source::read(entry.path())?;
+                rules.add(&source.name, &source.text)?;
+                found = true;
+            }
+        }
+        if !found {
+            return Err(Error::in_file(crate::files::display(path), "the folder holds no `.rules` file"));
+        }
+    }
+    Ok(())
+}
+
+#[derive(clap::Args)]
+pub struct FastMathOption {
+    /// Grant MLIR's fast-math flags: all, or those listed (reassoc,nnan,ninf,nsz,arcp,contract,afn)
+    #[arg(long, value_name = "FLAGS", num_args = 0..=1, require_equals = true, default_missing_value = "fast")]
+    #[arg(value_parser = fast_math_flags)]
+    fast_math: Vec<FastMath>,
+}
+
+impl FastMathOption {
+    pub fn flags(&self) -> FastMath {
+        self.fast_math.iter().copied().collect()
+    }
+}
+
+fn fast_math_flags(list: &str) -> Result<FastMath, String> {
+    let flag = |word: &str| {
+        FastMath::from_word(word.trim())
+            .ok_or_else(|| format!("`{word}` is not one of {}", FastMath::all().words().join(", ")))
+    };
+    list.split(',').map(flag).collect()
+}
+
+/// Everything that decides what the optimizer does.
+#[derive(clap::Args)]
+pub struct OptimizerOptions {
+    #[command(flatten)]
+    pub target: TargetOptions,
+    #[command(flatten)]
+    pub rules: RuleOptions,
+    #[command(flatten)]
+    pub fast_math: FastMathOption,
+}
+
+impl OptimizerOptions {
+    pub fn load(&self) -> Result<Optimizer, Error> {
+        let optimizer = Optimizer::new(self.target.load()?).with_fast_math(self.fast_math.flags());
+        let RuleOptions { paths, no_default_rules, disabled } = &self.rules;
+        let is_default = paths.is_empty() && !no_default_rules && disabled.is_empty();
+        Ok(if is_default { optimizer } else { optimizer.with_rules(self.rules.load()?) })
+    }
+}
