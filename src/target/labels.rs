@@ -2,9 +2,8 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::typed_facts as facts;
 use super::{Cover, Covers, Pricer, Role};
-use crate::facts::Facts;
+use crate::facts::{self, Facts};
 use crate::ir::{Effect, Function, Op, OpKind, Value};
 
 /// A loop argument is taken to keep its role until its yielded value shows otherwise, and then labelling starts

@@ -8,7 +8,6 @@ mod machine;
 mod pricer;
 mod scratchpad;
 mod total;
-mod typed_facts;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;

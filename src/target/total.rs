@@ -2,9 +2,9 @@
 
 use super::labels::{Label, Labels, Node, Source};
 use super::machine::Iteration;
-use super::typed_facts as facts;
+
 use super::{Access, Cost, Finding, Line, Pricer, Role};
-use crate::facts::Facts;
+use crate::facts::{self, Facts};
 use crate::ir::{Elem, Function, Op, OpKind, Type};
 
 const OVER_CAPACITY: &str = "more local memory is live at once than the target has";
