@@ -87,6 +87,10 @@ pub fn unreadable(root: &Path, failure: &walkdir::Error) -> Error {
     Error::in_file(display(failure.path().unwrap_or(root)), format_args!("cannot read: {cause}"))
 }
 
+pub fn unwritable(path: &Path, cause: &io::Error) -> Error {
+    Error::in_file(display(path), format_args!("cannot write: {cause}"))
+}
+
 /// A path for a message: on one line, and with nothing in it that a terminal would obey.
 pub fn display(path: &Path) -> String {
     visible(&path.to_string_lossy())
@@ -124,5 +128,5 @@ pub fn replace(path: &Path, fill: impl FnOnce(&mut File) -> io::Result<()>) -> R
         fill(temporary.as_file_mut())?;
         temporary.persist(&path).map(drop).map_err(|failure| failure.error)
     };
-    attempt().map_err(|cause| Error::in_file(display(path), format_args!("cannot write: {cause}")))
+    attempt().map_err(|cause| unwritable(path, &cause))
 }

@@ -1,5 +1,6 @@
 //! An e-graph optimizer for Triton kernel IR.
 
+mod batch;
 #[doc(hidden)]
 pub mod cli;
 mod diagnostic;

@@ -1,5 +1,9 @@
 //! The command line: one file per subcommand. Each has `Args` and `run(Args) -> Result<Exit, Error>`.
 
+mod batch;
+mod completions;
+mod job;
+mod opt;
 mod options;
 mod print;
 mod terminal;
@@ -14,7 +18,17 @@ use crate::Error;
 pub(crate) const STACK_BYTES: usize = 64 << 20;
 
 #[derive(Parser)]
-#[command(name = "tilesat", version, about)]
+#[command(
+    name = "tilesat",
+    version,
+    about,
+    after_help = "Examples:
+  tilesat opt kernel.ttir --target tx81 --explain
+  tilesat batch kernels/ --target sunrise -o out/ --report report.html
+  tilesat verify kernels/add.ttir out/add.ttir
+
+Exit status: 0 success; 1 a check said no, or tilesat failed and kept the input; 2 bad usage or bad input."
+)]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -22,7 +36,10 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    Opt(opt::Args),
+    Batch(batch::Args),
     Print(print::Args),
+    Completions(completions::Args),
 }
 
 /// How a command ended that had good input. An [`Error`] is bad usage or bad input, and exits with 2.
@@ -35,7 +52,10 @@ enum Exit {
 
 fn run(command: Command) -> Result<Exit, Error> {
     match command {
+        Command::Opt(args) => opt::run(args),
+        Command::Batch(args) => batch::run(args),
         Command::Print(args) => print::run(args),
+        Command::Completions(args) => completions::run(args),
     }
 }
 

@@ -1,0 +1,106 @@
+//! Optimizing one file: what `opt` does once and `batch` does many times.
+
+use std::panic::{self, AssertUnwindSafe, UnwindSafe};
+use std::time::Instant;
+
+use super::record::{Record, Status};
+use crate::files::{Source, print_parts};
+use crate::ir::Module;
+use crate::target::Cost;
+use crate::{Error, Optimizer, Outcome};
+
+/// What to do to each file.
+pub struct Job {
+    pub optimizer: Optimizer,
+    /// Whether the parts between `// -----` lines are separate inputs.
+    pub split: bool,
+}
+
+pub struct Optimized {
+    /// The result, or the input if optimizing failed.
+    pub text: String,
+    pub record: Record,
+    /// The cost of `text`, with its hazards and illegal ops.
+    pub cost: Cost,
+    pub explanation: String,
+    pub dot: String,
+}
+
+impl Job {
+    /// An error is bad input. A failure of tilesat's own is in the record, which is called `name`.
+    pub fn optimize(&self, source: &Source, name: String) -> Result<Optimized, Error> {
+        let start = Instant::now();
+        let mut modules = source.parse_parts(self.split)?;
+        let functions = modules.iter().flat_map(function_names).collect();
+        let attempt = confine(AssertUnwindSafe(|| {
+            let outcomes: Vec<_> = modules.iter_mut().map(|module| self.optimizer.optimize_module(module)).collect();
+            (outcomes, print_parts(&modules))
+        }));
+        let (outcomes, text, failure) = match attempt {
+            Ok((outcomes, text)) => {
+                let failure = outcomes.iter().find_map(|outcome| outcome.error.clone());
+                (outcomes, text, failure)
+            }
+            Err(cause) => (Vec::new(), String::new(), Some(cause)),
+        };
+        let joined = |part: fn(&Outcome) -> Option<&str>| outcomes.iter().filter_map(part).collect();
+        let mut optimized = Optimized {
+            text,
+            record: Record::new(name, functions, &outcomes),
+            cost: outcomes.iter().map(|outcome| outcome.after.clone()).sum(),
+            explanation: joined(|outcome| outcome.explanation.as_deref()),
+            dot: joined(|outcome| outcome.dot.as_deref()),
+        };
+        if let Some(cause) = failure {
+            optimized.keep_input(source, &outcomes, &cause);
+        }
+        optimized.record.note_findings(&optimized.cost);
+        optimized.record.millis = start.elapsed().as_micros() as f64 / 1000.0;
+        Ok(optimized)
+    }
+}
+
+impl Optimized {
+    fn keep_input(&mut self, source: &Source, outcomes: &[Outcome], cause: &str) {
+        self.text.clone_from(&source.text);
+        self.cost = outcomes.iter().map(|outcome| outcome.before.clone()).sum();
+        let record = &mut self.record;
+        record.status = Status::Failed;
+        (record.cost_after, record.legal_after) = (record.cost_before, record.legal_before);
+        record.rules = Default::default();
+        record.error = Some(format!("{}\nnote: the input was kept", Error::in_file(&source.name, cause)));
+    }
+}
+
+/// Turns a panic into its message, so that it costs one file and not the batch.
+pub fn confine<T>(work: impl FnOnce() -> T + UnwindSafe) -> Result<T, String> {
+    panic::catch_unwind(work).map_err(|payload| {
+        let message = payload.downcast_ref::<String>().map(String::as_str).or(payload.downcast_ref::<&str>().copied());
+        format!("internal failure: {}", message.unwrap_or("a panic"))
+    })
+}
+
+fn function_names(module: &Module) -> Vec<String> {
+    let mut names = Vec::new();
+    for top in &module.ops {
+        top.walk(&mut |op| {
+            if op.kind.is_function() && op.body(0).is_some() {
+                names.extend(op.attrs.str("sym_name").map(String::from));
+            }
+        });
+    }
+    names
+}
+
+#[cfg(test)]
+mod tests {
+    use super::confine;
+
+    #[test]
+    fn a_panic_becomes_its_message() {
+        assert_eq!(confine(|| 7), Ok(7));
+        assert_eq!(confine::<()>(|| panic!("plain")), Err("internal failure: plain".into()));
+        let index = 3;
+        assert_eq!(confine::<()>(|| panic!("index {index}")), Err("internal failure: index 3".into()));
+    }
+}

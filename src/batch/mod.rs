@@ -1,0 +1,45 @@
+//! Optimizing files and whole corpora, and the reports on them.
+
+mod inputs;
+mod job;
+mod record;
+pub mod report;
+mod summary;
+
+use std::fs;
+use std::panic::AssertUnwindSafe;
+
+use rayon::prelude::*;
+
+pub use inputs::{Destination, Input, find_inputs};
+pub use job::Job;
+pub use record::{Record, Status};
+pub use summary::{Summary, grouped};
+
+use crate::Error;
+use crate::files::{self, Source};
+
+/// Optimizes and writes each input on the current thread pool. The records are in the inputs' order.
+pub fn run(job: &Job, inputs: &[Input], destination: &Destination, finished: impl Fn() + Sync) -> Vec<Record> {
+    let record = |input: &Input| {
+        let attempt = AssertUnwindSafe(|| process(job, input, destination));
+        let result = job::confine(attempt).map_err(|cause| Error::in_file(files::display(&input.path), cause));
+        finished();
+        result.and_then(|record| record).unwrap_or_else(|error| Record::refused(input.name(), &error))
+    };
+    // Kernels differ a thousandfold in size, so threads take them one at a time.
+    inputs.par_iter().with_max_len(1).map(record).collect()
+}
+
+fn process(job: &Job, input: &Input, destination: &Destination) -> Result<Record, Error> {
+    if let Some(error) = &input.unreadable {
+        return Err(error.clone());
+    }
+    let optimized = job.optimize(&Source::read(&input.path)?, input.name())?;
+    let output = destination.of(input);
+    if let Some(folder) = output.parent() {
+        fs::create_dir_all(folder).map_err(|cause| files::unwritable(folder, &cause))?;
+    }
+    files::write(&output, &optimized.text)?;
+    Ok(optimized.record)
+}

@@ -1,0 +1,86 @@
+//! `tilesat batch`.
+
+use std::fs;
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+use std::time::Instant;
+
+use indicatif::{ProgressBar, ProgressStyle};
+
+use super::job::JobOptions;
+use super::{Exit, STACK_BYTES, terminal};
+use crate::batch::{self, Destination, Summary, grouped};
+use crate::{Error, files};
+
+/// Optimize every .ttir, .ttgir and .mlir file under some paths
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  tilesat batch kernels/ --target tx81 -o out/ --report out/report.html
+  tilesat batch ~/.triton/cache --target sm90 -o out/ --report report.json --report report.md
+  tilesat batch kernels/ --target sunrise --in-place -j 4")]
+pub struct Args {
+    /// Files, and folders to search
+    #[arg(value_name = "PATH", required = true)]
+    paths: Vec<PathBuf>,
+    /// The folder for the results: PATH/a/b.ttir goes to DIR/a/b.ttir
+    #[arg(short, long, value_name = "DIR", required_unless_present = "in_place")]
+    output: Option<PathBuf>,
+    /// Overwrite each input with its result
+    #[arg(long, conflicts_with = "output")]
+    in_place: bool,
+    #[command(flatten)]
+    job: JobOptions,
+    /// How many files to work on at once [default: one for each core]
+    #[arg(short, long, value_name = "N")]
+    jobs: Option<NonZeroUsize>,
+    /// Leave out the progress bar and the summary
+    #[arg(short, long)]
+    quiet: bool,
+}
+
+pub fn run(args: Args) -> Result<Exit, Error> {
+    let start = Instant::now();
+    let job = args.job.load()?;
+    let destination = args.output.map_or(Destination::InPlace, Destination::Folder);
+    let inputs = batch::find_inputs(&args.paths, &destination)?;
+    if let Destination::Folder(folder) = &destination {
+        fs::create_dir_all(folder).map_err(|cause| files::unwritable(folder, &cause))?;
+    }
+    args.job.prepare_reports()?;
+
+    let threads = args.jobs.or_else(|| std::thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get);
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads.min(inputs.len())).stack_size(STACK_BYTES).build();
+    let pool = pool.map_err(|cause| Error::new(format_args!("cannot start {threads} threads: {cause}")))?;
+    let progress = if args.quiet { ProgressBar::hidden() } else { progress_bar(inputs.len()) };
+    let records = pool.install(|| batch::run(&job, &inputs, &destination, || progress.inc(1)));
+    progress.finish_and_clear();
+
+    records.iter().filter_map(|record| record.error.as_ref()).for_each(terminal::diagnose);
+    let summary = Summary::of(&records);
+    args.job.write_reports(&job, &summary, &records)?;
+    if !args.quiet {
+        terminal::print(closing_lines(&summary, job.optimizer.target().name(), start))?;
+    }
+    Ok(if summary.failed > 0 { Exit::Failure } else { Exit::Success })
+}
+
+/// It shows only on a terminal.
+fn progress_bar(files: usize) -> ProgressBar {
+    let style = ProgressStyle::with_template("{wide_bar} {human_pos}/{human_len} files, {eta} left");
+    ProgressBar::new(files as u64).with_style(style.expect("the template is valid"))
+}
+
+fn closing_lines(summary: &Summary, target: &str, start: Instant) -> String {
+    let [files, improved, unchanged, failed] =
+        [summary.files, summary.improved, summary.unchanged, summary.failed].map(|count| grouped(count as u64));
+    let remarks: Vec<_> =
+        summary.remarks().map(|(count, label)| format!("{} {label}", grouped(count as u64))).collect();
+    format!(
+        "{files} {} in {:.1} s: {improved} improved, {unchanged} unchanged, {failed} failed{}\n\
+         modelled gain on {target}: {:.2}x (geometric mean)\n",
+        if summary.files == 1 { "file" } else { "files" },
+        start.elapsed().as_secs_f64(),
+        if remarks.is_empty() { String::new() } else { format!(" ({})", remarks.join(", ")) },
+        summary.mean_gain,
+    )
+}

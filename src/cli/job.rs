@@ -1,0 +1,50 @@
+//! What `opt` and `batch` share: the options that say what to do to a file, and the reports.
+
+use std::fs;
+
+use clap::builder::{PathBufValueParser, TypedValueParser};
+
+use super::options::OptimizerOptions;
+use crate::batch::report::{Report, ReportFile, Settings};
+use crate::batch::{Job, Record, Summary};
+use crate::{Error, files};
+
+#[derive(clap::Args)]
+pub struct JobOptions {
+    #[command(flatten)]
+    optimizer: OptimizerOptions,
+    /// Write a report: `.json`, `.md` or `.html`; repeatable
+    #[arg(long = "report", value_name = "FILE", value_parser = PathBufValueParser::new().try_map(ReportFile::new))]
+    reports: Vec<ReportFile>,
+    /// Treat the parts between `// -----` lines separately
+    #[arg(long)]
+    split_input_file: bool,
+}
+
+impl JobOptions {
+    pub fn load(&self) -> Result<Job, Error> {
+        Ok(Job { optimizer: self.optimizer.load()?, split: self.split_input_file })
+    }
+
+    /// Makes the reports' folders, so that a long run does not end with nowhere to write.
+    pub fn prepare_reports(&self) -> Result<(), Error> {
+        let mut folders = self.reports.iter().filter_map(|report| report.path.parent());
+        folders.try_for_each(|folder| fs::create_dir_all(folder).map_err(|cause| files::unwritable(folder, &cause)))
+    }
+
+    pub fn write_reports(&self, job: &Job, summary: &Summary, records: &[Record]) -> Result<(), Error> {
+        let OptimizerOptions { target: chosen, rules, fast_math } = &self.optimizer;
+        let target = job.optimizer.target();
+        let settings = &Settings {
+            target: chosen.target.clone(),
+            options: target.options().map(|(key, value)| (key.into(), value)).collect(),
+            set: chosen.overrides.assignments.iter().map(|(key, value)| format!("{key}={value}")).collect(),
+            default_rules: !rules.no_default_rules,
+            rule_paths: rules.paths.iter().map(|path| path.to_string_lossy().into()).collect(),
+            disabled: rules.disabled.clone(),
+            fast_math: fast_math.flags().words(),
+            split_input_file: self.split_input_file,
+        };
+        self.reports.iter().try_for_each(|file| Report { target, settings, summary, records }.write(file))
+    }
+}

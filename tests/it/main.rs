@@ -1,0 +1,4 @@
+//! The integration tests. They are one binary because linking many is slow.
+
+mod common;
+mod opt;
