@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::file::Settings;
 use super::scratchpad::Scratchpad;
+use super::simt::Simt;
 use super::{Cover, Covers, Role};
 use crate::facts::{Facts, OpView};
 use crate::ir::{Function, Op};
@@ -12,7 +13,10 @@ use crate::ir::{Function, Op};
 type Constructor = fn(&mut Settings) -> Arc<dyn Machine>;
 
 /// By the `machine` key of a target file.
-pub const KINDS: &[(&str, Constructor)] = &[("scratchpad", |settings| Arc::new(Scratchpad::new(settings)))];
+pub const KINDS: &[(&str, Constructor)] = &[
+    ("simt", |settings| Arc::new(Simt::new(settings))),
+    ("scratchpad", |settings| Arc::new(Scratchpad::new(settings))),
+];
 
 /// A kind of machine, with the numbers of one target file.
 pub trait Machine: Debug + Send + Sync {

@@ -7,6 +7,7 @@ mod labels;
 mod machine;
 mod pricer;
 mod scratchpad;
+mod simt;
 mod total;
 
 use std::collections::BTreeMap;
@@ -25,7 +26,11 @@ use crate::ir::{Function, Module, OpKind};
 use file::{Mistake, Settings, TargetFile};
 use machine::Machine;
 
-const BUILTIN: &[(&str, &str)] = &[("tx81", include_str!("../../targets/tx81.toml"))];
+const BUILTIN: &[(&str, &str)] = &[
+    ("sunrise", include_str!("../../targets/sunrise.toml")),
+    ("sm90", include_str!("../../targets/sm90.toml")),
+    ("tx81", include_str!("../../targets/tx81.toml")),
+];
 
 /// A chip and its compiler, as a target file describes them.
 #[derive(Clone, Debug)]

@@ -1,0 +1,71 @@
+//! Ops that may move elements from one thread to another.
+
+use super::{ThreadBlock, Work};
+use crate::facts::OpView;
+use crate::ir::{OpKind, Shape, Type};
+
+/// The list `name=[...]` of a layout.
+fn list(layout: &str, name: &str) -> Option<Shape> {
+    let (_, rest) = layout.split_once(name)?;
+    rest.strip_prefix("=[")?.split_once(']')?.0.split(',').map(|size| size.parse().ok()).collect()
+}
+
+/// Whether `ty` is the operand of a dot that has not been given to the matrix unit yet.
+pub fn awaits_matrix_unit(ty: &Type) -> bool {
+    let layout = ty.encoding().map_or("", |layout| &layout.meaning);
+    layout.starts_with("#ttg.dot_op<") && layout.contains("parent=#ttg.blocked<")
+}
+
+impl ThreadBlock<'_> {
+    /// The part of `ty` that all threads hold together before the layout repeats.
+    fn block_tile(&self, ty: &Type) -> Option<Shape> {
+        let Some(layout) = ty.encoding() else {
+            // Triton's default layout spreads the threads from the last axis on.
+            let mut threads = self.threads() as i64;
+            let mut tile = Shape::from_slice(ty.shape());
+            for size in tile.iter_mut().rev() {
+                *size = (*size).clamp(1, threads.max(1));
+                threads /= *size;
+            }
+            return Some(tile);
+        };
+        let layout = layout.meaning.strip_prefix("#ttg.blocked<")?;
+        let (elements, threads) = (list(layout, "sizePerThread")?, list(layout, "threadsPerWarp")?);
+        let factors = elements.into_iter().zip(threads).zip(list(layout, "warpsPerCTA")?);
+        factors.map(|((elements, threads), warps)| elements.checked_mul(threads)?.checked_mul(warps)).collect()
+    }
+
+    /// Writes `from` to shared memory and reads `to` back.
+    pub(super) fn relay(&self, from: &Type, to: &Type) -> Work {
+        self.round_trip(from.bytes() as f64, to.bytes() as f64)
+    }
+
+    pub(super) fn layout_change(&self, from: &Type, to: &Type) -> Work {
+        if from.encoding() == to.encoding() { Work::default() } else { self.relay(from, to) }
+    }
+
+    /// Once there are layouts these ops only rename registers, and a `ttg.convert_layout` does the moving.
+    pub(super) fn rearrangement(&self, view: &OpView) -> Work {
+        let source = view.operands[0];
+        let is_renaming = view.ty.encoding().is_some() || source.facts.is_uniform() || view.kind == OpKind::Reshape;
+        if is_renaming { Work::default() } else { self.relay(view.ty, view.ty) }
+    }
+
+    /// A constant tile made of whole block tiles is a choice of registers. Any other goes through shared memory.
+    pub(super) fn tile_op(&self, view: &OpView) -> Work {
+        let (whole, tile, index) = match view.operands {
+            [whole, index] => (whole.ty, view.ty, index),
+            [whole, tile, index] => (whole.ty, tile.ty, index),
+            _ => return Work::default(),
+        };
+        let is_aligned = self.block_tile(whole).is_some_and(|block| {
+            let mut axes = tile.shape().iter().zip(whole.shape()).zip(block);
+            axes.all(|((&tile, &whole), block)| tile == whole || tile.checked_rem(block) == Some(0))
+        });
+        match view.kind {
+            _ if is_aligned && index.facts.int().is_some() => Work::default(),
+            OpKind::ExtractTile => self.relay(whole, tile),
+            _ => self.relay(tile, whole),
+        }
+    }
+}

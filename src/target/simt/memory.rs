@@ -1,0 +1,121 @@
+//! Traffic to global and shared memory.
+
+use smallvec::SmallVec;
+
+use super::{ThreadBlock, Work, layout};
+use crate::facts::{OpView, Operand, Step};
+use crate::ir::{Elem, OpKind};
+use crate::target::Access;
+
+/// The addresses of one access, as runs of neighbouring elements.
+struct Footprint {
+    /// Distinct elements.
+    elements: f64,
+    run: f64,
+    /// The distance between the elements of a run.
+    stride: f64,
+}
+
+impl Footprint {
+    fn of(pointers: &Operand) -> Self {
+        let axes = pointers.facts.steps.iter().zip(pointers.ty.shape()).filter(|&(&step, _)| step != Step::UNIFORM);
+        let elements = axes.clone().map(|(_, &size)| size.max(1) as f64).product();
+        let mut regular: SmallVec<[(u64, f64); 4]> =
+            axes.filter_map(|(step, &size)| Some((step.nominal()?.unsigned_abs(), size.max(1) as f64))).collect();
+        regular.sort_by_key(|&(step, _)| step);
+        let stride = regular.first().map_or(1.0, |&(step, _)| step.max(1) as f64);
+        let run =
+            regular.iter().fold(1.0, |run, &(step, size)| if step as f64 <= run * stride { run * size } else { run });
+        Self { elements, run, stride }
+    }
+}
+
+fn is_shared(pointers: &Operand) -> bool {
+    pointers.ty.elem().and_then(Elem::address_space) == Some(Elem::SHARED_SPACE)
+}
+
+pub fn kind_of_access(view: &OpView) -> Option<Access> {
+    let accesses = matches!(view.kind, OpKind::Load | OpKind::Store | OpKind::AtomicRmw | OpKind::AtomicCas);
+    let pointers = view.operands.first().filter(|pointers| accesses && !is_shared(pointers))?;
+    Some(match pointers.ty.is_scalar() {
+        true => Access::Scalar,
+        false if pointers.facts.steps.contains(&Step::Irregular) => Access::Unstructured,
+        false => Access::Structured,
+    })
+}
+
+/// The bytes of one element that a load, store or atomic moves.
+fn element_bytes(view: &OpView) -> f64 {
+    let pointee = view.operands[0].ty.elem().and_then(Elem::pointee);
+    pointee.or(view.ty.elem()).map_or(4, Elem::bytes) as f64
+}
+
+impl ThreadBlock<'_> {
+    pub(super) fn barriers(&self, count: f64) -> Work {
+        Work::of("barrier", count, self.chip.barrier)
+    }
+
+    fn shared(&self, instruction: &'static str, bytes: f64) -> Work {
+        let cycles = self.chip.shared_latency + bytes / self.chip.shared_bytes_per_cycle;
+        Work::taking(instruction, bytes / (self.warp_size * self.chip.access_bytes), cycles)
+    }
+
+    pub(super) fn round_trip(&self, stored_bytes: f64, loaded_bytes: f64) -> Work {
+        self.shared("store.shared", stored_bytes) + self.shared("load.shared", loaded_bytes) + self.barriers(2.0)
+    }
+
+    /// The backend makes readers wait for a write, and a write to a buffer in use wait for its readers.
+    pub(super) fn buffer_op(&self, view: &OpView) -> Work {
+        let Some(first) = view.operands.first() else { return Work::default() };
+        let bytes = first.ty.bytes() as f64;
+        match view.kind {
+            OpKind::LocalAlloc => self.shared("store.shared", bytes) + self.barriers(1.0),
+            OpKind::LocalStore => self.shared("store.shared", bytes) + self.barriers(2.0),
+            // The matmul pass wants the operand in a layout of its own. It retargets a conversion, but not a read.
+            OpKind::LocalLoad if layout::awaits_matrix_unit(view.ty) => {
+                self.shared("load.shared", bytes) + self.round_trip(bytes, bytes)
+            }
+            OpKind::LocalLoad => self.shared("load.shared", bytes),
+            _ => Work::of("alu", self.issues(view.ty.lanes()) * (view.operands.len() - 1) as f64, self.chip.alu),
+        }
+    }
+
+    /// The cycles for which a global access keeps the memory system busy, its latency aside.
+    pub(super) fn transfer(&self, view: &OpView) -> f64 {
+        let pointers = &view.operands[0];
+        // Block pointers and descriptors have no steps, and always describe a dense tile.
+        if pointers.ty.elem().is_none() {
+            return view.ty.bytes() as f64 / self.chip.global_bytes_per_cycle;
+        }
+        let Footprint { elements, run, stride } = Footprint::of(pointers);
+        let transaction = if view.kind == OpKind::Load { self.chip.scattered_load } else { self.chip.scattered_store };
+        let streamed = element_bytes(view) * stride / self.chip.global_bytes_per_cycle;
+        let is_atomic = !matches!(view.kind, OpKind::Load | OpKind::Store);
+        if is_atomic {
+            // Lanes that share an address take turns.
+            return pointers.ty.lanes() as f64 * transaction;
+        }
+        elements * streamed.min(transaction).max(transaction / run)
+    }
+
+    /// A load, store or atomic.
+    pub(super) fn access(&self, view: &OpView) -> Work {
+        let bytes = view.ty.lanes() as f64 * element_bytes(view);
+        match (is_shared(&view.operands[0]), view.kind) {
+            (true, OpKind::Load) => self.shared("load.shared", bytes),
+            (true, _) => self.shared("store.shared", bytes) + self.barriers(2.0),
+            (false, kind) => {
+                let instruction = match kind {
+                    OpKind::Load => "load.global",
+                    OpKind::Store => "store.global",
+                    _ => "atomic.global",
+                };
+                let footprint = Footprint::of(&view.operands[0]);
+                let widest = (self.chip.access_bytes / element_bytes(view)).max(1.0);
+                let width = if footprint.stride == 1.0 { footprint.run.min(widest) } else { 1.0 };
+                let count = (self.per_thread(view.ty.lanes()) / width).ceil() * self.warps;
+                Work::taking(instruction, count, self.chip.global_latency + self.transfer(view))
+            }
+        }
+    }
+}

@@ -1,0 +1,138 @@
+//! Machines that spread each tensor over the threads of a block and run them in warps, as GPUs do.
+//!
+//! The unit is issue cycles of one block. Every thread also runs the scalar code, so a tensor with no more elements
+//! than there are threads costs as much as a scalar.
+
+mod arithmetic;
+mod layout;
+mod memory;
+mod numbers;
+mod pipeline;
+#[cfg(test)]
+mod tests;
+mod work;
+
+use smallvec::smallvec;
+
+use super::machine::{Iteration, Lowering, Machine};
+use super::{Cover, Covers, Role};
+use crate::facts::{Facts, OpView};
+use crate::ir::{Attr, Function, Op, OpKind, Type};
+pub use numbers::Simt;
+use work::Work;
+
+/// A product that the addition using it absorbs into a fused multiply-add.
+const PRODUCT: Role = Role(1);
+
+/// Triton's verifier refuses larger tensors.
+const MOST_LANES: u64 = 1 << 20;
+
+impl Machine for Simt {
+    fn lowering(&self, function: &Function) -> Box<dyn Lowering + '_> {
+        let stated = |name| function.module_attrs.int(name).filter(|&count| count > 0).map(|count| count as f64);
+        Box::new(ThreadBlock {
+            chip: self,
+            warps: stated("ttg.num-warps").unwrap_or(self.num_warps),
+            warp_size: stated("ttg.threads-per-warp").unwrap_or(self.warp_size),
+        })
+    }
+
+    fn capacity(&self) -> u64 {
+        self.shared_bytes as u64
+    }
+}
+
+/// The threads that run one program instance.
+struct ThreadBlock<'a> {
+    chip: &'a Simt,
+    warps: f64,
+    warp_size: f64,
+}
+
+impl ThreadBlock<'_> {
+    fn threads(&self) -> f64 {
+        self.warps * self.warp_size
+    }
+
+    /// How many of `lanes` elements each thread holds.
+    fn per_thread(&self, lanes: u64) -> f64 {
+        (lanes as f64 / self.threads()).ceil().max(1.0)
+    }
+
+    /// The warp instructions that one operation on `lanes` elements takes.
+    fn issues(&self, lanes: u64) -> f64 {
+        self.per_thread(lanes) * self.warps
+    }
+
+    fn work(&self, view: &OpView) -> Work {
+        use OpKind::*;
+        match view.kind {
+            kind if kind.is_elementwise() => self.elementwise(view),
+            MakeRange => Work::of("alu", self.issues(view.ty.lanes()), self.chip.alu),
+            ProgramId | NumPrograms | For | While | If | CondBr | Assert => Work::of("alu", self.warps, self.chip.alu),
+            Load | Store | AtomicRmw | AtomicCas => self.access(view),
+            LocalAlloc | LocalStore | LocalLoad | LocalPointers => self.buffer_op(view),
+            Barrier => self.barriers(1.0),
+            ConvertLayout | StagedRead => self.layout_change(view.operands[0].ty, view.ty),
+            Trans | Reshape | Cat | Join | Split => self.rearrangement(view),
+            ExtractTile | InsertTile => self.tile_op(view),
+            Gather | Histogram | Extract | ExtractSlice | DsaExtractSlice | DsaBitcast => {
+                self.relay(view.operands[0].ty, view.ty)
+            }
+            Insert | InsertSlice | DsaInsertSlice => self.relay(view.ty, view.ty),
+            Reduce | Scan | ExclusiveCumsum | DsaCumsum => self.reduction(view),
+            Dot => self.dot(view),
+            Unknown | Call | FuncCall | Print => Work::of("call", 1.0, self.chip.unknown_op),
+            _ => Work::default(),
+        }
+    }
+}
+
+/// What no backend built on Triton's GPU lowering accepts, whatever ops it has.
+fn refusal(view: &OpView) -> Option<&'static str> {
+    let lanes = view.ty.lanes();
+    if view.ty.is_tensor() && !(view.ty.is_static() && lanes.is_power_of_two() && lanes <= MOST_LANES) {
+        return Some("a tensor must have a power of two of elements, and at most 2^20");
+    }
+    let differs = view.kind == OpKind::Constant && matches!(view.attrs.get("value"), Some(Attr::Elements(_)));
+    differs.then_some("a constant tensor must be a splat")
+}
+
+impl Lowering for ThreadBlock<'_> {
+    fn covers(&self, view: &OpView, role: Role) -> Covers {
+        if role == PRODUCT {
+            return (view.kind == OpKind::Mulf).then(|| Cover::of_data(0.0, view)).into_iter().collect();
+        }
+        let plain = Cover {
+            forbidden: refusal(view),
+            access: memory::kind_of_access(view),
+            local_bytes: if view.kind == OpKind::LocalAlloc { view.ty.bytes() } else { 0 },
+            ..Cover::of_data(self.work(view).cycles(), view)
+        };
+        if matches!((view.kind, view.ty), (OpKind::Addf | OpKind::Subf, Type::Tensor(_))) {
+            let fused = |operands: [Role; 2]| Cover { operands: operands[..].into(), ..plain.clone() };
+            return smallvec![fused([PRODUCT, Role::DATA]), fused([Role::DATA, PRODUCT]), plain.clone()];
+        }
+        smallvec![plain]
+    }
+
+    fn instructions(&self, view: &OpView, role: Role, cover: &Cover, emit: &mut dyn FnMut(&str, u64)) {
+        if role == Role::DATA {
+            let is_fused = cover.operands.contains(&PRODUCT);
+            self.work(view).instructions().for_each(|(name, count)| emit(if is_fused { "fma" } else { name }, count));
+        }
+    }
+
+    fn role_name(&self, role: Role) -> &str {
+        if role == PRODUCT { "fused product" } else { "data" }
+    }
+
+    fn combiner_runs(&self, view: &OpView) -> f64 {
+        if view.combiner.is_some() { 0.0 } else { self.combinations(view) }
+    }
+
+    fn overlap(&self, op: &Op, function: &Function, facts: &[Facts], iteration: &mut Iteration) {
+        iteration.cycles += self.spills(op, function, facts) + self.warps * self.chip.alu;
+        self.pipeline(op, function, facts, iteration);
+    }
+}

@@ -1,0 +1,35 @@
+//! The keys of a `simt` target file. `targets/sunrise.toml` says what each means.
+
+use crate::target::file::Settings;
+
+macro_rules! numbers {
+    ($($read:ident: $($key:ident)*;)*) => {
+        #[derive(Debug)]
+        pub struct Simt {
+            $($(pub(super) $key: f64,)*)*
+            pub(super) num_warps: f64,
+            pub(super) num_stages: f64,
+            /// Cycles for one warp instruction on 32 bits, by `OpKind as usize`, where that is not `alu`.
+            pub(super) per_op: Vec<Option<f64>>,
+        }
+
+        impl Simt {
+            pub fn new(settings: &mut Settings) -> Self {
+                Self {
+                    $($($key: settings.$read(stringify!($key)),)*)*
+                    num_warps: settings.common_option("num_warps").into(),
+                    num_stages: settings.common_option("num_stages").into(),
+                    per_op: settings.per_op(),
+                }
+            }
+        }
+    };
+}
+
+numbers! {
+    rate: warp_size access_bytes global_bytes_per_cycle shared_bytes_per_cycle dot_products_per_cycle;
+    number: shared_bytes registers_per_thread registers_per_block max_stages;
+    number: alu address multiply_i32 alu_i64 multiply_i64 float64_factor unknown_op;
+    number: divide_i32 divide_i64 divide_by_constant_i32 divide_by_constant_i64 divide_sign;
+    number: global_latency scattered_load scattered_store shared_latency barrier shuffle spill exposed_share;
+}

@@ -1,0 +1,133 @@
+//! Rankings that the Sunrise model must reproduce, from the vendor's guide and from Triton's pipeliner.
+
+use crate::target::{Cost, Target};
+
+const PRELUDE: &str = "
+    #shared = #ttg.swizzled_shared<{vec = 1, perPhase = 1, maxPhase = 1, order = [0]}>
+    !buffer = !ttg.memdesc<1024xf32, #shared, #ttg.shared_memory, mutable>
+    !values = tensor<1024xf32>
+    !ints = tensor<1024xi32>
+    !global = tensor<1024x!tt.ptr<f32>>
+    !local = tensor<1024x!tt.ptr<f32, 3>>
+    tt.func @kernel(%base: !tt.ptr<f32>, %n: i32, %x: !values, %k: !ints) {
+      %c0 = arith.constant 0 : i32
+      %c1 = arith.constant 1 : i32
+      %range = tt.make_range {start = 0 : i32, end = 1024 : i32} : !ints
+      %bases = tt.splat %base : !tt.ptr<f32> -> !global
+      %row = tt.addptr %bases, %range : !global, !ints
+      %buffer = ttg.local_alloc : () -> !buffer
+      %view = \"tle.local_pointers\"(%buffer) : (!buffer) -> !local";
+
+fn cost_on(target: &str, body: &str) -> Cost {
+    let module = crate::mlir::parse(&format!("{PRELUDE}\n{body}\ntt.return\n}}")).unwrap();
+    Target::builtin(target).unwrap().cost_module(&module)
+}
+
+fn cost(body: &str) -> Cost {
+    cost_on("sunrise", body)
+}
+
+#[track_caller]
+fn assert_ascending(bodies: &[String]) {
+    let cycles: Vec<u64> = bodies.iter().map(|body| cost(body).cycles).collect();
+    assert!(cycles.is_sorted_by(|a, b| a < b), "{cycles:?}");
+}
+
+fn tile_round_trip(size: u32, index: &str) -> String {
+    format!(
+        "%t = tle.extract_tile %x[{index}] {{tile_shape = array<i64: {size}>}} : !values, i32 -> tensor<{size}xf32>
+         %y = tle.insert_tile %x[%c0] = %t {{tile_shape = array<i64: {size}>}} : !values, i32, tensor<{size}xf32> -> !values
+         tt.store %row, %y : !global"
+    )
+}
+
+#[test]
+fn a_constant_aligned_tile_is_free_and_any_other_is_not() {
+    assert_eq!(cost(&tile_round_trip(256, "%c1")).cycles, cost("tt.store %row, %x : !global").cycles);
+    assert_ascending(&[tile_round_trip(256, "%c1"), tile_round_trip(256, "%n")]);
+    assert_ascending(&[tile_round_trip(256, "%c1"), tile_round_trip(32, "%c1")]);
+}
+
+#[test]
+fn scattering_through_shared_memory_beats_a_scattered_global_store() {
+    assert_ascending(&[
+        "%slots = \"tle.local_pointers\"(%buffer, %k) : (!buffer, !ints) -> !local
+         tt.store %slots, %x : !local
+         gpu.barrier
+         %y = tt.load %view : !local
+         tt.store %row, %y : !global"
+            .into(),
+        "%slots = tt.addptr %bases, %k : !global, !ints
+         tt.store %slots, %x : !global"
+            .into(),
+    ]);
+}
+
+#[test]
+fn reading_shared_memory_again_beats_reading_global_memory_again() {
+    let reread = |first: &str, source: &str| {
+        format!(
+            "{first}\nscf.for %i = %c0 to %n step %c1 : i32 {{\n%y = tt.load {source}\ntt.store %row, %y : !global\n}}"
+        )
+    };
+    let fill = "%z = tt.load %row : !global\ntt.store %view, %z : !local\ngpu.barrier";
+    assert_ascending(&[reread(fill, "%view : !local"), reread("", "%row : !global")]);
+}
+
+fn accumulation(staging: &str, stages: u32) -> String {
+    format!(
+        "%sum = scf.for %i = %c0 to %n step %c1 iter_args(%acc = %x) -> (!values) : i32 {{
+           %v = tt.load %row : !global
+           {staging}
+           %next = arith.addf %acc, %read : !values
+           scf.yield %next : !values
+         }} {{tt.num_stages = {stages} : i32}}
+         tt.store %row, %sum : !global"
+    )
+}
+
+const STORE: &str = "ttg.local_store %v, %buffer : !values -> !buffer\n";
+const READ: &str = "%read = ttg.local_load %buffer : !buffer -> !values";
+const PROMOTED: &str =
+    "%stage = ttg.local_alloc %v : (!values) -> !buffer\n%read = ttg.local_load %stage : !buffer -> !values";
+
+#[test]
+fn a_promoted_loop_beats_a_staged_one_mostly_by_losing_its_barrier() {
+    let forms = [PROMOTED.into(), format!("{STORE}{READ}"), format!("{STORE}gpu.barrier\n{READ}")];
+    let [promoted, stored, fenced] = forms.map(|form: String| cost(&accumulation(&form, 3)).cycles);
+    assert!(promoted < stored && stored - promoted < fenced - stored, "{promoted} {stored} {fenced}");
+    assert_ascending(&[accumulation(PROMOTED, 3), accumulation(PROMOTED, 2), accumulation(PROMOTED, 1)]);
+}
+
+#[test]
+fn a_pipelined_load_holds_one_buffer_less_than_its_stages() {
+    let buffers = |staging: &str, stages| cost(&accumulation(staging, stages)).local_bytes / 4096;
+    assert_eq!(buffers(&format!("{STORE}gpu.barrier\n{READ}"), 3), 1);
+    assert_eq!(buffers(&format!("{STORE}{READ}"), 3), 3);
+    assert_eq!(buffers(PROMOTED, 3), 2);
+    assert!(cost(&accumulation(PROMOTED, 33)).legal);
+    assert!(!cost(&accumulation(PROMOTED, 34)).legal);
+}
+
+#[test]
+fn division_is_dearer_by_a_variable_and_in_64_bits() {
+    let divided = |ty: &str, divisor: &str| {
+        format!(
+            "%a = arith.fptosi %x : !values to tensor<1024x{ty}>
+             %c8 = arith.constant dense<8> : tensor<1024x{ty}>
+             %c7 = arith.constant dense<7> : tensor<1024x{ty}>
+             %q = arith.divsi %a, {divisor} : tensor<1024x{ty}>
+             %y = arith.sitofp %q : tensor<1024x{ty}> to !values
+             tt.store %row, %y : !global"
+        )
+    };
+    assert_ascending(&[divided("i32", "%c8"), divided("i32", "%c7"), divided("i32", "%a"), divided("i64", "%a")]);
+}
+
+#[test]
+fn what_triton_cannot_lower_is_illegal() {
+    let negated = "%y = arith.negf %x : !values\ntt.store %row, %y : !global";
+    assert!(!cost(negated).legal);
+    assert!(cost(&tile_round_trip(256, "%c1")).legal);
+    assert!(!cost_on("sm90", &tile_round_trip(256, "%c1")).legal);
+}
