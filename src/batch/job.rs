@@ -4,6 +4,7 @@ use std::panic::{self, AssertUnwindSafe, UnwindSafe};
 use std::time::Instant;
 
 use super::record::{Record, Status};
+use super::review::{self, Depth, Review};
 use crate::files::{Source, print_parts};
 use crate::ir::Module;
 use crate::target::Cost;
@@ -14,6 +15,7 @@ pub struct Job {
     pub optimizer: Optimizer,
     /// Whether the parts between `// -----` lines are separate inputs.
     pub split: bool,
+    pub depth: Depth,
 }
 
 pub struct Optimized {
@@ -32,6 +34,7 @@ impl Job {
         let start = Instant::now();
         let mut modules = source.parse_parts(self.split)?;
         let functions = modules.iter().flat_map(function_names).collect();
+        let originals = if self.depth == Depth::Changes { modules.clone() } else { Vec::new() };
         let attempt = confine(AssertUnwindSafe(|| {
             let outcomes: Vec<_> = modules.iter_mut().map(|module| self.optimizer.optimize_module(module)).collect();
             (outcomes, print_parts(&modules))
@@ -56,7 +59,21 @@ impl Job {
         }
         optimized.record.note_findings(&optimized.cost);
         optimized.record.millis = start.elapsed().as_micros() as f64 / 1000.0;
+        if self.depth > Depth::Figures && optimized.record.status != Status::Failed {
+            optimized.record.review = Some(Box::new(self.review(&optimized, originals, modules)));
+        }
         Ok(optimized)
+    }
+
+    fn review(&self, optimized: &Optimized, before: Vec<Module>, after: Vec<Module>) -> Review {
+        let mut review = Review { expenses: review::expenses(&after, self.optimizer.target()), ..Review::default() };
+        if self.depth == Depth::Changes {
+            review.explanation = review::abridged(&optimized.explanation);
+            if optimized.record.status == Status::Improved {
+                review.diff = review::diff(before, after);
+            }
+        }
+        review
     }
 }
 

@@ -4,6 +4,7 @@ mod inputs;
 mod job;
 mod record;
 pub mod report;
+mod review;
 mod summary;
 
 use std::fs;
@@ -14,6 +15,7 @@ use rayon::prelude::*;
 pub use inputs::{Destination, Input, find_inputs};
 pub use job::Job;
 pub use record::{Record, Status};
+pub use review::Depth;
 pub use summary::{Summary, grouped};
 
 use crate::Error;

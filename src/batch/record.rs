@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Serialize, Serializer};
 
+use super::review::Review;
 use crate::target::{Cost, Finding};
 use crate::{Error, Outcome, Stop};
 
@@ -47,6 +48,8 @@ pub struct Record {
     pub illegal: Box<[Remark]>,
     /// The ops of the result that compile, but may not mean what the IR says.
     pub hazards: Box<[Remark]>,
+    #[serde(skip)]
+    pub review: Option<Box<Review>>,
 }
 
 #[derive(Debug)]
@@ -125,6 +128,10 @@ impl Record {
 
     pub fn is_made_legal(&self) -> bool {
         (self.legal_before, self.legal_after) == (Some(false), Some(true))
+    }
+
+    pub fn is_verified(&self) -> bool {
+        self.verified == Verified::Passed
     }
 
     /// Only legality is ever bought at a higher cost.

@@ -1,8 +1,10 @@
 //! The totals of a batch.
 
+use std::fmt::{self, Display};
+
 use serde::Serialize;
 
-use super::record::{Record, Status, Verified};
+use super::record::{Record, Status};
 
 #[derive(Debug, Serialize)]
 pub struct Summary {
@@ -34,14 +36,22 @@ impl Summary {
             dearer: count(Record::is_dearer),
             with_hazards: count(|record| !record.hazards.is_empty()),
             out_of_budget: count(|record| record.stop == Some("budget")),
-            verified: count(|record| record.verified == Verified::Passed),
+            verified: count(Record::is_verified),
             mean_gain: (gains().map(f64::ln).sum::<f64>() / gains().count().max(1) as f64).exp(),
         }
     }
+}
 
-    /// The counts that are seldom more than zero, each with its label.
-    pub fn remarks(&self) -> impl Iterator<Item = (usize, &'static str)> {
-        let counts = [
+impl Display for Summary {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let list = |counts: &[(usize, &str)], least| {
+            let shown = counts.iter().filter(|&&(count, _)| count >= least);
+            shown.map(|&(count, label)| format!("{} {label}", grouped(count as u64))).collect::<Vec<_>>().join(", ")
+        };
+        let statuses = [(self.improved, "improved"), (self.unchanged, "unchanged"), (self.failed, "failed")];
+        let noun = if self.files == 1 { "file" } else { "files" };
+        write!(out, "{} {noun}: {}", grouped(self.files as u64), list(&statuses, 0))?;
+        let rarer = [
             (self.made_legal, "made legal"),
             (self.dearer, "dearer"),
             (self.illegal, "still illegal"),
@@ -49,11 +59,14 @@ impl Summary {
             (self.out_of_budget, "stopped at a budget"),
             (self.verified, "verified"),
         ];
-        counts.into_iter().filter(|&(count, _)| count > 0)
+        match list(&rarer, 1).as_str() {
+            "" => Ok(()),
+            rarer => write!(out, " ({rarer})"),
+        }
     }
 }
 
 /// `1,234,567`.
-pub fn grouped(number: u64) -> impl std::fmt::Display {
+pub fn grouped(number: u64) -> impl Display {
     indicatif::HumanCount(number)
 }

@@ -9,7 +9,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 
 use super::job::JobOptions;
 use super::{Exit, STACK_BYTES, terminal};
-use crate::batch::{self, Destination, Summary, grouped};
+use crate::batch::{self, Destination, Summary};
 use crate::{Error, files};
 
 /// Optimize every .ttir, .ttgir and .mlir file under some paths
@@ -59,7 +59,10 @@ pub fn run(args: Args) -> Result<Exit, Error> {
     let summary = Summary::of(&records);
     args.job.write_reports(&job, &summary, &records)?;
     if !args.quiet {
-        terminal::print(closing_lines(&summary, job.optimizer.target().name(), start))?;
+        let (target, gain, seconds) = (job.optimizer.target().name(), summary.mean_gain, start.elapsed().as_secs_f64());
+        terminal::print(format!(
+            "{summary}\nmodelled gain on {target}: {gain:.2}x (geometric mean); took {seconds:.1} s\n"
+        ))?;
     }
     Ok(if summary.failed > 0 { Exit::Failure } else { Exit::Success })
 }
@@ -68,19 +71,4 @@ pub fn run(args: Args) -> Result<Exit, Error> {
 fn progress_bar(files: usize) -> ProgressBar {
     let style = ProgressStyle::with_template("{wide_bar} {human_pos}/{human_len} files, {eta} left");
     ProgressBar::new(files as u64).with_style(style.expect("the template is valid"))
-}
-
-fn closing_lines(summary: &Summary, target: &str, start: Instant) -> String {
-    let [files, improved, unchanged, failed] =
-        [summary.files, summary.improved, summary.unchanged, summary.failed].map(|count| grouped(count as u64));
-    let remarks: Vec<_> =
-        summary.remarks().map(|(count, label)| format!("{} {label}", grouped(count as u64))).collect();
-    format!(
-        "{files} {} in {:.1} s: {improved} improved, {unchanged} unchanged, {failed} failed{}\n\
-         modelled gain on {target}: {:.2}x (geometric mean)\n",
-        if summary.files == 1 { "file" } else { "files" },
-        start.elapsed().as_secs_f64(),
-        if remarks.is_empty() { String::new() } else { format!(" ({})", remarks.join(", ")) },
-        summary.mean_gain,
-    )
 }

@@ -6,7 +6,7 @@ use clap::builder::{PathBufValueParser, TypedValueParser};
 
 use super::options::OptimizerOptions;
 use crate::batch::report::{Report, ReportFile, Settings};
-use crate::batch::{Job, Record, Summary};
+use crate::batch::{Depth, Job, Record, Summary};
 use crate::{Error, files};
 
 #[derive(clap::Args)]
@@ -23,7 +23,10 @@ pub struct JobOptions {
 
 impl JobOptions {
     pub fn load(&self) -> Result<Job, Error> {
-        Ok(Job { optimizer: self.optimizer.load()?, split: self.split_input_file })
+        let depth = self.reports.iter().map(ReportFile::depth).max().unwrap_or_default();
+        let optimizer = self.optimizer.load()?;
+        let optimizer = if depth == Depth::Changes { optimizer.with_explanations() } else { optimizer };
+        Ok(Job { optimizer, split: self.split_input_file, depth })
     }
 
     /// Makes the reports' folders, so that a long run does not end with nowhere to write.

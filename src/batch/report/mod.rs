@@ -1,33 +1,53 @@
 //! The reports on a batch.
 
+mod contents;
+mod html;
+mod markdown;
+mod table;
+
 use std::collections::BTreeMap;
 use std::io::{self, BufWriter, Write};
 use std::path::PathBuf;
 
 use serde::Serialize;
 
-use super::{Record, Summary};
+use super::{Depth, Record, Summary};
 use crate::{Error, Target, files};
 
+const VERSION: &str = env!("CARGO_PKG_VERSION");
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Format {
+enum Format {
     Json,
+    Markdown,
+    Html,
 }
 
 /// Where a report goes, and the format that its ending asks for.
 #[derive(Clone, Debug)]
 pub struct ReportFile {
     pub path: PathBuf,
-    pub format: Format,
+    format: Format,
 }
 
 impl ReportFile {
     pub fn new(path: PathBuf) -> Result<Self, &'static str> {
         let format = match path.extension().and_then(|ending| ending.to_str()).map(str::to_ascii_lowercase).as_deref() {
             Some("json") => Format::Json,
-            _ => return Err("a report's name must end in `.json`"),
+            Some("md") => Format::Markdown,
+            Some("html") => Format::Html,
+            _ => return Err("a report's name must end in `.json`, `.md` or `.html`"),
         };
         Ok(Self { path, format })
+    }
+
+    /// What it needs to know of each file.
+    pub fn depth(&self) -> Depth {
+        match self.format {
+            Format::Json => Depth::Figures,
+            Format::Markdown => Depth::Expenses,
+            Format::Html => Depth::Changes,
+        }
     }
 }
 
@@ -59,6 +79,8 @@ impl Report<'_> {
             let mut out = BufWriter::new(out);
             match file.format {
                 Format::Json => self.json(&mut out)?,
+                Format::Markdown => markdown::write(self, &mut out)?,
+                Format::Html => html::write(self, &mut out)?,
             }
             out.flush()
         })
@@ -80,5 +102,3 @@ impl Report<'_> {
         writeln!(out)
     }
 }
-
-const VERSION: &str = env!("CARGO_PKG_VERSION");
