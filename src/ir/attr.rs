@@ -7,6 +7,9 @@ use std::sync::Arc;
 
 use super::{Elem, Spelled, Text, Type};
 
+/// Marks an `scf.if` whose else-arm is a fallback that is not expected to run.
+pub const VERSIONED: &str = "tilesat.versioned";
+
 bitflags::bitflags! {
     /// MLIR's fast-math flags: the freedoms a rewrite may take with floats.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]

@@ -5,12 +5,9 @@ use super::machine::Iteration;
 
 use super::{Access, Cost, Finding, Line, Pricer, Role};
 use crate::facts::{self, Facts};
-use crate::ir::{Elem, Function, Op, OpKind, Type};
+use crate::ir::{Elem, Function, Op, OpKind, Type, VERSIONED};
 
 const OVER_CAPACITY: &str = "more local memory is live at once than the target has";
-
-/// Marks an `scf.if` whose else-arm is a fallback that is not expected to run.
-const VERSIONED: &str = "tilesat.versioned";
 
 /// Keeps the weight of a deep loop nest finite.
 const MOST_EXECUTIONS: f64 = 1e30;
