@@ -1,6 +1,7 @@
 //! An e-graph optimizer for Triton kernel IR.
 
 mod batch;
+mod check;
 #[doc(hidden)]
 pub mod cli;
 mod diagnostic;
@@ -8,6 +9,7 @@ mod egraph;
 mod error;
 mod facts;
 mod files;
+mod interp;
 mod ir;
 mod mlir;
 mod optimize;

@@ -6,7 +6,9 @@ mod job;
 mod opt;
 mod options;
 mod print;
+mod run;
 mod terminal;
+mod verify;
 
 use std::process::ExitCode;
 
@@ -39,6 +41,8 @@ enum Command {
     Opt(opt::Args),
     Batch(batch::Args),
     Print(print::Args),
+    Run(run::Args),
+    Verify(verify::Args),
     Completions(completions::Args),
 }
 
@@ -55,6 +59,8 @@ fn run(command: Command) -> Result<Exit, Error> {
         Command::Opt(args) => opt::run(args),
         Command::Batch(args) => batch::run(args),
         Command::Print(args) => print::run(args),
+        Command::Run(args) => run::run(args),
+        Command::Verify(args) => verify::run(args),
         Command::Completions(args) => completions::run(args),
     }
 }

@@ -1,0 +1,210 @@
+//! Whether one module refines another, as far as running both can show.
+
+use std::collections::BTreeSet;
+
+use super::inputs::{Inputs, STYLES};
+use crate::diagnostic::Diagnostic;
+use crate::files::visible;
+use crate::interp::{self, Cause, Halt, Launch, Mismatch, Place, Run, Settings, Tolerance};
+use crate::ir::{Elem, FastMath, Module, Op, OpKind, Position};
+
+/// Generated launches are tried until this many have stored something, and every store has had its turn.
+const WANTED_LAUNCHES: usize = 6;
+const MAX_ATTEMPTS: u64 = 8 * STYLES;
+/// The share of the step budget that one generated launch may use.
+const ATTEMPTS_PER_BUDGET: u64 = 8;
+/// Rewrites may trade work for better instructions, so the candidate gets this many times the reference's budget.
+const CANDIDATE_BUDGETS: u64 = 4;
+
+/// What "the same" means.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Criteria {
+    /// Floats must have the same bits unless this grants freedoms.
+    pub fast_math: FastMath,
+    /// The candidate may read no byte of global memory that the reference does not read.
+    pub same_reads: bool,
+    pub settings: Settings,
+}
+
+impl Criteria {
+    /// Also grants every flag that an op of `module` carries, since the optimizer may have used it.
+    #[must_use]
+    pub fn with_flags_of(mut self, module: &Module) -> Self {
+        module.ops.iter().for_each(|op| op.walk(&mut |op| self.fast_math |= op.attrs.fast_math()));
+        self
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Side {
+    Reference,
+    Candidate,
+}
+
+#[derive(Debug)]
+pub enum Verdict {
+    Same(Evidence),
+    /// The diagnostic points into the candidate.
+    Different(Diagnostic, Box<Launch>),
+    /// Why nothing could be shown, and the module that the diagnostic points into.
+    Unknown(Side, Diagnostic),
+}
+
+#[derive(Debug, Default)]
+pub struct Evidence {
+    pub launches: usize,
+    /// The specified elements that were stored or returned, and compared.
+    pub elements: usize,
+    /// The stores of the reference that wrote some of them.
+    pub writers: BTreeSet<Position>,
+    /// Its other stores to global memory, about which nothing was shown.
+    pub idle_stores: Vec<Position>,
+}
+
+impl Evidence {
+    fn add(&mut self, other: Self) {
+        self.launches += other.launches;
+        self.elements += other.elements;
+        self.writers.extend(other.writers);
+        self.idle_stores.extend(other.idle_stores);
+    }
+}
+
+/// Runs both modules on `launch`, or each kernel on generated launches, and compares what they leave.
+pub fn verify(reference: &Module, candidate: &Module, launch: Option<&Launch>, criteria: Criteria) -> Verdict {
+    let pair = Pair { reference, candidate, criteria };
+    if let Some(launch) = launch {
+        return pair
+            .on(launch.clone(), criteria.settings.max_steps)
+            .unwrap_or_else(|halt| cannot_verify(Side::Reference, halt.diagnostic));
+    }
+    let (mut evidence, mut unknown) = (Evidence::default(), None);
+    for kernel in interp::kernels(reference) {
+        match pair.on_generated(kernel) {
+            Verdict::Same(more) => evidence.add(more),
+            different @ Verdict::Different(..) => return different,
+            doubt => _ = unknown.get_or_insert(doubt),
+        }
+    }
+    match unknown {
+        None if evidence.launches > 0 => Verdict::Same(evidence),
+        None => cannot_verify(Side::Reference, Diagnostic::new(Position::default(), "there is no function to run")),
+        Some(doubt) => doubt,
+    }
+}
+
+fn cannot_verify(side: Side, why: Diagnostic) -> Verdict {
+    Verdict::Unknown(side, Diagnostic::new(why.position, format!("cannot verify: {}", why.message)))
+}
+
+struct Pair<'a> {
+    reference: &'a Module,
+    candidate: &'a Module,
+    criteria: Criteria,
+}
+
+impl Pair<'_> {
+    fn on_generated(&self, kernel: &Op) -> Verdict {
+        let inputs = Inputs::new(self.reference, kernel, (self.criteria.fast_math - FastMath::NSZ).is_empty());
+        let (mut evidence, mut obstacle) = (Evidence { idle_stores: self.stores(kernel), ..Evidence::default() }, None);
+        let mut budgets = ATTEMPTS_PER_BUDGET;
+        for attempt in 0..MAX_ATTEMPTS {
+            let launch = match inputs.launch(attempt) {
+                Ok(launch) => launch,
+                Err(why) => return cannot_verify(Side::Reference, why),
+            };
+            match self.on(launch, self.criteria.settings.max_steps / ATTEMPTS_PER_BUDGET) {
+                Ok(Verdict::Same(more)) if more.elements > 0 => evidence.add(more),
+                Ok(Verdict::Same(_)) => {}
+                Ok(verdict) => return verdict,
+                Err(halt) if halt.cause == Cause::Unsupported => {
+                    return cannot_verify(Side::Reference, halt.diagnostic);
+                }
+                Err(halt) => {
+                    budgets -= u64::from(halt.cause == Cause::Limit);
+                    obstacle.get_or_insert(halt.diagnostic);
+                }
+            }
+            evidence.idle_stores.retain(|store| !evidence.writers.contains(store));
+            if budgets == 0 || evidence.launches >= WANTED_LAUNCHES && evidence.idle_stores.is_empty() {
+                break;
+            }
+        }
+        if evidence.launches > 0 {
+            return Verdict::Same(evidence);
+        }
+        let why = "the kernel stored nothing on any generated input";
+        let why = match obstacle {
+            Some(first) => Diagnostic::new(first.position, format!("{why}; one run ended here: {}", first.message)),
+            None => Diagnostic::new(kernel.position, why),
+        };
+        cannot_verify(Side::Reference, why)
+    }
+
+    fn stores(&self, kernel: &Op) -> Vec<Position> {
+        let mut stores = Vec::new();
+        kernel.walk(&mut |op| {
+            let space =
+                op.operands.first().and_then(|&pointer| self.reference.values.ty(pointer).elem()?.address_space());
+            if matches!(op.kind, OpKind::Store | OpKind::AtomicRmw | OpKind::AtomicCas)
+                && space == Some(Elem::GLOBAL_SPACE)
+            {
+                stores.push(op.position);
+            }
+        });
+        stores
+    }
+
+    /// Fails if the reference does not run to its end.
+    fn on(&self, mut launch: Launch, max_steps: u64) -> Result<Verdict, Halt> {
+        let settings = Settings { max_steps, hides_nan_bits: true, ..self.criteria.settings };
+        let expected = interp::run(self.reference, &launch, settings)?;
+        launch.settle(&expected);
+        let max_steps = max_steps.saturating_mul(CANDIDATE_BUDGETS);
+        let settings = Settings { max_steps, hides_nan_bits: false, promises: FastMath::empty(), ..settings };
+        let difference = match interp::run(self.candidate, &launch, settings) {
+            Ok(found) => match self.judge(&launch, &expected, &found, settings) {
+                Ok(evidence) => return Ok(Verdict::Same(evidence)),
+                Err(difference) => difference,
+            },
+            Err(Halt { cause: Cause::Undefined | Cause::Misfit, diagnostic }) => diagnostic,
+            Err(halt) => return Ok(cannot_verify(Side::Candidate, halt.diagnostic)),
+        };
+        Ok(Verdict::Different(difference, Box::new(launch)))
+    }
+
+    fn judge(&self, launch: &Launch, expected: &Run, found: &Run, settings: Settings) -> Result<Evidence, Diagnostic> {
+        let agreement = interp::compare(launch, expected, found, Tolerance(self.criteria.fast_math))
+            .map_err(|mismatch| self.describe(launch, mismatch, settings))?;
+        if let (None, Some(hazard)) = (&expected.hazard, &found.hazard) {
+            return Err(hazard.clone());
+        }
+        if let Some((buffer, byte)) = self.criteria.same_reads.then(|| interp::extra_read(expected, found)).flatten() {
+            let name = visible(&launch.buffers[buffer].name);
+            let message = format!("byte {byte} of buffer `{name}` is read, which the original does not read");
+            return Err(Diagnostic::new(Position::default(), message));
+        }
+        let writers = expected.writers.iter().copied().collect();
+        Ok(Evidence { launches: 1, elements: agreement.elements, writers, idle_stores: Vec::new() })
+    }
+
+    /// Runs the candidate once more, to point at the op that wrote the element.
+    fn describe(&self, launch: &Launch, mismatch: Mismatch, settings: Settings) -> Diagnostic {
+        let Mismatch { place, element, elem, expected, found, count } = mismatch;
+        let (name, writer) = match place {
+            Place::Result(index) => (format!("result {index}"), None),
+            Place::Buffer(buffer) => {
+                let watched = Some((buffer, element * elem.bytes() as usize));
+                let run = interp::run(self.candidate, launch, Settings { watched, ..settings });
+                (
+                    format!("buffer `{}`", visible(&launch.buffers[buffer].name)),
+                    run.ok().and_then(|run| run.last_writer),
+                )
+            }
+        };
+        let (found, expected) = (interp::show(elem, found), interp::show(elem, expected));
+        let others = if count > 1 { format!("; {count} of its elements differ") } else { String::new() };
+        let message = format!("element {element} of {name} is {found}, but should be {expected}{others}");
+        Diagnostic::new(writer.unwrap_or_default(), message)
+    }
+}

@@ -1,0 +1,65 @@
+//! `tilesat run`.
+
+use std::path::PathBuf;
+
+use super::{Exit, terminal};
+use crate::Error;
+use crate::files::{self, Source};
+use crate::interp::{self, Launch, Settings};
+
+/// Interpret one launch of a kernel, and write its buffers as they end up
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  tilesat run add.ttir --launch add.launch.json -o result.safetensors")]
+pub struct Args {
+    /// MLIR text; `-` is standard input
+    file: PathBuf,
+    /// The grid, arguments and buffers, whose contents are in the `.safetensors` file beside it
+    #[arg(long, value_name = "L.launch.json")]
+    launch: PathBuf,
+    /// Write every buffer here, under its own name
+    #[arg(short, long, value_name = "OUT.safetensors")]
+    output: PathBuf,
+    #[command(flatten)]
+    interpreter: InterpreterOptions,
+}
+
+#[derive(clap::Args)]
+pub struct InterpreterOptions {
+    /// Let a read outside a buffer give 0, and drop a write there
+    #[arg(long)]
+    lenient_memory: bool,
+    /// Give up after so many steps; a step is about one element of one op
+    #[arg(long, value_name = "N", default_value_t = Settings::DEFAULT_STEPS)]
+    max_steps: u64,
+}
+
+impl InterpreterOptions {
+    pub fn settings(&self) -> Settings {
+        Settings { lenient_memory: self.lenient_memory, max_steps: self.max_steps, ..Settings::default() }
+    }
+}
+
+pub fn run(args: Args) -> Result<Exit, Error> {
+    let source = Source::read(&args.file)?;
+    let (module, launch) = (source.parse()?, Launch::read(&args.launch)?);
+    let run =
+        interp::run(&module, &launch, args.interpreter.settings()).map_err(|halt| source.error(halt.diagnostic))?;
+    if let Some(hazard) = &run.hazard {
+        terminal::diagnose(hazard.warning(&source.name, &source.text));
+    }
+    let buffers = launch.buffers.iter().zip(&run.buffers);
+    for (buffer, after) in buffers.clone().filter(|(_, after)| after.unspecified_bytes() > 0) {
+        let (name, bytes) = (files::visible(&buffer.name), after.unspecified_bytes());
+        terminal::diagnose(format_args!(
+            "{}: warning: {bytes} byte(s) of buffer `{name}` are unspecified",
+            source.name
+        ));
+    }
+    let contents = interp::safetensors(buffers.map(|(buffer, after)| (buffer, &after.bytes[..])))?;
+    if args.output == *"-" {
+        terminal::print(contents)?
+    } else {
+        files::write(&args.output, contents)?
+    }
+    Ok(Exit::Success)
+}

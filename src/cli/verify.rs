@@ -1,0 +1,75 @@
+//! `tilesat verify`.
+
+use std::path::PathBuf;
+
+use super::options::FastMathOption;
+use super::run::InterpreterOptions;
+use super::{Exit, terminal};
+use crate::Error;
+use crate::check::{self, Criteria, Side, Verdict};
+use crate::diagnostic::Diagnostic;
+use crate::files::Source;
+use crate::interp::Launch;
+
+/// Run two kernels on the same inputs, and show the first difference
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  tilesat verify before.ttir after.ttir
+  tilesat verify before.ttir after.ttir --launch before.launch.json --same-reads
+
+Exit status: 0 the same; 1 different; 2 cannot verify, or bad input.")]
+pub struct Args {
+    /// The original; its unspecified elements match anything
+    a: PathBuf,
+    /// The kernel that should give the same results
+    b: PathBuf,
+    /// Run this launch instead of generated inputs
+    #[arg(long, value_name = "L.launch.json")]
+    launch: Option<PathBuf>,
+    /// Also fail if B reads a byte of global memory that A does not
+    #[arg(long)]
+    same_reads: bool,
+    /// Write the launch on which they differ here, and its buffers beside it
+    #[arg(long, value_name = "L.launch.json")]
+    save_launch: Option<PathBuf>,
+    #[command(flatten)]
+    fast_math: FastMathOption,
+    #[command(flatten)]
+    interpreter: InterpreterOptions,
+}
+
+pub fn run(args: Args) -> Result<Exit, Error> {
+    let (a, b) = (Source::read(&args.a)?, Source::read(&args.b)?);
+    let (reference, candidate) = (a.parse()?, b.parse()?);
+    let launch = args.launch.as_deref().map(Launch::read).transpose()?;
+    let criteria = Criteria {
+        fast_math: args.fast_math.flags(),
+        same_reads: args.same_reads,
+        settings: args.interpreter.settings(),
+    };
+    match check::verify(&reference, &candidate, launch.as_ref(), criteria) {
+        Verdict::Same(evidence) => {
+            for &store in &evidence.idle_stores {
+                let note = Diagnostic::new(store, "no generated input made this op store a specified value");
+                terminal::diagnose(note.warning(&a.name, &a.text));
+            }
+            if evidence.elements == 0 {
+                terminal::diagnose(format_args!("{}: warning: the kernel stores nothing on this launch", a.name));
+            }
+            let plural = if evidence.launches == 1 { "" } else { "es" };
+            terminal::print(format!(
+                "same: {} elements agree on {} launch{plural}\n",
+                evidence.elements, evidence.launches
+            ))?;
+            Ok(Exit::Success)
+        }
+        Verdict::Different(difference, failing) => {
+            terminal::diagnose(b.error(difference));
+            terminal::print(format!("different: on {failing}\n"))?;
+            args.save_launch.iter().try_for_each(|path| failing.write(path))?;
+            Ok(Exit::Failure)
+        }
+        Verdict::Unknown(Side::Reference, why) => Err(a.error(why)),
+        Verdict::Unknown(Side::Candidate, why) => Err(b.error(why)),
+    }
+}

@@ -1,0 +1,166 @@
+//! Ops that touch memory, through pointers or through whole buffers.
+
+use smallvec::smallvec;
+
+use super::elementwise::Elementwise;
+use super::machine::{Data, Machine};
+use super::memory::address;
+use super::value::{count, same_shapes};
+use super::{Datum, Lane, Step, unsupported};
+use crate::ir::{Elem, Op, OpKind, Type};
+
+/// The operands of a masked access.
+#[derive(Clone, Copy)]
+pub struct Access<'d> {
+    pub elem: Elem,
+    pub pointers: &'d Datum,
+    pub mask: Option<&'d Datum>,
+}
+
+impl<'d> Access<'d> {
+    pub fn whole(elem: Elem, pointers: &'d Datum) -> Self {
+        Self { elem, pointers, mask: None }
+    }
+}
+
+/// What `tt.atomic_rmw` does, by the number in `atomic_rmw_op`. The next number exchanges.
+const UPDATES: [OpKind; 9] = {
+    use OpKind::*;
+    [Andi, Ori, Xori, Addi, Addf, Maxsi, Minsi, Maxui, Minui]
+};
+
+impl Machine<'_, '_> {
+    /// The address of element `at`, unless it is masked off. It is unspecified only where memory is lenient.
+    #[inline]
+    fn target(&self, access: Access, at: usize) -> Step<Option<Lane>> {
+        let (pointer, mask) =
+            (access.pointers.lanes()[at], access.mask.map_or(Lane::known(1), |mask| mask.lanes()[at]));
+        if !self.settings.lenient_memory && mask.decisive("the mask of a memory access")? != 0 {
+            pointer.decisive("the address of a memory access")?;
+        }
+        Ok((mask.bits != 0).then_some(pointer.unspecified_if(mask.unspecified)))
+    }
+
+    pub fn load(&mut self, access: Access, other: Option<&Datum>) -> Step<Datum> {
+        access.pointers.map_indices(|at| match self.target(access, at)? {
+            Some(pointer) => Ok(self.memory.read(pointer.bits, access.elem)?.unspecified_if(pointer.unspecified)),
+            None => Ok(other.map_or(Lane::UNSPECIFIED, |other| other.lanes()[at])),
+        })
+    }
+
+    /// Lanes that write different values to one address leave it unspecified.
+    pub fn store(&mut self, op: &Op, access: Access, values: &Datum) -> Step<()> {
+        self.spend(values.lanes().len() as u64)?;
+        let (mut next_free, mut may_collide, mut is_writer) = (0, false, false);
+        for (at, &value) in values.lanes().iter().enumerate() {
+            if let Some(pointer) = self.target(access, at)? {
+                may_collide |= pointer.bits < next_free;
+                next_free = pointer.bits.wrapping_add(access.elem.bytes());
+                is_writer |= self.write(op, pointer, access.elem, value)?;
+            }
+        }
+        for (at, &value) in values.lanes().iter().enumerate().filter(|_| may_collide) {
+            if let Some(pointer) = self.target(access, at)? {
+                self.memory.contest(pointer.bits, access.elem, value)?;
+            }
+        }
+        self.writers.extend(is_writer.then_some(op.position));
+        Ok(())
+    }
+
+    /// Whether that put a specified value into global memory.
+    #[inline]
+    fn write(&mut self, op: &Op, pointer: Lane, elem: Elem, value: Lane) -> Step<bool> {
+        let value = value.unspecified_if(pointer.unspecified);
+        self.memory.write(pointer.bits, elem, value)?;
+        if self
+            .settings
+            .watched
+            .is_some_and(|(buffer, byte)| address(buffer, byte).wrapping_sub(pointer.bits) < elem.bytes())
+        {
+            self.last_writer = Some(op.position);
+        }
+        Ok(!value.unspecified && self.memory.is_global(pointer.bits))
+    }
+
+    pub fn access(&mut self, op: &Op, operands: &[Datum]) -> Step<Data> {
+        same_shapes(operands)?;
+        let Some(elem) = self.elem(op.operands[0]).pointee() else { return unsupported("an access without a pointer") };
+        let masked_by = |at| Access { elem, pointers: &operands[0], mask: operands.get(at) };
+        let result = match op.kind {
+            OpKind::Load => self.load(masked_by(1), operands.get(2))?,
+            OpKind::Store => return self.store(op, masked_by(2), &operands[1]).map(|()| Data::new()),
+            OpKind::AtomicCas => self.update(op, masked_by(3), |at, old| {
+                let (expected, new) = (operands[1].lanes()[at], operands[2].lanes()[at]);
+                Ok(if old.bits == expected.bits { new } else { old }
+                    .unspecified_if(old.unspecified | expected.unspecified))
+            })?,
+            _ => {
+                let kind = UPDATES.get(op.attrs.int("atomic_rmw_op").unwrap_or(1) as usize - 1);
+                let operation = kind.map(|&kind| Elementwise::binary(kind, elem)).transpose()?;
+                self.update(op, masked_by(2), |at, old| {
+                    let value = operands[1].lanes()[at];
+                    operation.map_or(Ok(value), |operation| operation.of_two(old, value))
+                })?
+            }
+        };
+        Ok(smallvec![result])
+    }
+
+    /// Replaces one element after another, and gives the old ones.
+    fn update(&mut self, op: &Op, access: Access, new: impl Fn(usize, Lane) -> Step<Lane>) -> Step<Datum> {
+        access.pointers.map_indices(|at| {
+            let Some(pointer) = self.target(access, at)? else { return Ok(Lane::UNSPECIFIED) };
+            let old = self.memory.read(pointer.bits, access.elem)?;
+            if self.write(op, pointer, access.elem, new(at, old)?)? {
+                self.writers.insert(op.position);
+            }
+            Ok(old.unspecified_if(pointer.unspecified))
+        })
+    }
+
+    pub fn buffer_op(&mut self, op: &Op, operands: &[Datum]) -> Step<Data> {
+        use OpKind::*;
+        let elem = self.elem(*op.results.first().unwrap_or_else(|| &op.operands[0]));
+        let whole = |buffer| Access::whole(elem, buffer);
+        match (op.kind, operands) {
+            (LocalAlloc | DsaAlloc, initial) => {
+                let shape = self.ty(op.results[0]).shape();
+                let (lanes, size) = (count(shape)? as u64, elem.bytes());
+                let base = self.memory.allocate((lanes * size) as usize)?;
+                let buffer = Datum::new(shape, (0..lanes).map(|at| Lane::known(base + at * size)).collect());
+                initial.iter().try_for_each(|initial| self.store(op, Access::whole(elem, &buffer), initial))?;
+                return Ok(smallvec![buffer]);
+            }
+            (LocalDealloc, [buffer]) => self.memory.free(buffer.scalar().bits),
+            (LocalLoad | DsaToTensor, [buffer, ..]) => return Ok(smallvec![self.load(whole(buffer), None)?]),
+            (LocalStore | DsaToBuffer, [values, buffer]) => self.store(op, whole(buffer), values)?,
+            (DsaCopy, [from, to]) => {
+                let [source, destination] = [0, 1].map(|at| match self.ty(op.operands[at]) {
+                    Type::MemRef(buffer) => Some(buffer.elem),
+                    pointers => pointers.elem()?.pointee(),
+                });
+                let Some(elem) = source.filter(|_| source == destination && from.shape() == to.shape()) else {
+                    return unsupported("`dsa.copy` between places of different shapes or element types");
+                };
+                let values = self.load(Access::whole(elem, from), None)?;
+                self.store(op, Access::whole(elem, to), &values)?;
+            }
+            (_, [a, b, into]) => {
+                let kind = match op.kind {
+                    DsaAdd => Addf,
+                    DsaSub => Subf,
+                    DsaMul => Mulf,
+                    DsaDiv => Divf,
+                    DsaMaximum => Maximumf,
+                    _ => Minimumf,
+                };
+                let operation = Elementwise::binary(kind, elem)?;
+                let (a, b) = (self.load(whole(a), None)?, self.load(whole(b), None)?);
+                self.store(op, whole(into), &a.map_indices(|at| operation.of_two(a.lanes()[at], b.lanes()[at]))?)?;
+            }
+            _ => return unsupported(format_args!("`{}`", op.name())),
+        }
+        Ok(Data::new())
+    }
+}

@@ -1,0 +1,120 @@
+//! Whether one run refines another.
+
+use super::memory::{Marks, is_nan};
+use super::{Lane, Launch, Run};
+use crate::ir::{Elem, FastMath};
+
+/// How far floats may differ: not at all, unless these freedoms were granted.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Tolerance(pub FastMath);
+
+impl Tolerance {
+    /// The flags that change how results are rounded.
+    pub const INEXACT: FastMath =
+        FastMath::REASSOC.union(FastMath::ARCP).union(FastMath::CONTRACT).union(FastMath::AFN);
+
+    /// `scale` gives the size of the values around this one, since cancellation makes an error relative to those.
+    fn accepts(self, elem: Elem, expected: Lane, found: Lane, scale: impl FnOnce() -> f64) -> bool {
+        if expected.unspecified || expected == found {
+            return true;
+        }
+        let Elem::Float(float) = elem else { return false };
+        let (a, b) = (float.to_f64(expected.bits), float.to_f64(found.bits));
+        if a.is_nan() && self.0.contains(FastMath::NNAN) || a.is_infinite() && self.0.contains(FastMath::NINF) {
+            return true;
+        }
+        let is_near = || {
+            let precision = f64::from(float.precision());
+            let relative = (-precision / 2.0).exp2().max((3.0 - precision).exp2()).min(0.25);
+            a.is_finite() && a != b && (a - b).abs() <= relative * a.abs().max(scale())
+        };
+        !found.unspecified
+            && (is_nan(elem, expected.bits) && b.is_nan()
+                || a == b && self.0.intersects(FastMath::NSZ | Self::INEXACT)
+                || self.0.intersects(Self::INEXACT) && is_near())
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Place {
+    Buffer(usize),
+    Result(usize),
+}
+
+/// The first element that differs.
+#[derive(Clone, Copy, Debug)]
+pub struct Mismatch {
+    pub place: Place,
+    pub element: usize,
+    pub elem: Elem,
+    pub expected: Lane,
+    pub found: Lane,
+    /// How many elements of this place differ.
+    pub count: usize,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Agreement {
+    /// The specified elements that the reference stored or returned.
+    pub elements: usize,
+}
+
+/// The mean magnitude of the finite floats among `lanes`.
+fn mean_size(elem: Elem, lanes: impl Iterator<Item = Lane>) -> f64 {
+    let Elem::Float(float) = elem else { return 0.0 };
+    let sizes = lanes.filter(|lane| !lane.unspecified).map(|lane| float.to_f64(lane.bits).abs());
+    let (sum, count) =
+        sizes.filter(|size| size.is_finite()).fold((0.0, 0.0), |(sum, count), size| (sum + size, count + 1.0));
+    sum / f64::max(count, 1.0)
+}
+
+/// Compares what two runs of `launch` stored and returned.
+pub fn compare(launch: &Launch, reference: &Run, candidate: &Run, tolerance: Tolerance) -> Result<Agreement, Mismatch> {
+    let mut elements = 0;
+    let mut check = |place, elem, pairs: &[(usize, Lane, Lane)]| {
+        let scale = std::cell::LazyCell::new(|| mean_size(elem, pairs.iter().map(|pair| pair.1)));
+        let mut differing = pairs.iter().filter(|pair| !tolerance.accepts(elem, pair.1, pair.2, || *scale));
+        if let Some(&(element, expected, found)) = differing.next() {
+            return Err(Mismatch { place, element, elem, expected, found, count: 1 + differing.count() });
+        }
+        elements += pairs.iter().filter(|pair| !pair.1.unspecified).count();
+        Ok(())
+    };
+    for (index, ((buffer, a), b)) in launch.buffers.iter().zip(&reference.buffers).zip(&candidate.buffers).enumerate() {
+        let (step, length) = (buffer.elem.bytes() as usize, a.bytes.len().min(b.bytes.len()));
+        let pair = |offset: usize| {
+            let size = step.min(length - offset);
+            if !(a.marks(offset, size) | b.marks(offset, size)).contains(Marks::WRITTEN) {
+                return None;
+            }
+            let (mut expected, mut found) = (a.lane(offset, size), b.lane(offset, size));
+            // A store through a pointer of another type can leave a NaN, or unspecified bytes, in part of an element.
+            let agrees = |at: usize| {
+                let is_same = a.bytes[at] == b.bytes[at] || (a.marks[at] & b.marks[at]).contains(Marks::NAN);
+                a.marks[at].contains(Marks::UNSPECIFIED) || is_same && !b.marks[at].contains(Marks::UNSPECIFIED)
+            };
+            if (offset..offset + size).all(agrees) {
+                found = expected;
+            } else {
+                expected.unspecified = false;
+            }
+            Some((offset / step, expected, found))
+        };
+        check(Place::Buffer(index), buffer.elem, &(0..length).step_by(step).filter_map(pair).collect::<Vec<_>>())?;
+    }
+    for (index, (elem, a)) in reference.results.iter().enumerate() {
+        let b = candidate.results.get(index).filter(|(other, b)| other == elem && b.shape() == a.shape());
+        let found = |at: usize| b.map_or(Lane::UNSPECIFIED, |(_, b)| b.lanes()[at]);
+        let pairs: Vec<_> = a.lanes().iter().enumerate().map(|(at, &expected)| (at, expected, found(at))).collect();
+        check(Place::Result(index), *elem, &pairs)?;
+    }
+    Ok(Agreement { elements })
+}
+
+/// The first buffer and byte that `candidate` read and `reference` did not.
+pub fn extra_read(reference: &Run, candidate: &Run) -> Option<(usize, usize)> {
+    reference.buffers.iter().zip(&candidate.buffers).enumerate().find_map(|(buffer, (a, b))| {
+        let byte = a.marks.iter().zip(&b.marks).position(|(&a, &b)| (b - a).contains(Marks::READ))?;
+        Some((buffer, byte))
+    })
+}

@@ -1,0 +1,132 @@
+//! A launch: which kernel runs on what grid, with which arguments and memory.
+
+use super::machine::Data;
+use super::memory::address;
+use super::{Cause, Datum, Fill, Halt, Lane, Run, Step, halt};
+use crate::diagnostic::{Diagnostic, suggestion};
+use crate::ir::{Elem, Module, Op, OpKind, Type};
+
+#[derive(Clone, Debug)]
+pub struct Launch {
+    pub kernel: String,
+    pub grid: [u32; 3],
+    pub arguments: Vec<Argument>,
+    pub buffers: Vec<Buffer>,
+}
+
+#[derive(Clone, Debug)]
+pub enum Argument {
+    Scalar(Elem, u64),
+    /// An index into [`Launch::buffers`], and an offset in bytes.
+    Pointer {
+        buffer: usize,
+        offset: usize,
+    },
+    /// Only generated launches have these. An element of a tensor of pointers is an offset into `buffer`.
+    Tensor {
+        lanes: Vec<u64>,
+        buffer: Option<usize>,
+    },
+}
+
+#[derive(Clone, Debug)]
+pub struct Buffer {
+    pub name: String,
+    pub elem: Elem,
+    pub bytes: Vec<u8>,
+    /// If present, an access past the end is no fault: the buffer grows, with these contents.
+    pub growth: Option<Fill>,
+}
+
+/// The functions that have a body, in order.
+pub(super) fn definitions(module: &Module) -> Vec<&Op> {
+    let (mut found, mut pending) = (Vec::new(), Vec::from_iter(module.ops.iter().rev()));
+    while let Some(op) = pending.pop() {
+        if op.kind == OpKind::Module {
+            pending.extend(op.blocks().flat_map(|block| block.ops.iter().rev()));
+        } else if op.kind.is_function() && op.body(0).is_some() {
+            found.push(op);
+        }
+    }
+    found
+}
+
+pub(super) fn name(function: &Op) -> &str {
+    function.attrs.str("sym_name").unwrap_or_default()
+}
+
+/// The functions that can be launched: the public ones, or all if none is public.
+pub fn kernels(module: &Module) -> Vec<&Op> {
+    let (private, public): (Vec<_>, _) =
+        definitions(module).into_iter().partition(|op| op.attrs.str("sym_visibility") == Some("private"));
+    if public.is_empty() { private } else { public }
+}
+
+impl Launch {
+    /// Gives each growing buffer the size that it reached in `run`, for good.
+    pub fn settle(&mut self, run: &Run) {
+        for (buffer, after) in self.buffers.iter_mut().zip(&run.buffers) {
+            if let Some(fill) = buffer.growth.take() {
+                fill.extend(&mut buffer.bytes, buffer.elem, after.bytes.len());
+            }
+        }
+    }
+
+    /// The kernel, and the values of its parameters.
+    pub(super) fn bind<'a>(&self, module: &'a Module) -> Step<(&'a Op, Data)> {
+        let functions = definitions(module);
+        let Some(&kernel) = functions.iter().find(|op| name(op) == self.kernel) else {
+            let hint = suggestion(&self.kernel, functions.iter().map(|op| name(op)));
+            return halt(
+                Cause::Misfit,
+                format!("there is no function `{}` to launch{hint}", self.kernel.escape_debug()),
+            );
+        };
+        let misfit =
+            |message| Box::new(Halt { cause: Cause::Misfit, diagnostic: Diagnostic::new(kernel.position, message) });
+        let parameters = &kernel.regions[0].blocks[0].args;
+        if parameters.len() != self.arguments.len() {
+            let (wanted, given) = (parameters.len(), self.arguments.len());
+            return Err(misfit(format!(
+                "the kernel has {wanted} parameter(s), but the launch has {given} argument(s)"
+            )));
+        }
+        let arguments = parameters.iter().zip(&self.arguments).enumerate().map(|(at, (&parameter, argument))| {
+            let ty = module.values.ty(parameter);
+            argument.datum(ty).ok_or_else(|| misfit(format!("argument {at} of the launch is not of type `{ty}`")))
+        });
+        Ok((kernel, arguments.collect::<Step<_>>()?))
+    }
+}
+
+impl Argument {
+    fn datum(&self, ty: &Type) -> Option<Datum> {
+        match (self, ty) {
+            (&Self::Scalar(given, bits), &Type::Scalar(elem)) if given == elem => {
+                Some(Datum::Scalar(Lane::known(bits)))
+            }
+            (&Self::Pointer { buffer, offset }, Type::Scalar(Elem::Ptr { .. })) => {
+                Some(Datum::Scalar(Lane::known(address(buffer, offset))))
+            }
+            (Self::Tensor { lanes, buffer }, Type::Tensor(_)) if ty.is_static() && ty.lanes() == lanes.len() as u64 => {
+                let base = buffer.map_or(0, |buffer| address(buffer, 0));
+                Some(Datum::new(ty.shape(), lanes.iter().map(|bits| Lane::known(base + bits)).collect()))
+            }
+            _ => None,
+        }
+    }
+}
+
+/// As a call: `add[2, 1, 1](b0, b1+64, 1535)`.
+impl std::fmt::Display for Launch {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        let shown = |argument: &Argument| match *argument {
+            Argument::Scalar(elem, bits) => super::show(elem, Lane::known(bits)),
+            Argument::Pointer { buffer, offset: 0 } => self.buffers[buffer].name.escape_debug().to_string(),
+            Argument::Pointer { buffer, offset } => format!("{}+{offset}", self.buffers[buffer].name.escape_debug()),
+            Argument::Tensor { .. } => "a tensor".into(),
+        };
+        let arguments: Vec<_> = self.arguments.iter().map(shown).collect();
+        write!(f, "{}{:?}({})", self.kernel.escape_debug(), self.grid, arguments.join(", "))
+    }
+}

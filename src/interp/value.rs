@@ -1,0 +1,138 @@
+//! Values at run time.
+
+use std::rc::Rc;
+
+use super::{Cause, MAX_LANES, Step, halt, undefined};
+use crate::ir::{Elem, Shape};
+
+/// One element.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Lane {
+    /// If unspecified, one value that it may have: the one that follows from taking every source of doubt as zero.
+    pub bits: u64,
+    pub unspecified: bool,
+}
+
+impl Lane {
+    pub const UNSPECIFIED: Lane = Lane { bits: 0, unspecified: true };
+
+    pub const fn known(bits: u64) -> Self {
+        Self { bits, unspecified: false }
+    }
+
+    pub(super) fn unspecified_if(self, condition: bool) -> Self {
+        Self { unspecified: self.unspecified | condition, ..self }
+    }
+
+    /// The bits of a lane that decides what runs or what is touched, which `role` names.
+    pub(super) fn decisive(self, role: &str) -> Step<u64> {
+        if self.unspecified { undefined(format_args!("{role} is an unspecified value")) } else { Ok(self.bits) }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Tensor {
+    shape: Shape,
+    /// In row-major order.
+    lanes: Vec<Lane>,
+}
+
+/// A value. A memdesc or a memref is the tensor of its elements' addresses, so a view is a shape op on it.
+#[derive(Clone, Debug)]
+pub enum Datum {
+    Scalar(Lane),
+    Tensor(Rc<Tensor>),
+}
+
+impl Datum {
+    pub(super) const NOTHING: Datum = Datum::Scalar(Lane::UNSPECIFIED);
+
+    /// A tensor of rank 0 is held as a scalar.
+    pub(super) fn new(shape: &[i64], lanes: Vec<Lane>) -> Self {
+        match (shape, &lanes[..]) {
+            ([], &[only]) => Self::Scalar(only),
+            _ => Self::Tensor(Rc::new(Tensor { shape: Shape::from_slice(shape), lanes })),
+        }
+    }
+
+    pub(super) fn splat(shape: &[i64], lane: Lane) -> Step<Self> {
+        Ok(if shape.is_empty() { Self::Scalar(lane) } else { Self::new(shape, vec![lane; count(shape)?]) })
+    }
+
+    pub fn shape(&self) -> &[i64] {
+        match self {
+            Self::Scalar(_) => &[],
+            Self::Tensor(tensor) => &tensor.shape,
+        }
+    }
+
+    pub fn lanes(&self) -> &[Lane] {
+        match self {
+            Self::Scalar(lane) => std::slice::from_ref(lane),
+            Self::Tensor(tensor) => &tensor.lanes,
+        }
+    }
+
+    /// Copies the elements first if another value shares them.
+    pub(super) fn lanes_mut(&mut self) -> &mut [Lane] {
+        match self {
+            Self::Scalar(lane) => std::slice::from_mut(lane),
+            Self::Tensor(tensor) => &mut Rc::make_mut(tensor).lanes,
+        }
+    }
+
+    pub(super) fn scalar(&self) -> Lane {
+        self.lanes().first().copied().unwrap_or(Lane::UNSPECIFIED)
+    }
+
+    pub(super) fn reshaped(self, shape: &[i64]) -> Self {
+        match self {
+            Self::Scalar(lane) => Self::new(shape, vec![lane]),
+            Self::Tensor(tensor) => Self::new(shape, Rc::unwrap_or_clone(tensor).lanes),
+        }
+    }
+
+    /// A value of this shape with `lane(i)` as its element `i`.
+    pub(super) fn map_indices(&self, mut lane: impl FnMut(usize) -> Step<Lane>) -> Step<Self> {
+        let Self::Tensor(tensor) = self else { return lane(0).map(Self::Scalar) };
+        let mut lanes = Vec::with_capacity(tensor.lanes.len());
+        for index in 0..tensor.lanes.len() {
+            lanes.push(lane(index)?);
+        }
+        Ok(Self::new(&tensor.shape, lanes))
+    }
+}
+
+/// The number of elements of a shape.
+pub(super) fn count(shape: &[i64]) -> Step<usize> {
+    if let Some(size) = shape.iter().find(|&&size| size < 0) {
+        return undefined(format_args!("a tensor has the size {size}"));
+    }
+    // An empty tensor's other axes are limited too, since they are walked.
+    if shape.iter().fold(1, |lanes: u64, &size| lanes.saturating_mul(size.max(1) as u64)) > MAX_LANES {
+        return halt(Cause::Limit, "a tensor has more than the interpreter's limit of 2^24 elements");
+    }
+    Ok(shape.iter().product::<i64>() as usize)
+}
+
+/// Dynamic sizes are the only ones that the verifier cannot compare.
+pub(super) fn same_shapes(data: &[Datum]) -> Step<()> {
+    match data.iter().find(|datum| datum.shape() != data[0].shape()) {
+        Some(other) => {
+            undefined(format_args!("operands have the shapes {:?} and {:?}", data[0].shape(), other.shape()))
+        }
+        None => Ok(()),
+    }
+}
+
+/// An element, for a message.
+pub fn show(elem: Elem, lane: Lane) -> String {
+    match elem {
+        _ if lane.unspecified => "an unspecified value".into(),
+        Elem::Float(float) if float.bits() < 64 => format!("{:?} ({:#x})", float.to_f64(lane.bits) as f32, lane.bits),
+        Elem::Float(float) => format!("{:?} ({:#x})", float.to_f64(lane.bits), lane.bits),
+        Elem::Ptr { .. } => format!("{:#x}", lane.bits),
+        Elem::I1 => lane.bits.to_string(),
+        _ => elem.signed(lane.bits).to_string(),
+    }
+}
