@@ -13,6 +13,8 @@ mod parser;
 mod printer;
 mod scope;
 mod split;
+#[cfg(test)]
+mod tests;
 mod types;
 
 pub use location::source_location;

@@ -96,3 +96,18 @@ impl Run {
         self
     }
 }
+
+/// Compares with a file of the repository. `UPDATE_SNAPSHOTS=1 cargo test` rewrites the file instead.
+#[track_caller]
+pub fn snapshot(relative: &str, actual: &str) {
+    if std::env::var_os("UPDATE_SNAPSHOTS").is_some() {
+        return fs::write(repository(relative), actual).unwrap();
+    }
+    assert_same(&fs::read_to_string(repository(relative)).unwrap(), actual);
+}
+
+/// Like `assert_eq!`, with a diff for its message.
+#[track_caller]
+pub fn assert_same(expected: &str, actual: &str) {
+    assert!(expected == actual, "\n{}", similar::TextDiff::from_lines(expected, actual).unified_diff());
+}

@@ -1,0 +1,125 @@
+//! The reader and the printer, through `tilesat print`. The inputs are in `tests/reader/`.
+
+use std::fs;
+
+use crate::common::{Folder, Run, assert_same, repository, snapshot, tilesat};
+
+fn print(text: &str) -> Run {
+    Folder::new().with("in.mlir", text).run(&["print", "in.mlir"])
+}
+
+fn canonical_texts() -> impl Iterator<Item = String> {
+    let files = fs::read_dir(repository("tests/reader/canonical")).unwrap();
+    files.map(|file| fs::read_to_string(file.unwrap().path()).unwrap())
+}
+
+#[test]
+fn canonical_text_prints_as_it_is() {
+    canonical_texts().for_each(|text| assert_same(&text, &print(&text).exits(0).stdout));
+}
+
+#[test]
+fn the_way_a_file_was_saved_makes_no_difference() {
+    for text in canonical_texts() {
+        let saved = [
+            text.replace('\n', "\r\n"),
+            format!("\u{feff}{text}"),
+            text.replace("\n  ", "\n\t"),
+            text.replace('\n', "  // a comment with \", {, %x and é\n\n"),
+            text.trim_end().to_owned(),
+        ];
+        saved.iter().for_each(|saved| assert_same(&text, &print(saved).exits(0).stdout));
+    }
+}
+
+#[test]
+fn other_spellings_print_in_the_canonical_form() {
+    let printed = tilesat(&["print", "--split-input-file", &repository("tests/reader/spellings.mlir")]).exits(0).stdout;
+    snapshot("tests/reader/spellings.expected", &printed);
+    assert_same(&printed, &Folder::new().pipe(&["print", "--split-input-file"], &printed).exits(0).stdout);
+}
+
+#[test]
+fn errors_show_the_place_the_cause_and_the_line() {
+    let mistakes = fs::read_to_string(repository("tests/reader/errors.mlir")).unwrap();
+    let messages: Vec<_> = mistakes.split("// -----\n").map(|mistake| print(mistake).exits(2).stderr).collect();
+    snapshot("tests/reader/errors.expected", &messages.join("\n"));
+}
+
+#[test]
+fn lines_of_a_split_file_are_counted_from_its_start() {
+    let text = "tt.func @f() {\n  tt.return\n}\n// -----\ntt.func @f() {\n  tt.return %x : i32\n}\n";
+    Folder::new().pipe(&["print", "--split-input-file"], text).exits(2).says("<stdin>:6:13: error");
+}
+
+#[test]
+fn what_is_not_text_is_named() {
+    let folder = Folder::new().with("a.mlirbc", b"ML\xefR\x0dMLIR").with("b.mlir", b"// fine\n// caf\xe9\n");
+    folder.run(&["print", "a.mlirbc"]).exits(2).says("MLIR bytecode");
+    folder.run(&["print", "b.mlir"]).exits(2).says("b.mlir:2:7: error: the file is not UTF-8");
+}
+
+#[test]
+fn a_refused_input_leaves_the_output_as_it_was() {
+    let folder = Folder::new().with("in.mlir", "tt.func @f(").with("out.mlir", "old");
+    folder.run(&["print", "in.mlir", "-o", "out.mlir"]).exits(2);
+    assert_eq!(folder.read("out.mlir"), "old");
+}
+
+fn nested(open: &str, middle: &str, close: &str, depth: usize) -> String {
+    [&open.repeat(depth), middle, &close.repeat(depth)].concat()
+}
+
+fn nested_branches(depth: usize) -> String {
+    let body = nested("scf.if %c {\n", "tt.store %p, %c : !tt.ptr<i1>\n", "}\n", depth);
+    format!("tt.func @f(%c: i1, %p: !tt.ptr<i1>) {{\n{body}tt.return\n}}")
+}
+
+#[test]
+fn nesting_past_the_limit_is_refused() {
+    const DEPTH: usize = 100_000;
+    let attribute = |attr: String| format!("\"a.b\"() {{x = {attr}}} : () -> ()");
+    let too_deep = [
+        nested_branches(256),
+        nested_branches(DEPTH),
+        nested("module {", "", "}", DEPTH),
+        nested("\"a.b\"() ({", "", "}) : () -> ()", DEPTH),
+        nested("a.b {\n", "a.c\n", "}\n", DEPTH),
+        attribute(nested("[", "", "]", DEPTH)),
+        attribute(nested("{x = ", "1", "}", DEPTH)),
+        attribute(nested("(", "i1", ") -> i1", DEPTH)),
+        attribute(nested("tuple<", "i1", ">", DEPTH)),
+        attribute(nested("!tt.ptr<", "i1", ">", DEPTH)),
+        format!("%x = arith.constant dense<{}> : tensor<1xi32>", nested("[", "1", "]", DEPTH)),
+        format!("a.b loc({})", nested("fused[", "unknown", "]", DEPTH)),
+    ];
+    for text in too_deep {
+        print(&text).exits(2).says("limit of 256");
+    }
+}
+
+#[test]
+fn nesting_up_to_the_limit_is_optimized() {
+    let folder = Folder::new().with("in/deep.mlir", nested_branches(255));
+    folder.run(&["opt", "in/deep.mlir", "--target", "sunrise"]).exits(0).prints("tt.store");
+    folder.run(&["batch", "in", "--target", "tx81", "-o", "out", "--report", "r.html"]).exits(0);
+}
+
+#[test]
+fn a_file_past_the_size_limit_is_refused() {
+    let folder = Folder::new();
+    fs::File::create(folder.path("huge.mlir")).unwrap().set_len((64 << 20) + 1).unwrap();
+    folder.run(&["print", "huge.mlir"]).exits(2).says("limit of 64 MiB");
+}
+
+#[test]
+fn more_ops_than_the_limit_are_refused() {
+    print(&"gpu.barrier\n".repeat(1_000_001)).exits(2).says("in.mlir:1000001:1").says("limit of 1,000,000");
+}
+
+#[test]
+fn aliases_that_double_at_each_step_stay_small() {
+    let aliases: String = (1..100).map(|n| format!("#a{n} = [#a{0}, #a{0}]\n", n - 1)).collect();
+    let text = format!("#a0 = [1 : i32]\n{aliases}\"a.b\"() {{x = #a99}} : () -> ()\n");
+    assert_same(&text, &print(&text).exits(0).stdout);
+}
