@@ -53,7 +53,7 @@ fn assignment(text: &str) -> Result<(String, String), String> {
 #[derive(clap::Args)]
 pub struct RuleOptions {
     /// Add the rules of a file, or of each `.rules` file under a folder; repeatable
-    #[arg(long = "rules", value_name = "PATH")]
+    #[arg(id = "rules", long = "rules", value_name = "PATH")]
     pub paths: Vec<PathBuf>,
     /// Leave out the built-in rules
     #[arg(long)]

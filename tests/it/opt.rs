@@ -1,15 +1,108 @@
-//! `tilesat opt`, as a command.
+//! `tilesat opt`, and what all commands have in common.
 
-use crate::common::{Folder, tilesat};
+use std::process::Stdio;
 
-const KERNEL: &str = "tt.func @copy(%p: !tt.ptr<f32>, %x: f32) {\n  tt.store %p, %x : !tt.ptr<f32>\n  tt.return\n}\n";
+use crate::common::{Folder, Run, repository, tilesat};
 
-#[test]
-fn reads_standard_input_and_labels_the_cost_as_modelled() {
-    Folder::new().pipe(&["opt", "--target", "tx81"], KERNEL).exits(0).prints("tt.store").says("modelled cost on tx81");
+/// Nothing makes this cheaper.
+pub const PLAIN: &str = "\
+tt.func @plain(%p: !tt.ptr<i32>, %x: i32) {
+  tt.store %p, %x : !tt.ptr<i32>
+  tt.return
+}
+";
+
+/// [`RULE`] makes this cheaper.
+pub const WASTEFUL: &str = "\
+tt.func @wasteful(%p: !tt.ptr<i32>, %x: i32, %y: i32) {
+  %once = arith.xori %x, %y : i32
+  %twice = arith.xori %once, %y : i32
+  tt.store %p, %twice : !tt.ptr<i32>
+  tt.return
+}
+";
+
+const RULE: &str = "(rule undo (arith.xori (arith.xori ?x ?y) ?y) => ?x)";
+
+/// Runs a command for Sunrise with [`RULE`] alone, so that these tests do not change with the built-in rules.
+pub fn optimize(folder: &Folder, args: &[&str]) -> Run {
+    std::fs::write(folder.path("undo.rules"), RULE).unwrap();
+    folder.run(&[args, &["--target", "sunrise", "--no-default-rules", "--rules", "undo.rules"]].concat())
 }
 
 #[test]
-fn a_missing_file_is_bad_input() {
-    tilesat(&["opt", "absent.ttir", "--target", "tx81"]).exits(2).says("absent.ttir: error: cannot read");
+fn the_result_goes_to_standard_output_and_the_cost_to_standard_error() {
+    let folder = Folder::new().with("k.ttir", WASTEFUL);
+    let run = optimize(&folder, &["opt", "k.ttir"]).exits(0).prints("tt.store %p, %x").says("k.ttir: modelled cost");
+    assert!(!run.stdout.contains("xori") && !run.stderr.contains('\x1b'), "{run:?}");
+    assert_eq!(optimize(&folder, &["opt", "k.ttir", "--quiet"]).stderr, "");
+}
+
+#[test]
+fn standard_input_is_the_default() {
+    let run = Folder::new().pipe(&["opt", "--target", "tx81"], PLAIN).exits(0).says("(unchanged)");
+    assert_eq!(run.stdout, PLAIN);
+}
+
+#[test]
+fn the_explanation_the_graph_and_the_report_name_the_change() {
+    let folder = Folder::new().with("k.ttir", WASTEFUL);
+    optimize(&folder, &["opt", "k.ttir", "-o", "out.ttir", "--explain", "--dot", "g.dot", "--report", "r.json"])
+        .exits(0)
+        .says("undo");
+    assert!(!folder.read("out.ttir").contains("xori"));
+    assert!(folder.read("g.dot").starts_with("digraph \"wasteful\""));
+    let kernel = &folder.json("r.json")["kernels"][0];
+    assert_eq!((&kernel["path"], &kernel["rules"]["undo"]), (&"out.ttir".into(), &1.into()));
+}
+
+#[test]
+fn parts_of_a_split_file_are_optimized_apart() {
+    let folder = Folder::new().with("k.mlir", format!("{WASTEFUL}// -----\n{WASTEFUL}"));
+    let run = optimize(&folder, &["opt", "k.mlir", "--split-input-file", "--report", "r.json"]).exits(0);
+    assert_eq!(run.stdout.matches("tt.store %p, %x").count(), 2);
+    assert_eq!(folder.json("r.json")["kernels"][0]["rules"]["undo"], 2);
+}
+
+#[test]
+fn an_op_that_the_target_lacks_is_a_warning_at_its_line() {
+    let folder = Folder::new();
+    optimize(&folder, &["opt", &repository("examples/gather.mlir")])
+        .exits(0)
+        .says("warning: `tensor.extract`")
+        .says("| ")
+        .says("not legal");
+}
+
+#[test]
+fn bad_usage_and_bad_input_exit_with_2() {
+    let folder = Folder::new().with("k.ttir", PLAIN).with("cut.ttir", &PLAIN[..60]);
+    optimize(&folder, &["opt", "absent.ttir"]).exits(2).says("absent.ttir: error: cannot read");
+    optimize(&folder, &["opt", "cut.ttir"]).exits(2).says("cut.ttir:2:");
+    optimize(&folder, &["opt", "k.ttir", "--report", "r.txt"]).exits(2).says("`.json`, `.md` or `.html`");
+    optimize(&folder, &["opt", "k.ttir", "-o", "absent/k.ttir"]).exits(2).says("absent/k.ttir: error: cannot write");
+    folder.run(&["opt", "k.ttir", "--target", "tx18"]).exits(2).says("did you mean `tx81`");
+}
+
+#[test]
+fn a_closed_pipe_ends_quietly() {
+    let folder = Folder::new().with("k.ttir", PLAIN);
+    for args in [&["opt", "k.ttir", "--target", "tx81", "--quiet"][..], &["completions", "bash"], &["--help"]] {
+        let (reader, writer) = std::io::pipe().unwrap();
+        drop(reader);
+        assert_eq!(Run::of(folder.command(args).stdout(Stdio::from(writer))).exits(0).stderr, "");
+    }
+}
+
+#[test]
+fn every_command_has_examples_in_its_help_and_is_completed() {
+    let help = tilesat(&["--help"]).exits(0).prints("Examples:").stdout;
+    let listed = help.lines().skip_while(|line| *line != "Commands:").skip(1);
+    let commands: Vec<_> = listed.map_while(|line| line.split_whitespace().next()).filter(|&name| name != "help").collect();
+    assert!(commands.contains(&"batch"), "{help}");
+    let completions = tilesat(&["completions", "fish"]).exits(0).stdout;
+    for command in commands {
+        tilesat(&[command, "--help"]).exits(0).prints(&format!("  tilesat {command}"));
+        assert!(completions.contains(&format!("-a \"{command}\"")), "{command}");
+    }
 }
