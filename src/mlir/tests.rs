@@ -15,7 +15,9 @@ fn a_file_cut_off_inside_a_function_is_refused() {
             let is_inside = cut.matches('{').count() > cut.matches('}').count();
             match parse(cut) {
                 Ok(_) => assert!(!is_inside, "accepted:\n{cut}"),
-                Err(diagnostic) => assert!(diagnostic.error("cut", cut).contains(" | "), "no line is shown for:\n{cut}"),
+                Err(diagnostic) => {
+                    assert!(diagnostic.error("cut", cut).contains(" | "), "no line is shown for:\n{cut}")
+                }
             }
         }
     }

@@ -2,5 +2,5 @@
 
 mod batch;
 mod common;
-mod reader;
 mod opt;
+mod reader;

@@ -98,7 +98,8 @@ fn a_closed_pipe_ends_quietly() {
 fn every_command_has_examples_in_its_help_and_is_completed() {
     let help = tilesat(&["--help"]).exits(0).prints("Examples:").stdout;
     let listed = help.lines().skip_while(|line| *line != "Commands:").skip(1);
-    let commands: Vec<_> = listed.map_while(|line| line.split_whitespace().next()).filter(|&name| name != "help").collect();
+    let commands: Vec<_> =
+        listed.map_while(|line| line.split_whitespace().next()).filter(|&name| name != "help").collect();
     assert!(commands.contains(&"batch"), "{help}");
     let completions = tilesat(&["completions", "fish"]).exits(0).stdout;
     for command in commands {
