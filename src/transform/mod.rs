@@ -1,4 +1,7 @@
 //! The few changes to a function's skeleton, which rules on values cannot make.
 
+mod barriers;
 pub mod dead;
 pub mod version;
+pub mod staging;
+pub mod twins;
