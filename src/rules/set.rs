@@ -17,6 +17,8 @@ const BUILTIN_FILES: &[(&str, &str)] = &builtin_files!(
     "shape"
     "spellings"
     "bubble-up"
+    "tiles"
+    "staging"
 );
 
 const MAX_FILE_BYTES: usize = 64 << 20;

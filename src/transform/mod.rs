@@ -2,6 +2,6 @@
 
 mod barriers;
 pub mod dead;
-pub mod version;
 pub mod staging;
 pub mod twins;
+pub mod version;

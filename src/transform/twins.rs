@@ -13,7 +13,8 @@ fn can_have_twin(op: &Op) -> bool {
 /// Makes the users of each such op use an equal one that has run already. The op itself is left for dead.
 pub fn merge(function: &mut Function) {
     if function.op.any(&can_have_twin) {
-        let mut merger = Merger { values: &function.values, earlier: FxHashMap::default(), replaced: FxHashMap::default() };
+        let mut merger =
+            Merger { values: &function.values, earlier: FxHashMap::default(), replaced: FxHashMap::default() };
         merger.regions(&mut function.op);
     }
 }

@@ -16,6 +16,17 @@ pub fn awaits_matrix_unit(ty: &Type) -> bool {
     layout.starts_with("#ttg.dot_op<") && layout.contains("parent=#ttg.blocked<")
 }
 
+/// How many threads of a warp meet in one bank when `read` runs down the columns of a buffer that is not swizzled.
+pub fn bank_conflicts(buffer: &Type, read: &Type) -> f64 {
+    let ways = || {
+        let (buffer, read) = (&buffer.encoding()?.meaning, read.encoding()?.meaning.strip_prefix("#ttg.blocked<")?);
+        let down = *list(read, "order")?.first()?;
+        let is_across_rows = buffer.contains("maxPhase=1,") && *list(buffer, "order")?.first()? != down;
+        list(read, "threadsPerWarp")?.get(usize::try_from(down).ok()?).copied().filter(|_| is_across_rows)
+    };
+    ways().unwrap_or(1).max(1) as f64
+}
+
 impl ThreadBlock<'_> {
     /// The part of `ty` that all threads hold together before the layout repeats.
     fn block_tile(&self, ty: &Type) -> Option<Shape> {

@@ -75,7 +75,7 @@ impl ThreadBlock<'_> {
             OpKind::LocalLoad if layout::awaits_matrix_unit(view.ty) => {
                 self.shared("load.shared", bytes) + self.round_trip(bytes, bytes)
             }
-            OpKind::LocalLoad => self.shared("load.shared", bytes),
+            OpKind::LocalLoad => self.shared("load.shared", bytes * layout::bank_conflicts(first.ty, view.ty)),
             _ => Work::of("alu", self.issues(view.ty.lanes()) * (view.operands.len() - 1) as f64, self.chip.alu),
         }
     }

@@ -154,9 +154,10 @@ impl<'a> Tracer<'a, '_> {
         }
         for access in memory::accesses(op) {
             let base = access.through.map_or(Base::Unknown, |through| self.bases.get(through));
-            let is_safe = access.through.filter(|_| matches!(op.kind, OpKind::Store | OpKind::AtomicRmw)).is_some_and(|to| {
-                repeats_safely(to, self.function.values.ty(to).shape(), &self.around, &self.definitions, self.facts)
-            });
+            let is_safe =
+                access.through.filter(|_| matches!(op.kind, OpKind::Store | OpKind::AtomicRmw)).is_some_and(|to| {
+                    repeats_safely(to, self.function.values.ty(to).shape(), &self.around, &self.definitions, self.facts)
+                });
             self.touch(op, base, access.writes, is_safe);
         }
     }

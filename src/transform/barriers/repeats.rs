@@ -26,7 +26,13 @@ impl<'a> Around<'a> {
 }
 
 /// Whether a store to `pointers`, inside the ops `around`, needs no such barrier.
-pub fn repeats_safely(pointers: Value, shape: &[i64], around: &[Around], definitions: &Definitions, facts: &[Facts]) -> bool {
+pub fn repeats_safely(
+    pointers: Value,
+    shape: &[i64],
+    around: &[Around],
+    definitions: &Definitions,
+    facts: &[Facts],
+) -> bool {
     let steps = &facts[pointers.index()].steps;
     around.iter().filter(|around| around.op.kind.is_loop()).all(|repeater| {
         match (Motion { repeater, definitions, facts, budget: MOST_STEPS }).per_trip(pointers) {
@@ -78,7 +84,9 @@ impl Motion<'_> {
             Definition::Argument { block, index, .. } => {
                 let next = self.definitions.op(block.ops.last()?.operands[index - 1])?;
                 return match (next.kind, &next.operands[..]) {
-                    (OpKind::AddPtr | OpKind::Addi, &[base, step]) | (OpKind::Addi, &[step, base]) if base == value => constant(step),
+                    (OpKind::AddPtr | OpKind::Addi, &[base, step]) | (OpKind::Addi, &[step, base]) if base == value => {
+                        constant(step)
+                    }
                     _ => None,
                 };
             }
@@ -90,7 +98,9 @@ impl Motion<'_> {
                 let factor = constant(b)?;
                 self.per_trip(a)?.checked_mul(factor)
             }
-            (OpKind::Splat | OpKind::Broadcast | OpKind::ExpandDims | OpKind::ConvertLayout | OpKind::Extsi, &[a]) => self.per_trip(a),
+            (OpKind::Splat | OpKind::Broadcast | OpKind::ExpandDims | OpKind::ConvertLayout | OpKind::Extsi, &[a]) => {
+                self.per_trip(a)
+            }
             (_, operands) if op.effect() == Effect::Pure && op.regions.is_empty() => {
                 operands.iter().all(|&operand| self.per_trip(operand) == Some(0)).then_some(0)
             }

@@ -42,7 +42,8 @@ impl<'a> History<'a> {
     pub fn of(function: &'a Function, facts: &[Facts], places: &Places) -> Self {
         let history = Self { reads: Vec::new(), writes: Vec::new(), versions: vec![Contents::Undefined] };
         let current = FxHashMap::default();
-        let mut recorder = Recorder { history, facts, places, current, number: 0, loops: Vec::new(), counts: Vec::new() };
+        let mut recorder =
+            Recorder { history, facts, places, current, number: 0, loops: Vec::new(), counts: Vec::new() };
         let (entry, rest) = function.op.regions[0].blocks.split_at(1);
         recorder.block(&entry[0]);
         recorder.repeated(&rest.iter().collect::<Vec<_>>());
@@ -95,7 +96,8 @@ impl<'a> History<'a> {
 }
 
 fn covers(write: &Access, read: &Access) -> bool {
-    write.place.contains(&read.place) && write.mask.is_none_or(|mask| write.place == read.place && read.mask == Some(mask))
+    write.place.contains(&read.place)
+        && write.mask.is_none_or(|mask| write.place == read.place && read.mask == Some(mask))
 }
 
 struct Recorder<'a, 'b> {
@@ -170,7 +172,8 @@ impl<'a> Recorder<'a, '_> {
         let mut buffers = Vec::new();
         for op in blocks.iter().flat_map(|block| &block.ops) {
             op.walk(&mut |op| {
-                let written = memory::accesses(op).into_iter().filter(|used| used.writes).filter_map(|used| used.through);
+                let written =
+                    memory::accesses(op).into_iter().filter(|used| used.writes).filter_map(|used| used.through);
                 let allocated = op.results.iter().copied().filter(|_| op.effect() == Effect::Allocate);
                 buffers.extend(written.chain(allocated).filter_map(|value| Some(self.places.get(value)?.buffer)));
             });

@@ -97,7 +97,8 @@ impl<'a> Staging<'a> {
                 stages[source].reads.push(read);
             }
         }
-        let can_go = |(stage, stays): (Stage<'a>, bool)| (!stays && stage.op().effect() != Effect::Any).then_some(stage);
+        let can_go =
+            |(stage, stays): (Stage<'a>, bool)| (!stays && stage.op().effect() != Effect::Any).then_some(stage);
         let stages = stages.into_iter().zip(must_stay).filter_map(can_go).collect();
         Self { function, facts, stages, refusals: refusals.into_values().collect() }
     }

@@ -22,9 +22,10 @@ impl Part {
     fn is_apart_from(&self, other: &Part) -> bool {
         match (self, other) {
             (Self::Row(a), Self::Row(b)) => a != b,
-            (Self::Window(a), Self::Window(b)) => a.iter().zip(b).any(|(&(a, a_size), &(b, b_size))| {
-                a.saturating_add(a_size) <= b || b.saturating_add(b_size) <= a
-            }),
+            (Self::Window(a), Self::Window(b)) => a
+                .iter()
+                .zip(b)
+                .any(|(&(a, a_size), &(b, b_size))| a.saturating_add(a_size) <= b || b.saturating_add(b_size) <= a),
             _ => false,
         }
     }
@@ -131,7 +132,9 @@ fn part(op: &Op, function: &Function, facts: &[Facts]) -> Option<Part> {
     let indices = &op.operands[1..];
     Some(match op.kind {
         OpKind::ConvertLayout => return None,
-        OpKind::MemdescIndex => facts[indices[0].index()].int().map_or(Part::Indexed(op.kind, indices.into()), Part::Row),
+        OpKind::MemdescIndex => {
+            facts[indices[0].index()].int().map_or(Part::Indexed(op.kind, indices.into()), Part::Row)
+        }
         OpKind::MemdescSubslice => Part::Window(ints("offsets").zip(shape.iter().copied()).collect()),
         OpKind::MemdescTrans => Part::Transposed(ints("order").collect()),
         OpKind::LocalPointers | OpKind::DsaLocalPointers => {
@@ -139,8 +142,9 @@ fn part(op: &Op, function: &Function, facts: &[Facts]) -> Option<Part> {
             let counts_up = |(axis, index): (usize, &&Facts)| {
                 index.range.within(0, shape[axis] - 1) && (shape[axis] == 1 || only_step(index, axis) == Some(1))
             };
-            let is_distinct =
-                |axis: usize| shape[axis] == 1 || indices.iter().any(|index| matches!(only_step(index, axis), Some(1 | -1)));
+            let is_distinct = |axis: usize| {
+                shape[axis] == 1 || indices.iter().any(|index| matches!(only_step(index, axis), Some(1 | -1)))
+            };
             if shape == function.values.ty(op.operands[0]).shape() && indices.iter().enumerate().all(counts_up) {
                 return None;
             }

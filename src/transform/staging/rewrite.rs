@@ -38,7 +38,9 @@ impl<'a> Staging<'a> {
             removed.extend(stage.reads.iter().chain([&stage.store]).map(|access| (access.number, stage.buffer())));
         }
         let barriers = barriers::review(self.function, &self.facts, &removed);
-        edits.extend(barriers.iter().filter(|verdict| verdict.orders.is_none()).map(|verdict| (verdict.number, Vec::new())));
+        edits.extend(
+            barriers.iter().filter(|verdict| verdict.orders.is_none()).map(|verdict| (verdict.number, Vec::new())),
+        );
 
         let mut function = Function { values, ..self.function.clone() };
         edit(&mut function.op, &mut 0, &mut edits);
@@ -81,7 +83,8 @@ fn read_view(read: &Op, promoted: Value, definitions: &Definitions, builder: &mu
 fn read_value(read: &Access, value: Value, definitions: &Definitions, builder: &mut Builder) {
     let (op, result) = (read.op, read.op.results[0]);
     let is_buffer = |&value: &Value| matches!(builder.values.ty(value), Type::MemDesc(_) | Type::MemRef(_));
-    let mut sources = std::iter::successors(Some(op.operands[0]), |&value| definitions.op(value)?.operands.first().copied());
+    let mut sources =
+        std::iter::successors(Some(op.operands[0]), |&value| definitions.op(value)?.operands.first().copied());
     let buffer = builder.values.ty(sources.find(is_buffer).unwrap_or(read.place.buffer)).clone();
     let attrs = Attrs::default().with("buffer", Attr::Type(buffer));
     match read.mask.zip(op.operands.get(2)) {
