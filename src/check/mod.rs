@@ -2,5 +2,7 @@
 
 mod equivalence;
 mod inputs;
+mod instance;
 
 pub use equivalence::{Criteria, Side, Verdict, verify};
+pub use instance::Instances;

@@ -6,6 +6,7 @@ mod job;
 mod opt;
 mod options;
 mod print;
+mod rules;
 mod run;
 mod terminal;
 mod verify;
@@ -43,6 +44,7 @@ enum Command {
     Print(print::Args),
     Run(run::Args),
     Verify(verify::Args),
+    Rules(rules::Args),
     Completions(completions::Args),
 }
 
@@ -58,6 +60,7 @@ fn run(command: Command) -> Result<Exit, Error> {
     match command {
         Command::Opt(args) => opt::run(args),
         Command::Batch(args) => batch::run(args),
+        Command::Rules(args) => rules::run(args),
         Command::Print(args) => print::run(args),
         Command::Run(args) => run::run(args),
         Command::Verify(args) => verify::run(args),

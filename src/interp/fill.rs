@@ -25,6 +25,15 @@ impl Random {
         lo.wrapping_add(((u128::from(self.bits()) * u128::from(hi.max(lo).abs_diff(lo))) >> 64) as i64)
     }
 
+    pub fn below(&mut self, limit: usize) -> usize {
+        self.between(0, limit as i64) as usize
+    }
+
+    /// `None` if there are no choices.
+    pub fn choose<'a, T>(&mut self, choices: &'a [T]) -> Option<&'a T> {
+        choices.get(self.below(choices.len()))
+    }
+
     pub fn one_in(&mut self, times: i64) -> bool {
         self.between(0, times) == 0
     }

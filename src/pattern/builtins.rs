@@ -127,3 +127,12 @@ functions! {
         ExactReciprocal "exact-reciprocal" 1..=1;
     }
 }
+
+impl Builtin {
+    /// Whether it computes with numbers alone, or compares them.
+    pub fn is_arithmetic(self) -> bool {
+        use Builtin::*;
+        matches!(self, Add | Subtract | Multiply | Divide | Remainder | Min | Max | NextPowerOfTwo | Log2 | Exp2)
+            || matches!(self, Equal | NotEqual | Less | AtMost | Greater | AtLeast)
+    }
+}

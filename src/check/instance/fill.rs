@@ -1,0 +1,230 @@
+//! What stands for a pattern's variables: a parameter where possible, else something that the rule can read.
+
+use super::Purpose;
+use super::survey::{Survey, Wants};
+use crate::interp::Random;
+use crate::ir::{Attr, Attrs, Builder, Elem, IntPredicate, OpKind, Type, Value};
+use crate::pattern::Slot;
+use crate::rules::Datum;
+
+const INTS: [i64; 20] = [0, 1, 1, 2, 2, 2, 3, 4, 4, 4, 5, 7, 8, 8, 16, 32, 64, 255, -1, -4];
+const FLOATS: [f64; 10] = [0.0, -0.0, 1.0, -1.0, 2.0, 0.5, 0.25, 3.0, -4.0, f64::INFINITY];
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Style {
+    Opaque,
+    Constant,
+    Elements,
+    /// Small or finite, in a way that the facts can see.
+    Bounded,
+    Uniform,
+    /// With a step along each axis; for an `i1`, a comparison of such a value with a bound.
+    Affine,
+}
+
+pub struct Filler<'a, 'r> {
+    pub builder: Builder<'a>,
+    pub params: Vec<Value>,
+    pub survey: &'a Survey<'r>,
+    pub purpose: Purpose,
+    pub random: Random,
+}
+
+impl Filler<'_, '_> {
+    fn wants(&self, slot: Option<Slot>) -> Wants {
+        let wants = slot.map_or(Wants::empty(), |slot| self.survey.wants[slot]);
+        if self.purpose == Purpose::Proof { wants & Wants::READ } else { wants }
+    }
+
+    pub fn free(&mut self, slot: Option<Slot>, ty: &Type) -> Value {
+        use Style::*;
+        let wants = self.wants(slot);
+        let styles: &[Style] = match () {
+            _ if wants.contains(Wants::ELEMENTS) => &[Elements],
+            _ if wants.intersects(Wants::CONSTANT | Wants::NUMBER) => &[Constant],
+            _ if wants.contains(Wants::STRUCTURE) => &[Affine, Affine, Affine, Affine, Uniform, Constant, Opaque],
+            _ if wants.contains(Wants::STEPS) => &[Affine, Affine, Uniform],
+            _ if wants.contains(Wants::BOUNDS) => &[Bounded, Bounded, Bounded, Affine, Constant, Constant],
+            _ => &[Opaque],
+        };
+        let style = self.random.pick(styles);
+        self.styled(style, ty)
+    }
+
+    /// A scalar that should lie in `0..room`. A proof leaves that to the assumption that the pattern is defined.
+    pub fn index(&mut self, slot: Option<Slot>, room: i64, elem: Elem) -> Value {
+        let wants = self.wants(slot);
+        if wants.intersects(Wants::READ | Wants::CONSTANT) || self.purpose == Purpose::Run && self.random.one_in(2) {
+            return self.builder.int(self.random.between(0, room), elem.into());
+        }
+        if self.purpose == Purpose::Proof {
+            return self.param(&elem.into());
+        }
+        let (any, room) = (self.param(&Elem::I32.into()), self.builder.int(room, Elem::I32.into()));
+        let index = self.builder.binary(OpKind::Remui, any, room);
+        self.resized(index, elem)
+    }
+
+    pub fn constant(&mut self, bits: u64, ty: &Type) -> Value {
+        self.literal(Attr::Number { bits, elem: elem_of(ty) }, ty)
+    }
+
+    pub fn any_constant(&mut self, ty: &Type) -> Value {
+        let style = self.random.pick(&[Style::Constant, Style::Elements]);
+        self.styled(style, ty)
+    }
+
+    fn literal(&mut self, value: Attr, ty: &Type) -> Value {
+        self.builder.op(OpKind::Constant, &[], Attrs::default().with("value", value), ty.clone())
+    }
+
+    fn param(&mut self, ty: &Type) -> Value {
+        let value = self.builder.values.add(ty.clone());
+        self.params.push(value);
+        value
+    }
+
+    /// A common number, or one near a number that the rule names.
+    fn number(&mut self, elem: Elem) -> u64 {
+        let (int, float, nudge) =
+            (self.random.pick(&INTS), self.random.pick(&FLOATS), self.random.pick(&[0, 0, 1, -1]));
+        let prefers_named = self.random.one_in(4);
+        let named_int = self.random.choose(&self.survey.ints).filter(|_| prefers_named);
+        let named_float = self.random.choose(&self.survey.floats).filter(|_| prefers_named);
+        match elem {
+            Elem::Float(_) => Datum::Float(*named_float.unwrap_or(&float)).bits(elem).unwrap_or(0),
+            _ => elem.wrap(named_int.map_or(int, |named| named.wrapping_add(nudge))),
+        }
+    }
+
+    fn styled(&mut self, style: Style, ty: &Type) -> Value {
+        let elem = elem_of(ty);
+        match style {
+            Style::Opaque if !elem.is_ptr() || self.purpose == Purpose::Proof => self.param(ty),
+            _ if elem.is_ptr() => self.pointer(style, ty),
+            Style::Elements if ty.lanes() > 1 => {
+                let elements = (0..ty.lanes()).map(|_| self.number(elem)).collect();
+                self.literal(Attr::Elements(elements), ty)
+            }
+            Style::Constant | Style::Elements => {
+                let bits = self.number(elem);
+                self.constant(bits, ty)
+            }
+            _ if elem == Elem::Index => {
+                let narrow = self.styled(style, &ty.with_elem(Elem::I32));
+                self.resized(narrow, elem)
+            }
+            Style::Uniform => self.uniform(ty),
+            Style::Affine if ty.is_tensor() && ty.encoding().is_none() && elem.is_int() => self.affine(ty),
+            _ => self.bounded(ty),
+        }
+    }
+
+    fn splat(&mut self, scalar: Value, ty: &Type) -> Value {
+        if ty.is_scalar() { scalar } else { self.builder.op(OpKind::Splat, &[scalar], Attrs::default(), ty.clone()) }
+    }
+
+    fn uniform(&mut self, ty: &Type) -> Value {
+        let style = self.random.pick(&[Style::Opaque, Style::Bounded, Style::Bounded, Style::Bounded]);
+        let scalar = self.styled(style, &elem_of(ty).into());
+        self.splat(scalar, ty)
+    }
+
+    fn resized(&mut self, value: Value, to: Elem) -> Value {
+        match to {
+            Elem::I32 => value,
+            Elem::Index => self.builder.cast(OpKind::IndexCast, value, to),
+            _ => self.builder.cast(if to.bits() > 32 { OpKind::Extsi } else { OpKind::Trunci }, value, to),
+        }
+    }
+
+    fn with_number(&mut self, kind: OpKind, value: Value, number: i64) -> Value {
+        let number = self.builder.int(number, self.builder.values.ty(value).clone());
+        self.builder.binary(kind, value, number)
+    }
+
+    fn bounded(&mut self, ty: &Type) -> Value {
+        let elem = elem_of(ty);
+        if elem.is_float() {
+            let whole = self.bounded(&ty.with_elem(Elem::I32));
+            return self.builder.cast(OpKind::Sitofp, whole, elem);
+        }
+        let (any, mask) = (self.param(ty), self.random.pick(&[1, 3, 3, 7, 15]));
+        let low = self.with_number(OpKind::Andi, any, mask);
+        match self.random.pick(&[(OpKind::Addi, 1), (OpKind::Addi, 16), (OpKind::Muli, 4), (OpKind::Muli, 16)]) {
+            _ if self.random.one_in(3) => low,
+            _ if self.random.one_in(12) => self.with_number(OpKind::Subi, low, 4),
+            (kind, number) => self.with_number(kind, low, number),
+        }
+    }
+
+    /// The position along `axis`, in a tensor that has size one along the others.
+    fn positions(&mut self, shape: &[i64], axis: usize) -> Value {
+        let int = |value: i64| Attr::int(value, Elem::I32);
+        let (bounds, mut sizes) =
+            (Attrs::default().with("start", int(0)).with("end", int(shape[axis])), vec![shape[axis]]);
+        let mut positions = self.builder.op(OpKind::MakeRange, &[], bounds, Type::tensor(&sizes, Elem::I32));
+        for added in (0..shape.len()).filter(|&added| added != axis) {
+            sizes.insert(added, 1);
+            let attrs = Attrs::default().with("axis", int(added as i64));
+            positions = self.builder.op(OpKind::ExpandDims, &[positions], attrs, Type::tensor(&sizes, Elem::I32));
+        }
+        positions
+    }
+
+    fn widened(&mut self, value: Value, ty: &Type) -> Value {
+        match self.builder.values.ty(value) == ty {
+            true => value,
+            false => self.builder.op(OpKind::Broadcast, &[value], Attrs::default(), ty.clone()),
+        }
+    }
+
+    fn affine(&mut self, ty: &Type) -> Value {
+        let (shape, wide) = (ty.shape(), ty.with_elem(Elem::I32));
+        if elem_of(ty) == Elem::I1 {
+            let axis = self.random.below(shape.len());
+            let positions = self.positions(shape, axis);
+            let bound = self.uniform(&self.builder.values.ty(positions).clone());
+            let inside = self.builder.compare(IntPredicate::Slt, positions, bound);
+            return self.widened(inside, ty);
+        }
+        let mut sum = self.random.one_in(2).then(|| {
+            let block = self.bounded(&Elem::I32.into());
+            let start = self.with_number(OpKind::Muli, block, ty.lanes().min(16) as i64);
+            self.splat(start, &wide)
+        });
+        for axis in 0..shape.len() {
+            let (positions, row_major) = (self.positions(shape, axis), shape[axis + 1..].iter().product());
+            let term = match self.random.pick(&[None, Some(0), Some(1), Some(2), Some(row_major), Some(row_major)]) {
+                Some(0) => continue,
+                Some(1) => positions,
+                Some(step) => self.with_number(OpKind::Muli, positions, step),
+                None => {
+                    let step = self.bounded(&Elem::I32.into());
+                    let step = self.splat(step, &self.builder.values.ty(positions).clone());
+                    self.builder.binary(OpKind::Muli, positions, step)
+                }
+            };
+            let term = self.widened(term, &wide);
+            sum = Some(sum.map_or(term, |sum| self.builder.binary(OpKind::Addi, sum, term)));
+        }
+        let sum = sum.unwrap_or_else(|| self.uniform(&wide));
+        self.resized(sum, elem_of(ty))
+    }
+
+    /// A scalar parameter plus small offsets, so that it can be read.
+    fn pointer(&mut self, style: Style, ty: &Type) -> Value {
+        let base = self.param(&elem_of(ty).into());
+        let base = self.splat(base, ty);
+        if ty.is_scalar() || matches!(style, Style::Uniform | Style::Constant) {
+            return base;
+        }
+        let style = if style == Style::Opaque { self.random.pick(&[Style::Affine, Style::Bounded]) } else { style };
+        let offsets = self.styled(style, &ty.with_elem(Elem::I32));
+        self.builder.op(OpKind::AddPtr, &[base, offsets], Attrs::default(), ty.clone())
+    }
+}
+
+fn elem_of(ty: &Type) -> Elem {
+    ty.elem().expect("a pattern's values are scalars and tensors")
+}

@@ -1,0 +1,183 @@
+//! A rule's pattern as a small well-typed function, with what the real engine makes of it.
+//!
+//! Ops, element types and predicates are listed in full. Shapes, attributes and constants are drawn from a seed.
+
+mod fill;
+mod shaping;
+mod survey;
+mod typing;
+
+use crate::egraph::{self, Content, Graph, Id};
+use crate::interp::Random;
+use crate::ir::{Attr, Attrs, Block, Builder, Function, Op, OpKind, Values};
+use crate::pattern::Rule;
+use crate::rules::{self, Application, Guards, Match};
+use fill::Filler;
+use shaping::Shaper;
+pub use survey::{Survey, Wants};
+use typing::Typing;
+
+/// The highest rank of any tensor in an instance's pattern.
+pub const MAX_RANK: usize = 3;
+
+/// For matching and applying one rule once.
+const MOST_STEPS: u64 = 100_000;
+/// How many draws are made for a rule before its guards are taken to be out of reach.
+const MOST_DRAWS: usize = 6000;
+/// A proof covers at least so many draws, however few typings there are.
+const FEWEST_INSTANCES: usize = 64;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Purpose {
+    /// Variables are parameters wherever possible, and facts about them are assumed.
+    Proof,
+    /// Variables are computed so that the facts show the guards, and indices are in range.
+    Run,
+}
+
+pub struct Instance {
+    /// It ends in the pattern's store, or returns the pattern's value.
+    pub function: Function,
+    pub graph: Graph,
+    pub found: Match,
+    /// At least one.
+    pub applications: Vec<Application>,
+}
+
+pub struct Instances<'r> {
+    rule: &'r Rule,
+    typings: Vec<Typing<'r>>,
+    for_proof: Survey<'r>,
+    for_run: Survey<'r>,
+    /// False if the rule admits too many combinations of ops and types to list.
+    pub has_all_typings: bool,
+}
+
+impl<'r> Instances<'r> {
+    pub fn new(rule: &'r Rule) -> Self {
+        let (for_proof, for_run) = (Survey::of(rule, true), Survey::of(rule, false));
+        let (typings, has_all_typings) = typing::typings(&rule.pattern, &for_run);
+        Self { rule, typings, for_proof, for_run, has_all_typings }
+    }
+
+    /// A function in which the rule fires. Its parameters are numbers, tensors of numbers and scalar pointers.
+    pub fn runnable(&self, seed: u64) -> Option<Function> {
+        let mut random = Random::new(seed);
+        let draw = |_| self.draw(random.choose(&self.typings)?, random.bits(), Purpose::Run);
+        (0..MOST_DRAWS).find_map(draw).map(|instance| instance.function)
+    }
+
+    /// Instances of every typing at which the rule was seen to apply, with its facts assumed.
+    pub fn provable(&self) -> Vec<Instance> {
+        let (mut instances, mut good_seeds) = (Vec::new(), Vec::new());
+        let mut counts = vec![0; self.typings.len()];
+        let mut keep = |instances: &mut Vec<_>, typing: usize, seed: u64| {
+            let instance = self.draw(&self.typings[typing], seed, Purpose::Proof);
+            counts[typing] += usize::from(instance.is_some());
+            instances.extend(instance);
+            counts[typing]
+        };
+        let wanted = FEWEST_INSTANCES.max(self.typings.len());
+        for (seed, typing) in (0..MOST_DRAWS as u64).zip((0..self.typings.len()).cycle()) {
+            let before = instances.len();
+            keep(&mut instances, typing, seed);
+            good_seeds.extend((instances.len() > before).then_some(seed));
+            if instances.len() >= wanted {
+                break;
+            }
+        }
+        // A seed gives every typing much the same shapes, so what suited one is the best guess for the others.
+        for typing in 0..self.typings.len() {
+            let seeds = good_seeds.iter().cycle().skip(typing % good_seeds.len().max(1)).take(good_seeds.len().min(8));
+            _ = seeds.copied().find(|&seed| keep(&mut instances, typing, seed) >= 2);
+        }
+        instances
+    }
+
+    fn draw(&self, typing: &Typing<'r>, seed: u64, purpose: Purpose) -> Option<Instance> {
+        let function = self.function(typing, seed, purpose)?;
+        let (mut graph, skeleton) = egraph::load(&function, 1.0)?;
+        let root: Id = skeleton.statements.iter().find_map(|statement| match &statement.content {
+            Content::Store(store) => Some(*store),
+            Content::Op { uses, .. } => uses.first().copied(),
+            Content::Sealed { .. } => None,
+        })?;
+        let mut steps = MOST_STEPS;
+        // The first match is the one with no operands swapped, in which each variable has what was made for it.
+        let found = rules::matches(&graph, self.rule, root, &mut steps).into_iter().next()?;
+        let guards = if purpose == Purpose::Proof { Guards::Assume } else { Guards::Check };
+        let applications = rules::apply(&mut graph, self.rule, 0, found.clone(), guards, &mut steps);
+        let changes_something = |application: &Application| purpose == Purpose::Proof || application.result != root;
+        (applications.iter().any(changes_something) && function.verify().is_ok()).then_some(Instance {
+            function,
+            graph,
+            found,
+            applications,
+        })
+    }
+
+    fn function(&self, typing: &Typing<'r>, seed: u64, purpose: Purpose) -> Option<Function> {
+        let mut values = Values::default();
+        let survey = if purpose == Purpose::Proof { &self.for_proof } else { &self.for_run };
+        let (builder, random) = (Builder::new(&mut values), Random::new(!seed));
+        let mut shaper = Shaper::new(typing, Filler { builder, params: Vec::new(), survey, purpose, random }, seed);
+        let root = shaper.root()?;
+        let Filler { builder: Builder { mut ops, .. }, params, .. } = shaper.filler;
+        let results = if ops.last().is_some_and(|op| op.kind == OpKind::Store) { &[][..] } else { &[root] };
+        ops.push(Op::new(OpKind::Return, results, &[], Attrs::default()));
+        let types = |list: &[_]| list.iter().map(|&value| values.ty(value).clone()).collect();
+        let attrs = Attrs::default()
+            .with("sym_name", Attr::Str("instance".into()))
+            .with("function_type", Attr::function_type(types(&params), types(results)));
+        let op = Op { regions: vec![Block { args: params, ops }.into()], ..Op::new(OpKind::Func, &[], &[], attrs) };
+        Some(Function { op, values, module_attrs: Attrs::default() })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::RuleSet;
+    use crate::ir::Elem;
+
+    fn with_instances<T>(text: &str, read: impl FnOnce(Instances) -> T) -> T {
+        let mut rules = RuleSet::empty();
+        rules.add("test.rules", text).unwrap();
+        read(Instances::new(rules.iter().next().unwrap().1))
+    }
+
+    #[test]
+    fn every_integer_type_and_rank_is_covered() {
+        let instances = with_instances("(rule r (arith.addi ?x 0) => ?x)", |all| all.provable());
+        let types: Vec<_> = instances.iter().map(|instance| instance.graph.ty(instance.found.root)).collect();
+        for elem in [Elem::I1, Elem::I8, Elem::I16, Elem::I32, Elem::I64, Elem::Index] {
+            assert!(types.iter().any(|ty| ty.elem() == Some(elem)), "{elem}");
+        }
+        assert!((0..=MAX_RANK).all(|rank| types.iter().any(|ty| ty.rank() == rank)));
+    }
+
+    #[test]
+    fn every_elementwise_op_is_covered() {
+        let rule = "(rule r (tensor.extract (?op:elementwise ?args...) ?i) => (?op (tensor.extract ?args ?i)...))";
+        let instances = with_instances(rule, |all| all.provable());
+        for &kind in OpKind::ALL.iter().filter(|kind| kind.is_elementwise()) {
+            assert!(instances.iter().any(|instance| instance.function.op.any(&|op| op.kind == kind)), "{kind:?}");
+        }
+    }
+
+    #[test]
+    fn a_runnable_instance_satisfies_its_guards_by_the_facts() {
+        let rule = "(rule r (arith.divsi ?x ?c) => (arith.shrui ?x (log2 (value ?c)))
+                      :when (power-of-two ?c) (in-range ?x 0 1000))";
+        assert!(with_instances(rule, |all| (0..10).all(|seed| all.runnable(seed).is_some())));
+        let never = "(rule r (arith.addi ?x ?y) => ?x :when (in-range ?y 5 4))";
+        assert!(with_instances(never, |all| all.runnable(0).is_none()));
+    }
+
+    #[test]
+    fn every_built_in_rule_has_a_runnable_instance() {
+        let rules = RuleSet::builtin();
+        let stuck = rules.iter().filter(|(_, rule)| Instances::new(rule).runnable(0).is_none());
+        assert_eq!(stuck.map(|(_, rule)| &rule.name[..]).collect::<Vec<_>>(), [""; 0]);
+    }
+}

@@ -1,0 +1,190 @@
+//! What a rule's text says about the instances that could satisfy it.
+
+use crate::ir::{Elem, OpKind, Text};
+use crate::pattern::{Builtin, Clause, Expr, Fact, Literal, Pattern, Rule, Sequence, Slot, Sort};
+
+bitflags::bitflags! {
+    /// What the clauses want to know of a variable's value.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub struct Wants: u8 {
+        /// `value` reads it.
+        const NUMBER = 1;
+        /// `pick` reads it.
+        const ELEMENTS = 1 << 1;
+        /// Some other function looks at how it is computed.
+        const STRUCTURE = 1 << 2;
+        const CONSTANT = 1 << 3;
+        const STEPS = 1 << 4;
+        const BOUNDS = 1 << 5;
+    }
+}
+
+impl Wants {
+    /// A proof can assume a fact, but a function needs something to read.
+    pub const READ: Wants = Self::NUMBER.union(Self::ELEMENTS).union(Self::STRUCTURE);
+
+    fn of_fact(fact: Fact) -> Self {
+        match fact {
+            Fact::Constant | Fact::PowerOfTwo | Fact::ExactReciprocal => Self::CONSTANT,
+            Fact::Uniform | Fact::StepsBy => Self::STEPS,
+            _ => Self::BOUNDS,
+        }
+    }
+
+    /// `None` for the functions that pass their arguments on.
+    fn of_builtin(builtin: Builtin) -> Option<Self> {
+        use Builtin::*;
+        match builtin {
+            Value => Some(Self::NUMBER),
+            Pick => Some(Self::ELEMENTS),
+            Shape | Rank | Axes | Lanes | Elem | Bits | Precision | SameType | Length => Some(Self::empty()),
+            _ if builtin.is_arithmetic() => None,
+            Not | And | Or | If | At | With | Without | Inserted | Permute | Inverse | Repeat | RowMajor | Keep
+            | Cast => None,
+            _ => Some(Self::STRUCTURE),
+        }
+    }
+}
+
+pub struct Survey<'r> {
+    /// By slot.
+    pub wants: Vec<Wants>,
+    /// By slot, the pattern that `as` or `:let` says the variable matches.
+    pub definitions: Vec<Option<&'r Pattern>>,
+    pub ints: Vec<i64>,
+    pub floats: Vec<f64>,
+    pub words: Vec<Text>,
+    pub elems: Vec<Elem>,
+    /// Whether it has an op that exists only among tensors with layouts.
+    pub has_layouts: bool,
+    /// The first variable is computed from the second, or has it as a part.
+    sources: Vec<(Slot, Slot)>,
+}
+
+impl<'r> Survey<'r> {
+    /// With `skips_only`, as a proof does, the `:only` clauses count for nothing.
+    pub fn of(rule: &'r Rule, skips_only: bool) -> Self {
+        let mut survey = Self {
+            wants: vec![Wants::empty(); rule.variables.len()],
+            definitions: vec![None; rule.variables.len()],
+            ints: Vec::new(),
+            floats: Vec::new(),
+            words: Vec::new(),
+            elems: Vec::new(),
+            has_layouts: false,
+            sources: Vec::new(),
+        };
+        survey.pattern(&rule.pattern);
+        for clause in &rule.clauses {
+            match clause {
+                Clause::Only(_) if skips_only => {}
+                Clause::When(guard) | Clause::Only(guard) => _ = survey.expr(guard),
+                Clause::For(slot, list) => {
+                    let sources = survey.expr(list);
+                    survey.link(&[*slot], &sources);
+                }
+                Clause::Let(pattern, value) => {
+                    let (bound, sources) = (survey.pattern(pattern), survey.expr(value));
+                    survey.link(&bound, &sources);
+                    if let (Pattern::Op(_) | Pattern::Literal(_), Expr::Var(slot)) = (pattern, value) {
+                        survey.definitions[*slot].get_or_insert(pattern);
+                        survey.link(&[*slot], &bound);
+                    }
+                }
+            }
+        }
+        survey.expr(&rule.result);
+        survey.spread();
+        survey
+    }
+
+    fn link(&mut self, slots: &[Slot], sources: &[Slot]) {
+        self.sources.extend(slots.iter().flat_map(|&slot| sources.iter().map(move |&source| (slot, source))));
+    }
+
+    fn spread(&mut self) {
+        while let Some(&(slot, source)) =
+            self.sources.iter().find(|&&(slot, source)| !self.wants[source].contains(self.wants[slot]))
+        {
+            self.wants[source] = self.wants[source] | self.wants[slot];
+        }
+    }
+
+    fn literal(&mut self, literal: &Literal) {
+        match literal {
+            Literal::Int(value) => self.ints.push(*value),
+            Literal::Float(value) => self.floats.push(*value),
+            Literal::Elem(elem) => self.elems.push(*elem),
+            Literal::Word(word) => self.words.push(word.clone()),
+            Literal::Op(_) => {}
+        }
+    }
+
+    fn sort(&mut self, sort: Sort) {
+        if let Sort::Elem(elem) = sort {
+            self.elems.push(elem);
+        }
+    }
+
+    fn kinds(&mut self, kinds: &[OpKind]) {
+        self.has_layouts |= kinds.iter().any(|kind| kind.name().starts_with("ttg.") || *kind == OpKind::StagedRead);
+    }
+
+    /// Returns the variables in it that hold values.
+    fn pattern(&mut self, pattern: &'r Pattern) -> Vec<Slot> {
+        match pattern {
+            Pattern::Any => Vec::new(),
+            Pattern::Var(slot, sorts) => {
+                sorts.iter().for_each(|&sort| self.sort(sort));
+                vec![*slot]
+            }
+            Pattern::Literal(literal) => {
+                self.literal(literal);
+                Vec::new()
+            }
+            Pattern::Named(name, inner) => {
+                let (names, parts) = (self.pattern(name), self.pattern(inner));
+                names.iter().for_each(|&slot| _ = self.definitions[slot].get_or_insert(inner));
+                self.link(&names, &parts);
+                [names, parts].concat()
+            }
+            Pattern::List(items) => self.sequence(items),
+            Pattern::Op(op) => {
+                self.kinds(op.head.kinds());
+                op.keys.iter().for_each(|(_, value)| _ = self.pattern(value));
+                self.sequence(&op.args)
+            }
+        }
+    }
+
+    fn sequence(&mut self, items: &'r Sequence) -> Vec<Slot> {
+        items.first.iter().flat_map(|item| self.pattern(item)).chain(items.rest).collect()
+    }
+
+    /// Returns the variables whose values become part of its own.
+    fn expr(&mut self, expr: &Expr) -> Vec<Slot> {
+        let (inner, wants): (Vec<&Expr>, _) = match expr {
+            Expr::Var(slot) => return vec![*slot],
+            Expr::Literal(literal) => {
+                self.literal(literal);
+                return Vec::new();
+            }
+            Expr::Is(value, sort) => {
+                self.sort(*sort);
+                (vec![value], Some(Wants::empty()))
+            }
+            Expr::List(items) => (items.iter().map(|item| &item.expr).collect(), None),
+            Expr::Call(builtin, items) => (items.iter().map(|item| &item.expr).collect(), Wants::of_builtin(*builtin)),
+            Expr::Fact(fact, args) => (args.iter().collect(), Some(Wants::of_fact(*fact))),
+            Expr::Op(op) => {
+                self.kinds(op.head.kinds());
+                op.keys.iter().for_each(|(_, value)| _ = self.expr(value));
+                (op.args.iter().map(|item| &item.expr).collect(), None)
+            }
+        };
+        let slots: Vec<Slot> = inner.into_iter().flat_map(|inner| self.expr(inner)).collect();
+        let Some(wants) = wants else { return slots };
+        slots.into_iter().for_each(|slot| self.wants[slot] |= wants);
+        Vec::new()
+    }
+}
