@@ -1,10 +1,14 @@
 //! Optimizing one file: what `opt` does once and `batch` does many times.
 
+use std::fmt::Display;
 use std::panic::{self, AssertUnwindSafe, UnwindSafe};
+use std::path::Path;
 use std::time::Instant;
 
-use super::record::{Record, Status};
+use super::record::{Record, Status, Verified};
 use super::review::{self, Depth, Review};
+use super::verification::{Verification, verify};
+use crate::check::Criteria;
 use crate::files::{Source, print_parts};
 use crate::ir::Module;
 use crate::target::Cost;
@@ -16,6 +20,8 @@ pub struct Job {
     /// Whether the parts between `// -----` lines are separate inputs.
     pub split: bool,
     pub depth: Depth,
+    /// What "the same" means, if results are to be verified.
+    pub criteria: Option<Criteria>,
 }
 
 pub struct Optimized {
@@ -30,19 +36,20 @@ pub struct Optimized {
 
 impl Job {
     /// An error is bad input. A failure of tilesat's own is in the record, which is called `name`.
-    pub fn optimize(&self, source: &Source, name: String) -> Result<Optimized, Error> {
+    pub fn optimize(&self, source: &Source, path: &Path, name: String) -> Result<Optimized, Error> {
         let start = Instant::now();
         let mut modules = source.parse_parts(self.split)?;
         let functions = modules.iter().flat_map(function_names).collect();
-        let originals = if self.depth == Depth::Changes { modules.clone() } else { Vec::new() };
+        let needs_originals = self.depth == Depth::Changes || self.criteria.is_some();
+        let originals = if needs_originals { modules.clone() } else { Vec::new() };
         let attempt = confine(AssertUnwindSafe(|| {
             let outcomes: Vec<_> = modules.iter_mut().map(|module| self.optimizer.optimize_module(module)).collect();
             (outcomes, print_parts(&modules))
         }));
-        let (outcomes, text, failure) = match attempt {
+        let (outcomes, text, cause) = match attempt {
             Ok((outcomes, text)) => {
-                let failure = outcomes.iter().find_map(|outcome| outcome.error.clone());
-                (outcomes, text, failure)
+                let cause = outcomes.iter().find_map(|outcome| outcome.error.clone());
+                (outcomes, text, cause)
             }
             Err(cause) => (Vec::new(), String::new(), Some(cause)),
         };
@@ -54,8 +61,17 @@ impl Job {
             explanation: joined(|outcome| outcome.explanation.as_deref()),
             dot: joined(|outcome| outcome.dot.as_deref()),
         };
-        if let Some(cause) = failure {
-            optimized.keep_input(source, &outcomes, &cause);
+        if let Some(cause) = cause {
+            optimized.keep_input(source, &outcomes, Error::in_file(&source.name, cause));
+        } else if let Some(criteria) = self.criteria {
+            match verify(source, path, &originals, &optimized.text, criteria) {
+                Verification::Passed => optimized.record.verified = Verified::Passed,
+                Verification::Skipped(why) => optimized.record.unverified = Some(why),
+                Verification::Failed(why) => {
+                    optimized.record.verified = Verified::Failed;
+                    optimized.keep_input(source, &outcomes, why);
+                }
+            }
         }
         optimized.record.note_findings(&optimized.cost);
         optimized.record.millis = start.elapsed().as_micros() as f64 / 1000.0;
@@ -78,14 +94,15 @@ impl Job {
 }
 
 impl Optimized {
-    fn keep_input(&mut self, source: &Source, outcomes: &[Outcome], cause: &str) {
+    fn keep_input(&mut self, source: &Source, outcomes: &[Outcome], why: impl Display) {
         self.text.clone_from(&source.text);
         self.cost = outcomes.iter().map(|outcome| outcome.before.clone()).sum();
         let record = &mut self.record;
         record.status = Status::Failed;
         (record.cost_after, record.legal_after) = (record.cost_before, record.legal_before);
-        record.rules = Default::default();
-        record.error = Some(format!("{}\nnote: the input was kept", Error::in_file(&source.name, cause)));
+        let rules: Vec<_> = std::mem::take(&mut record.rules).into_iter().map(|rule| rule.name).collect();
+        let suspects = if rules.is_empty() { String::new() } else { format!("; the result used {}", rules.join(", ")) };
+        record.error = Some(format!("{why}\nnote: the input was kept{suspects}"));
     }
 }
 

@@ -6,6 +6,7 @@ mod record;
 pub mod report;
 mod review;
 mod summary;
+mod verification;
 
 use std::fs;
 use std::panic::AssertUnwindSafe;
@@ -37,7 +38,7 @@ fn process(job: &Job, input: &Input, destination: &Destination) -> Result<Record
     if let Some(error) = &input.unreadable {
         return Err(error.clone());
     }
-    let optimized = job.optimize(&Source::read(&input.path)?, input.name())?;
+    let optimized = job.optimize(&Source::read(&input.path)?, &input.path, input.name())?;
     let output = destination.of(input);
     if let Some(folder) = output.parent() {
         fs::create_dir_all(folder).map_err(|cause| files::unwritable(folder, &cause))?;

@@ -36,6 +36,8 @@ pub struct Record {
     pub legal_before: Option<bool>,
     pub legal_after: Option<bool>,
     pub verified: Verified,
+    /// Why verifying was skipped although it was asked for.
+    pub unverified: Option<String>,
     #[serde(serialize_with = "uses_by_name")]
     pub rules: Box<[RuleUse]>,
     pub stop: Option<&'static str>,

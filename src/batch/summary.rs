@@ -18,6 +18,7 @@ pub struct Summary {
     pub with_hazards: usize,
     pub out_of_budget: usize,
     pub verified: usize,
+    pub unverified: usize,
     /// The geometric mean of the modelled gains of the files that did not fail.
     pub mean_gain: f64,
 }
@@ -37,6 +38,7 @@ impl Summary {
             with_hazards: count(|record| !record.hazards.is_empty()),
             out_of_budget: count(|record| record.stop == Some("budget")),
             verified: count(Record::is_verified),
+            unverified: count(|record| record.unverified.is_some()),
             mean_gain: (gains().map(f64::ln).sum::<f64>() / gains().count().max(1) as f64).exp(),
         }
     }
@@ -58,6 +60,7 @@ impl Display for Summary {
             (self.with_hazards, "with hazards"),
             (self.out_of_budget, "stopped at a budget"),
             (self.verified, "verified"),
+            (self.unverified, "could not be verified"),
         ];
         match list(&rarer, 1).as_str() {
             "" => Ok(()),

@@ -55,7 +55,7 @@ pub fn run(args: Args) -> Result<Exit, Error> {
     let records = pool.install(|| batch::run(&job, &inputs, &destination, || progress.inc(1)));
     progress.finish_and_clear();
 
-    records.iter().filter_map(|record| record.error.as_ref()).for_each(terminal::diagnose);
+    records.iter().flat_map(|record| record.unverified.iter().chain(&record.error)).for_each(terminal::diagnose);
     let summary = Summary::of(&records);
     args.job.write_reports(&job, &summary, &records)?;
     if !args.quiet {

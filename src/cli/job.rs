@@ -5,8 +5,10 @@ use std::fs;
 use clap::builder::{PathBufValueParser, TypedValueParser};
 
 use super::options::OptimizerOptions;
+use super::run::InterpreterOptions;
 use crate::batch::report::{Report, ReportFile, Settings};
 use crate::batch::{Depth, Job, Record, Summary};
+use crate::check::Criteria;
 use crate::{Error, files};
 
 #[derive(clap::Args)]
@@ -19,6 +21,11 @@ pub struct JobOptions {
     /// Treat the parts between `// -----` lines separately
     #[arg(long)]
     split_input_file: bool,
+    /// Check each result with the interpreter, on NAME.launch.json if it is beside the input
+    #[arg(long)]
+    verify: bool,
+    #[command(flatten)]
+    interpreter: InterpreterOptions,
 }
 
 impl JobOptions {
@@ -26,7 +33,9 @@ impl JobOptions {
         let depth = self.reports.iter().map(ReportFile::depth).max().unwrap_or_default();
         let optimizer = self.optimizer.load()?;
         let optimizer = if depth == Depth::Changes { optimizer.with_explanations() } else { optimizer };
-        Ok(Job { optimizer, split: self.split_input_file, depth })
+        let (fast_math, settings) = (self.optimizer.fast_math.flags(), self.interpreter.settings());
+        let criteria = self.verify.then(|| Criteria { fast_math, settings, ..Criteria::default() });
+        Ok(Job { optimizer, split: self.split_input_file, depth, criteria })
     }
 
     /// Makes the reports' folders, so that a long run does not end with nowhere to write.
@@ -47,6 +56,8 @@ impl JobOptions {
             disabled: rules.disabled.clone(),
             fast_math: fast_math.flags().words(),
             split_input_file: self.split_input_file,
+            verify: self.verify,
+            lenient_memory: self.interpreter.settings().lenient_memory,
         };
         self.reports.iter().try_for_each(|file| Report { target, settings, summary, records }.write(file))
     }

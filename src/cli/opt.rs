@@ -48,7 +48,8 @@ pub fn run(args: Args) -> Result<Exit, Error> {
     }
     let source = Source::read(&args.file)?;
     let named = args.output.as_ref().filter(|output| *output != "-").unwrap_or(&args.file);
-    let optimized = job.optimize(&source, named.file_name().unwrap_or_default().to_string_lossy().into())?;
+    let optimized =
+        job.optimize(&source, &args.file, named.file_name().unwrap_or_default().to_string_lossy().into())?;
     args.job.prepare_reports()?;
     terminal::output(args.output.as_deref(), &optimized.text)?;
     if let Some(path) = &args.dot {
@@ -62,6 +63,7 @@ pub fn run(args: Args) -> Result<Exit, Error> {
     if !args.quiet {
         warn(&source, &optimized.cost, record);
     }
+    record.unverified.iter().for_each(terminal::diagnose);
     match &record.error {
         Some(error) => terminal::diagnose(error),
         None if args.quiet => {}
@@ -96,5 +98,6 @@ fn verdict(record: &Record, target: &Target) -> String {
         _ if record.is_made_legal() => ", made legal",
         _ => "",
     };
-    format!("modelled cost on {}: {before} -> {after} cycles ({change}{legality})", target.name())
+    let verified = if record.is_verified() { ", verified" } else { "" };
+    format!("modelled cost on {}: {before} -> {after} cycles ({change}{legality}{verified})", target.name())
 }

@@ -65,6 +65,30 @@ fn parts_of_a_split_file_are_optimized_apart() {
 }
 
 #[test]
+fn verifying_keeps_the_input_when_a_rule_is_wrong() {
+    let wrong = "(rule careless (arith.xori ?x ?y) => ?y)";
+    let folder = Folder::new().with("k.ttir", WASTEFUL).with("wrong.rules", wrong);
+    optimize(&folder, &["opt", "k.ttir", "--verify"]).exits(0).says(", verified)");
+    let args =
+        ["opt", "k.ttir", "-t", "sunrise", "--no-default-rules", "--rules=wrong.rules", "--verify", "--report=r.json"];
+    assert_eq!(folder.run(&args).exits(1).says("the result used careless").stdout, WASTEFUL);
+    let kernel = &folder.json("r.json")["kernels"][0];
+    assert_eq!((&kernel["status"], &kernel["verified"]), (&"failed".into(), &"failed".into()));
+    assert_eq!(kernel["cost_after"], kernel["cost_before"]);
+}
+
+#[test]
+fn verifying_uses_the_launch_beside_the_input() {
+    let launch = r#"{"kernel": "plain", "grid": [1], "buffers": {"b0": {"dtype": "i32", "bytes": 4, "fill": {"kind": "zeros"}}},
+        "args": [{"type": "ptr", "buffer": "b0", "offset": 4}, {"type": "i32", "value": 7}]}"#;
+    let folder = Folder::new().with("k.ttir", PLAIN).with("k.launch.json", launch);
+    optimize(&folder, &["opt", "k.ttir", "--verify", "--report=r.json"])
+        .exits(0)
+        .says("k.ttir:2:3: warning: cannot verify");
+    assert_eq!(folder.json("r.json")["kernels"][0]["verified"], "skipped");
+}
+
+#[test]
 fn an_op_that_the_target_lacks_is_a_warning_at_its_line() {
     let folder = Folder::new();
     optimize(&folder, &["opt", &repository("examples/gather.mlir")])

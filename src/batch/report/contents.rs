@@ -66,7 +66,8 @@ impl<'a> Report<'a> {
         let illegal = "These ops of the results are not expected to compile. Lines are those of the input.";
         let hazards = "These ops of the results compile, but may not mean what the IR says.";
         let tables = [
-            self.failures(),
+            self.messages("Failures", |record| record.error.as_ref()),
+            self.messages("Not verified", |record| record.unverified.as_ref()),
             self.regressions(),
             self.remarks("Illegal ops", illegal, |record| &record.illegal),
             self.remarks("Hazards", hazards, |record| &record.hazards),
@@ -80,12 +81,10 @@ impl<'a> Report<'a> {
         [self.primitives(), self.settings()].into_iter().filter_map(Table::if_filled)
     }
 
-    fn failures(&self) -> Table<'a> {
-        let row = |record: &Record| {
-            let cause = record.error.as_ref()?.lines().next()?;
-            Some(vec![Cell::name(&record.path), Cell::text(cause)])
-        };
-        Table::new("Failures", "", &[Words("File"), Words("Error")], self.records.iter().filter_map(row))
+    /// The first line of each file's message.
+    fn messages(&self, title: &'static str, of: fn(&Record) -> Option<&String>) -> Table<'a> {
+        let row = move |record: &Record| Some(vec![Cell::name(&record.path), Cell::text(of(record)?.lines().next()?)]);
+        Table::new(title, "", &[Words("File"), Words("Cause")], self.records.iter().filter_map(row))
     }
 
     fn regressions(&self) -> Table<'a> {
@@ -194,6 +193,8 @@ impl<'a> Report<'a> {
             ("Disabled rules", list(&settings.disabled)),
             ("Fast-math", list(&settings.fast_math)),
             ("Split input files", switch(settings.split_input_file)),
+            ("Verify", switch(settings.verify)),
+            ("Lenient memory", switch(settings.lenient_memory)),
         ];
         let rows = rows.into_iter().map(|(key, value)| vec![Cell::text(key), value]);
         Table::new("Version and settings", "", &[Words("Setting"), Words("Value")], rows)

@@ -64,6 +64,8 @@ pub struct Settings {
     pub disabled: Vec<String>,
     pub fast_math: Vec<String>,
     pub split_input_file: bool,
+    pub verify: bool,
+    pub lenient_memory: bool,
 }
 
 pub struct Report<'a> {
