@@ -1,5 +1,7 @@
 //! What stays in program order.
 
+use smallvec::{SmallVec, smallvec};
+
 use super::{Id, Point};
 use crate::facts::Facts;
 use crate::ir::{Function, Op, Value};
@@ -30,6 +32,17 @@ pub enum Content {
     Op { uses: Vec<Id>, regions: Vec<Vec<SkeletonBlock>> },
     /// An unknown op with regions, kept whole, and the outside values that it or its regions use.
     Sealed { uses: Vec<(Value, Id)> },
+}
+
+impl Content {
+    /// The classes that it needs, those of its regions' statements aside.
+    pub fn uses(&self) -> SmallVec<[Id; 4]> {
+        match self {
+            Self::Store(store) => smallvec![*store],
+            Self::Op { uses, .. } => uses[..].into(),
+            Self::Sealed { uses } => uses.iter().map(|&(_, class)| class).collect(),
+        }
+    }
 }
 
 pub struct Input<'a> {

@@ -1,0 +1,215 @@
+//! Writes a choice out as a function.
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::Choice;
+use super::menu::Menu;
+use super::place::{Placement, place};
+use super::spelling::{insertion, made_loop, prefix_slices, spell};
+use super::terms::{Term, TermId, Terms};
+use crate::egraph::{Content, Id, Operator, SkeletonBlock, Symbol};
+use crate::facts;
+use crate::ir::{Attr, Attrs, Block, Builder, Elem, Function, Op, OpKind, Region, Type, Value};
+
+/// `None` if the choice lacks something that a statement needs.
+pub fn emit(choice: &Choice) -> Option<Function> {
+    let (menu, terms) = (choice.menu, Terms::new(choice)?);
+    let input = menu.skeleton.function;
+    let mut values = input.values.clone();
+    let mut emitter = Emitter {
+        menu,
+        placement: &place(menu, &terms),
+        builder: Builder::new(&mut values),
+        value_of: vec![None; terms.terms.len()],
+        terms: &terms,
+        constants: FxHashMap::default(),
+        prologue: Vec::new(),
+    };
+    let mut body = emitter.region(&input.op.regions[0], &menu.skeleton.body)?;
+    body.blocks[0].ops.splice(0..0, emitter.prologue);
+    let op = Op { regions: vec![body], ..without_regions(&input.op) };
+    Some(Function { op, values, module_attrs: input.module_attrs.clone() })
+}
+
+fn without_regions(op: &Op) -> Op {
+    let (successors, loc, foreign) = (op.successors.clone(), op.loc.clone(), op.foreign.clone());
+    Op { successors, loc, position: op.position, foreign, ..Op::new(op.kind, &op.operands, &op.results, op.attrs.clone()) }
+}
+
+struct Emitter<'a> {
+    menu: &'a Menu<'a>,
+    terms: &'a Terms,
+    placement: &'a Placement,
+    /// Holds the ops of the block that is being written.
+    builder: Builder<'a>,
+    value_of: Vec<Option<Value>>,
+    /// The constants that the input did not have. They stand at the top of the function.
+    constants: FxHashMap<Operator, Value>,
+    prologue: Vec<Op>,
+}
+
+impl<'a> Emitter<'a> {
+    fn block(&mut self, args: Vec<Value>, fill: impl FnOnce(&mut Self) -> Option<()>) -> Option<Block> {
+        let outer = std::mem::take(&mut self.builder.ops);
+        fill(self)?;
+        Some(Block { args, ops: std::mem::replace(&mut self.builder.ops, outer) })
+    }
+
+    fn region(&mut self, region: &Region, blocks: &[SkeletonBlock]) -> Option<Region> {
+        let block = |(block, statements): (&Block, &SkeletonBlock)| {
+            self.block(block.args.clone(), |emitter| statements.iter().try_for_each(|&index| emitter.statement(index)))
+        };
+        Some(Region { blocks: region.blocks.iter().zip(blocks).map(block).collect::<Option<_>>()? })
+    }
+
+    fn statement(&mut self, index: usize) -> Option<()> {
+        let (statement, uses) = (&self.menu.skeleton.statements[index], &self.terms.roots[index]);
+        self.placement.at_point[statement.before.index()].iter().try_for_each(|&term| self.term(term))?;
+        let op = match &statement.content {
+            Content::Store(_) => return self.term(uses[0]),
+            Content::Op { regions, .. } => {
+                let mut op = without_regions(statement.op);
+                op.uses_mut().zip(self.values(uses)?).for_each(|(used, value)| *used = value);
+                let regions = statement.op.regions.iter().zip(regions);
+                op.regions = regions.map(|(region, blocks)| self.region(region, blocks)).collect::<Option<_>>()?;
+                op
+            }
+            Content::Sealed { uses: outside } => {
+                let new: FxHashMap<_, _> = outside.iter().map(|&(old, _)| old).zip(self.values(uses)?).collect();
+                let mut op = statement.op.clone();
+                op.map_values(&mut |value| new.get(&value).copied().unwrap_or(value));
+                op
+            }
+        };
+        self.builder.ops.push(op);
+        Some(())
+    }
+
+    fn values(&self, terms: &[TermId]) -> Option<SmallVec<[Value; 4]>> {
+        let value = |&term: &TermId| match self.menu.graph.operator(self.terms.terms[term].node).symbol {
+            Symbol::Leaf(value) => Some(value),
+            _ => self.value_of[term],
+        };
+        terms.iter().map(value).collect()
+    }
+
+    /// The input op that a node is or replaces, and whether the two have one value.
+    fn origin(&self, node: Id) -> Option<(&'a Op, bool)> {
+        let graph = self.menu.graph;
+        let input = &self.menu.skeleton.inputs[graph.history(node).origin?];
+        Some((input.op, graph.resolve(input.node) == graph.resolve(node)))
+    }
+
+    fn locate(&mut self, node: Id) {
+        self.builder.locate_at(self.origin(node).map_or(&self.menu.skeleton.function.op, |(op, _)| op));
+    }
+
+    fn term(&mut self, id: TermId) -> Option<()> {
+        let (graph, term) = (self.menu.graph, &self.terms.terms[id]);
+        let origin = self.origin(term.node);
+        let replaced = origin.filter(|&(_, is_equal)| is_equal).map(|(op, _)| op);
+        self.locate(term.node);
+        let value = match graph.operator(term.node).symbol {
+            Symbol::Leaf(_) | Symbol::Counter { .. } => return Some(()),
+            Symbol::Build | Symbol::Each => self.made_loop(term)?,
+            Symbol::Prefix => {
+                let [length, inside, outside] = self.values(&term.operands)?[..] else { return None };
+                let [taken, put] = prefix_slices(graph.operator(term.node));
+                let part = self.op(&taken, &[inside, length]);
+                Some(self.op(&put, &[part, outside, length]))
+            }
+            Symbol::Op(_) | Symbol::Unspecified => {
+                let (operator, operands) = (spell(graph, term.node).operator, self.values(&term.operands)?);
+                match operator.kind()? {
+                    OpKind::Constant if replaced.is_none_or(|op| op.kind != OpKind::Constant) => {
+                        self.value_of[id] = Some(self.constant(&operator));
+                        return Some(());
+                    }
+                    OpKind::Store => {
+                        self.builder.push(Op::new(OpKind::Store, &operands, &[], operator.attrs.clone()));
+                        None
+                    }
+                    OpKind::Reduce => Some(self.reduce(&operator, &operands, origin.map(|(op, _)| op))?),
+                    _ => Some(self.op(&operator, &operands)),
+                }
+            }
+        };
+        if let Some((value, &old)) = value.zip(replaced.and_then(|op| op.results.first())) {
+            self.builder.values[value].name = self.builder.values[old].name.clone();
+        }
+        self.value_of[id] = value;
+        Some(())
+    }
+
+    fn op(&mut self, operator: &Operator, operands: &[Value]) -> Value {
+        let kind = operator.kind().unwrap_or(OpKind::Unknown);
+        self.builder.op(kind, operands, operator.attrs.clone(), operator.ty.clone())
+    }
+
+    fn constant(&mut self, operator: &Operator) -> Value {
+        if let Some(&known) = self.constants.get(operator) {
+            return known;
+        }
+        let value = self.op(operator, &[]);
+        self.prologue.extend(self.builder.ops.pop());
+        self.constants.insert(operator.clone(), value);
+        value
+    }
+
+    fn reduce(&mut self, operator: &Operator, operands: &[Value], origin: Option<&Op>) -> Option<Value> {
+        let scalar = Type::from(operator.ty.elem()?);
+        let is_alike = |op: &&Op| {
+            facts::combiner(op) == operator.combiner && self.builder.values.ty(op.operands[0]).elem() == scalar.elem()
+        };
+        let regions = match origin.filter(is_alike) {
+            // The input's body keeps its names and locations.
+            Some(op) => {
+                let (mut copy, mut fresh, values) = (op.clone(), FxHashMap::default(), &mut *self.builder.values);
+                copy.map_values(&mut |value| *fresh.entry(value).or_insert_with(|| values.push(values[value].clone())));
+                copy.regions
+            }
+            None => {
+                let args = [(); 2].map(|()| self.builder.values.add(scalar.clone()));
+                let body = self.block(args.into(), |Self { builder, .. }| {
+                    let combined = builder.binary(operator.combiner?, args[0], args[1]);
+                    builder.push(Op::new(OpKind::ReduceReturn, &[combined], &[], Attrs::default()));
+                    Some(())
+                });
+                vec![body?.into()]
+            }
+        };
+        let result = self.op(operator, operands);
+        self.builder.ops.last_mut()?.regions = regions;
+        Some(result)
+    }
+
+    /// The loop of a `build`, with the tensor that it gives, or of an `each`.
+    fn made_loop(&mut self, term: &Term) -> Option<Option<Value>> {
+        let graph = self.menu.graph;
+        let built = Some(graph.ty(term.node)).filter(|ty| ty.is_tensor());
+        let bound = |value: i64| {
+            Operator::op(OpKind::Constant, Attrs::default().with("value", Attr::int(value, Elem::I32)), Elem::I32.into())
+        };
+        let mut operands = [0, made_loop(graph, term.node).1.into(), 1].map(|value| self.constant(&bound(value))).to_vec();
+        operands.extend(built.map(|ty| self.builder.op(OpKind::Empty, &[], Attrs::default(), ty.clone())));
+        let counter = self.builder.values.add(Elem::I32.into());
+        let [carried, result] = [(); 2].map(|()| built.map(|ty| self.builder.values.add(ty.clone())));
+        self.value_of[term.operands[0]] = Some(counter);
+        let body = self.block([counter].into_iter().chain(carried).collect(), |emitter| {
+            emitter.placement.in_loop[term.opens?].iter().try_for_each(|&inner| emitter.term(inner))?;
+            emitter.locate(term.node);
+            let mut yielded = None;
+            if let Some(whole) = carried {
+                let mut operands = emitter.values(&term.operands[1..])?;
+                operands.insert(1, whole);
+                yielded = Some(emitter.op(&insertion(graph, term.node).operator, &operands));
+            }
+            emitter.builder.push(Op::new(OpKind::Yield, yielded.as_slice(), &[], Attrs::default()));
+            Some(())
+        })?;
+        let header = Op::new(OpKind::For, &operands, result.as_slice(), Attrs::default());
+        self.builder.push(Op { regions: vec![body.into()], ..header });
+        Some(result)
+    }
+}

@@ -1,0 +1,72 @@
+//! Where each term stands: out of the loops that it does not depend on, and otherwise where the input had it.
+
+use super::menu::Menu;
+use super::terms::{Term, TermId, Terms};
+use crate::egraph::{Graph, Point, Symbol};
+use crate::ir::OpKind;
+
+pub struct Placement {
+    /// By point, in order. Stores are left out, since they are statements.
+    pub at_point: Vec<Vec<TermId>>,
+    /// By rule-made loop, in order.
+    pub in_loop: Vec<Vec<TermId>>,
+}
+
+/// The point whose version of memory a term reads.
+fn read_at(graph: &Graph, term: &Term) -> Option<Point> {
+    match graph.operator(term.node).symbol {
+        Symbol::Op(OpKind::Load) => Some(graph.node(term.node).gate),
+        Symbol::Build => Some(graph[term.node].scope.point),
+        _ => None,
+    }
+}
+
+pub fn place(menu: &Menu, Terms { terms, roots }: &Terms) -> Placement {
+    let (graph, points) = (menu.graph, &menu.graph.points);
+    let mut earliest: Vec<Point> = Vec::with_capacity(terms.len());
+    for term in terms {
+        let gate = read_at(graph, term).unwrap_or(graph.node(term.node).gate);
+        earliest.push(term.operands.iter().fold(gate, |point, &operand| point.max(earliest[operand])));
+    }
+
+    // For each term, the last point that is before all its users, and the first input op that it must not follow.
+    let mut latest: Vec<Option<(Point, usize)>> = vec![None; terms.len()];
+    let require = |latest: &mut Option<(Point, usize)>, point: Point, rank: usize| {
+        *latest = Some(latest.map_or((point, rank), |known| (points.common_dominator(known.0, point), known.1.min(rank))));
+    };
+    for (statement, uses) in menu.skeleton.statements.iter().zip(roots) {
+        uses.iter().for_each(|&term| require(&mut latest[term], statement.before, usize::MAX));
+    }
+
+    let mut ranked = vec![Vec::new(); points.len()];
+    let mut in_loop = vec![Vec::new(); menu.loops.len()];
+    for (id, term) in terms.iter().enumerate().rev() {
+        let Some((mut point, mut rank)) = latest[id] else { continue };
+        let symbol = graph.operator(term.node).symbol;
+        if let Some(made_loop) = term.inside {
+            in_loop[made_loop].push(id);
+        } else if !matches!(symbol, Symbol::Leaf(_) | Symbol::Op(OpKind::Store) | Symbol::Each) {
+            if let Some(origin) = graph.history(term.node).origin {
+                let input = menu.skeleton.inputs[origin].point;
+                if points.dominates(earliest[id], input) {
+                    point = points.common_dominator(point, input);
+                }
+                rank = rank.min(origin);
+            }
+            if let Some(version) = read_at(graph, term) {
+                point = points.last_with_memory_of(version, point);
+            }
+            while let Some(before) = points[point].before_loop.filter(|&before| earliest[id] <= before) {
+                point = before;
+            }
+            ranked[point.index()].push((rank, id));
+        }
+        term.operands.iter().for_each(|&operand| require(&mut latest[operand], point, rank));
+    }
+    in_loop.iter_mut().for_each(|body| body.reverse());
+    let in_order = |mut terms: Vec<(usize, TermId)>| {
+        terms.sort_unstable();
+        terms.into_iter().map(|(_, id)| id).collect()
+    };
+    Placement { at_point: ranked.into_iter().map(in_order).collect(), in_loop }
+}
