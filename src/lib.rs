@@ -7,6 +7,7 @@ pub mod cli;
 mod diagnostic;
 mod egraph;
 mod error;
+mod extract;
 mod facts;
 mod files;
 mod interp;
@@ -20,6 +21,6 @@ mod transform;
 
 pub use error::Error;
 pub use ir::FastMath;
-pub use optimize::{Optimizer, Outcome, Status};
+pub use optimize::{Optimized, Optimizer, Outcome, Status};
 pub use rules::{RuleSet, Stop};
 pub use target::{Cost, Target};

@@ -69,10 +69,6 @@ impl<'a> Choice<'a> {
         (0..self.chosen.len()).filter_map(|want| self.live(want))
     }
 
-    pub fn price(&self) -> f64 {
-        self.live_offers().map(|offer| self.menu.offers[offer].price()).sum()
-    }
-
     pub fn is_same_program(&self, other: &Self) -> bool {
         self.live_offers().eq(other.live_offers())
     }

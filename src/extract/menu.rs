@@ -55,6 +55,8 @@ pub struct Offer {
     pub penalty: f64,
     pub forbidden: Option<&'static str>,
     pub is_input: bool,
+    /// Whether the input was illegal for the same reason at the same op.
+    was_illegal: bool,
     needs: Range<usize>,
 }
 
@@ -128,6 +130,16 @@ impl<'a> Menu<'a> {
 
     pub fn users(&self, want: WantId) -> &[OfferId] {
         &self.users[want]
+    }
+
+    pub fn leaves_no_choice(&self) -> bool {
+        self.wants.iter().all(|want| want.offers.len() < 2)
+    }
+
+    /// Stops paying for the removal of the input's illegal ops. False if it has none.
+    pub fn tolerate_illegal_input(&mut self) -> bool {
+        let is_known = |offer: &&mut Offer| offer.was_illegal;
+        self.offers.iter_mut().filter(is_known).map(|offer| offer.penalty = KNOWN_HAZARD).count() > 0
     }
 
     fn link(&mut self) {
@@ -303,11 +315,11 @@ impl Writer<'_, '_> {
             Via::Loop(..) | Via::Substitute(_) => false,
             Via::Statement => true,
         };
+        let is_known = cover.forbidden.is_some_and(|reason| self.known.contains(&(position, reason)));
         let forbidden = match cover.forbidden {
             None => 0.0,
-            Some(reason) if !self.known.contains(&(position, reason)) => NEWLY_FORBIDDEN,
-            Some(_) if cover.is_hazard => KNOWN_HAZARD,
-            Some(_) if is_input => ILLEGAL,
+            Some(_) if is_known && cover.is_hazard => KNOWN_HAZARD,
+            Some(_) if is_known && is_input => ILLEGAL,
             Some(_) => NEWLY_FORBIDDEN,
         };
         self.menu.offers.push(Offer {
@@ -317,6 +329,7 @@ impl Writer<'_, '_> {
             penalty: forbidden + if is_input { INPUT_NODE } else { MADE_NODE },
             forbidden: cover.forbidden,
             is_input,
+            was_illegal: is_known && is_input && !cover.is_hazard,
             needs: first..self.menu.needs.len(),
         });
     }

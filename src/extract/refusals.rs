@@ -31,7 +31,7 @@ pub fn refusals(choice: &Choice) -> Vec<Refusal> {
     let (unbound, paid) = bottom_up(menu, |id| menu.offers[id].cycles, |want| choice.share(want));
     let cycles = |id: OfferId| menu.offers[id].cycles + menu.needs(id).iter().map(|&need| paid[need]).sum::<f64>();
     let forbidden_in = |start: OfferId| {
-        let mut waiting = vec![start];
+        let (mut waiting, unbound) = (vec![start], &unbound);
         std::iter::from_fn(move || {
             let id = waiting.pop()?;
             waiting.extend(menu.needs(id).iter().filter(|&&need| choice.uses[need] == 0).filter_map(|&need| unbound[need]));

@@ -1,14 +1,37 @@
 //! The pipeline: load, saturate, extract, place, verify, and keep the input unless the result is better.
 
+mod candidate;
+mod explain;
 mod outcome;
+mod rewrite;
 
-pub use outcome::{Outcome, Status};
+pub use outcome::{Optimized, Outcome, Status};
 
-use crate::ir::{FastMath, Module};
-use crate::rules::{RuleSet, Schedule, Stop};
-use crate::target::Target;
+use crate::ir::{FastMath, Function, Module};
+use crate::rules::{RuleSet, Schedule};
+use crate::target::{Cost, Target};
+use crate::transform::dead;
+use crate::{Error, mlir};
+use candidate::{Candidate, Log};
+use explain::explain;
 
 /// Optimizes kernels for one target. It can be shared among threads.
+///
+/// ```
+/// use tilesat::{Optimizer, Status, Target};
+///
+/// let kernel = "
+///   func.func @first(%a: tensor<64xf32>, %b: tensor<64xf32>, %i: index) -> f32 {
+///     %sum = arith.addf %a, %b : tensor<64xf32>
+///     %element = tensor.extract %sum[%i] : tensor<64xf32>
+///     return %element : f32
+///   }";
+/// let optimized = Optimizer::new(Target::builtin("ascend")?).optimize("first.mlir", kernel)?;
+/// assert_eq!(optimized.outcome.status, Status::Improved);
+/// assert!(optimized.outcome.after.cycles < optimized.outcome.before.cycles);
+/// assert!(optimized.text.contains("tensor.extract %a[%i]"));
+/// # Ok::<(), tilesat::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Optimizer {
     target: Target,
@@ -60,22 +83,49 @@ impl Optimizer {
         &self.target
     }
 
+    /// Optimizes each function of MLIR text. An error is bad input, and `path` only names the text in it.
+    pub fn optimize(&self, path: &str, text: &str) -> Result<Optimized, Error> {
+        let mut module = mlir::parse(text).map_err(|diagnostic| Error::from_diagnostics(path, text, [diagnostic]))?;
+        let outcome = self.optimize_module(&mut module);
+        Ok(Optimized { text: mlir::print(&module), outcome })
+    }
+
+    /// After a failure, `module` is as it was.
     pub(crate) fn optimize_module(&self, module: &mut Module) -> Outcome {
-        let before = self.target.cost_module(module);
-        Outcome {
-            status: Status::Unchanged,
-            after: before.clone(),
-            before,
-            rules: Default::default(),
-            savings: Default::default(),
-            stop: Stop::Saturated,
-            error: None,
-            explanation: None,
-            dot: None,
+        let functions = module.functions();
+        let costs: Vec<Cost> = functions.iter().map(|function| self.target.cost(function)).collect();
+        let mut log = Log::default();
+        let results: Result<Vec<_>, _> =
+            functions.into_iter().zip(&costs).map(|(function, cost)| self.function(function, cost, &mut log)).collect();
+        let mut outcome = Outcome::unchanged(costs.iter().cloned().sum(), &log);
+        let (results, error) = results.map_or_else(|error| (Vec::new(), Some(error)), |results| (results, None));
+        outcome.record(&costs, &results, error);
+        if self.explains {
+            outcome.explanation = Some(explain(module, &results, &outcome, &log));
         }
+        outcome.dot = self.draws.then_some(log.dot);
+        module.replace_functions(results.into_iter().map(|result| Some(result?.function)));
+        outcome
+    }
+
+    /// The best replacement for a function that costs `input`, if there is one. An error is tilesat's own fault.
+    fn function(&self, mut function: Function, input: &Cost, log: &mut Log) -> Result<Option<Candidate>, String> {
+        dead::remove(&mut function);
+        let start = Candidate { function, cost: input.clone(), edits: Vec::new() };
+        let best = self.rewrite(&start, input, log)?;
+        Ok(best.filter(|best| self.accepts(&best.cost, input)))
+    }
+
+    /// Whether a program of this cost may replace the input.
+    fn accepts(&self, cost: &Cost, input: &Cost) -> bool {
+        cost.is_better_than(input) || self.seed.is_some() && cost.introduced(input).is_none()
     }
 }
 
 fn schedule(rules: &RuleSet, target: &Target) -> Schedule {
-    Schedule::new(rules, |rule| rule.features.iter().all(|feature| target.has_feature(feature)))
+    let holds = |feature: &String| match feature.strip_prefix('!') {
+        Some(lacked) => !target.has_feature(lacked),
+        None => target.has_feature(feature),
+    };
+    Schedule::new(rules, |rule| rule.features.iter().all(holds))
 }

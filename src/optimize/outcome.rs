@@ -2,8 +2,17 @@
 
 use std::collections::BTreeMap;
 
+use super::candidate::{Candidate, Log};
 use crate::rules::Stop;
 use crate::target::Cost;
+
+/// The optimized text, with its report.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Optimized {
+    pub text: String,
+    pub outcome: Outcome,
+}
 
 /// What became of a module.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -37,4 +46,42 @@ pub struct Outcome {
     pub explanation: Option<String>,
     /// The saturated e-graphs in Graphviz's DOT language, if they were asked for.
     pub dot: Option<String>,
+}
+
+impl Outcome {
+    pub(super) fn unchanged(before: Cost, log: &Log) -> Self {
+        Self {
+            status: Status::Unchanged,
+            after: before.clone(),
+            before,
+            rules: BTreeMap::new(),
+            savings: BTreeMap::new(),
+            stop: if log.stopped.is_empty() { Stop::Saturated } else { Stop::Budget(log.stopped.iter().cloned().collect()) },
+            error: None,
+            explanation: None,
+            dot: None,
+        }
+    }
+
+    /// Takes in what became of each function, which cost `inputs` before.
+    pub(super) fn record(&mut self, inputs: &[Cost], results: &[Option<Candidate>], error: Option<String>) {
+        if error.is_some() {
+            (self.status, self.error) = (Status::Failed, error);
+        } else if results.iter().any(Option::is_some) {
+            self.status = Status::Improved;
+            let costs = results.iter().zip(inputs).map(|(result, input)| result.as_ref().map_or(input, |result| &result.cost));
+            self.after = costs.cloned().sum();
+        }
+        let edits = || results.iter().flatten().flat_map(|result| &result.edits);
+        // Edits are priced one by one, so their savings are scaled down if they add up to more than the whole.
+        let claimed: f64 = edits().map(|edit| edit.saving.max(0.0)).sum();
+        let scale = (self.before.cycles.saturating_sub(self.after.cycles) as f64 / claimed).min(1.0);
+        for edit in edits() {
+            for (rule, count) in &edit.rules {
+                *self.rules.entry(rule.clone()).or_default() += count;
+                let saved = self.savings.entry(rule.clone()).or_default();
+                *saved = saved.saturating_add((edit.saving * scale / edit.rules.len() as f64) as u64);
+            }
+        }
+    }
 }

@@ -96,6 +96,8 @@ functions! {
         Step "step" 2..=2;
         /// `(affine X AXIS)`: whether `X` nominally has one step along an axis. For `:only`.
         Affine "affine" 2..=2;
+        /// Whether a matched extract has a vendor's marker, such as `DiscreteMemAccess`. For `:only`.
+        Marked "marked" 0..=0;
     }
 }
 

@@ -6,7 +6,7 @@ use super::Datum;
 use super::datum::attr_name;
 use super::eval::{Evaluated, Evaluator, OrMisfit, Refusal};
 use super::infer::{Hint, result_type, tensor_like};
-use crate::egraph::{Id, Operator, Point, Symbol};
+use crate::egraph::{Graph, Id, Operator, Point, Symbol};
 use crate::facts;
 use crate::ir::{Attr, Attrs, DYNAMIC, Elem, OpKind, Signature, Type};
 use crate::pattern::{Arg, Form, Head, Item, Key, OpExpr};
@@ -350,6 +350,11 @@ impl Evaluator<'_> {
         if has_layouts && operator.ty.is_tensor() && operator.ty.encoding().is_none() {
             return Err(Refusal::Misfit);
         }
+        if has_odd_size(graph, &operator, children)
+            && !self.found.nodes.iter().any(|&(node, _)| has_odd_size(graph, graph.operator(node), &[]))
+        {
+            return Err(Refusal::Misfit);
+        }
         let folds = operator.kind().is_some_and(|kind| kind.is_elementwise() || kind == OpKind::Splat);
         if folds && children.iter().all(|&child| graph.is_literal(child)) {
             let constant = graph.with_view(&operator, children, |view| {
@@ -435,6 +440,12 @@ impl Evaluator<'_> {
             &children,
         )
     }
+}
+
+/// Stock Triton wants a power of two elements in every `tt` op, so rules make no other unless the input has them.
+fn has_odd_size(graph: &Graph, operator: &Operator, children: &[Id]) -> bool {
+    let mut types = children.iter().map(|&child| graph.ty(child)).chain([&operator.ty]);
+    types.any(|ty| ty.is_tensor() && !ty.lanes().is_power_of_two()) && operator.name().starts_with("tt.")
 }
 
 /// What an operand is told: by its neighbours, or failing that by the op's consumer.

@@ -47,6 +47,9 @@ impl Evaluator<'_> {
             },
             Builtin::Step => Datum::Int(step()?.nominal()?),
             Builtin::Affine => Datum::Bool(step()? != Step::Irregular),
+            Builtin::Marked => {
+                Datum::Bool(self.found.nodes.iter().any(|&(node, _)| !self.graph.operator(node).markers().is_empty()))
+            }
             Builtin::Pick => self.pick(args, hint)?,
             Builtin::Cast => self.cast(&args[0], &args[1])?,
             Builtin::Equal => Datum::Bool(args[0] == args[1]),

@@ -39,12 +39,19 @@ pub enum Stop {
 #[derive(Clone, Copy, Debug, Default)]
 pub struct RuleStats {
     pub matches: u64,
-    /// The matches that told the e-graph something new.
-    pub applications: u64,
     pub nodes: usize,
     pub steps: u64,
     /// Measured only on request.
     pub time: Duration,
+}
+
+impl std::ops::AddAssign for RuleStats {
+    fn add_assign(&mut self, other: Self) {
+        self.matches += other.matches;
+        self.nodes += other.nodes;
+        self.steps += other.steps;
+        self.time += other.time;
+    }
 }
 
 /// The rules for one target, indexed by the op at the top of their pattern.
@@ -286,8 +293,7 @@ impl Run<'_> {
             }
             for application in applications {
                 self.reach(application.result);
-                let is_new = self.graph.relate(application.result, application.relation, Cause { rule: index, root });
-                self.stats[index].applications += u64::from(is_new);
+                self.graph.relate(application.result, application.relation, Cause { rule: index, root });
             }
             self.stats[index].nodes += self.graph.len() - size;
             if self.stats[index].nodes > self.node_limit || self.graph.len() > self.total_limit.max(size) {

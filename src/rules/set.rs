@@ -28,7 +28,7 @@ const MAX_FILE_BYTES: usize = 64 << 20;
 /// ```
 /// let mut rules = tilesat::RuleSet::builtin();
 /// rules.add("mine.rules", "(rule double (arith.mulf ?x 2.0) => (arith.addf ?x ?x))")?;
-/// rules.disable("times-one")?;
+/// rules.disable("multiply-by-one")?;
 /// assert!(rules.names().any(|name| name == "double"));
 /// # Ok::<(), tilesat::Error>(())
 /// ```
