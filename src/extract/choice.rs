@@ -89,7 +89,9 @@ pub(super) fn bottom_up(
     };
     let mut bids = BinaryHeap::new();
     for (index, group) in menu.groups.iter().enumerate() {
-        bids.extend(group.iter().filter_map(|&want| menu.wants[want].offers.clone().filter_map(|id| bid(id, &paid)).max()));
+        bids.extend(
+            group.iter().filter_map(|&want| menu.wants[want].offers.clone().filter_map(|id| bid(id, &paid)).max()),
+        );
         while let Some(Reverse((total, offer))) = bids.pop() {
             let want = menu.offers[offer].want;
             if chosen[want].is_some() {

@@ -34,7 +34,13 @@ pub fn emit(choice: &Choice) -> Option<Function> {
 
 fn without_regions(op: &Op) -> Op {
     let (successors, loc, foreign) = (op.successors.clone(), op.loc.clone(), op.foreign.clone());
-    Op { successors, loc, position: op.position, foreign, ..Op::new(op.kind, &op.operands, &op.results, op.attrs.clone()) }
+    Op {
+        successors,
+        loc,
+        position: op.position,
+        foreign,
+        ..Op::new(op.kind, &op.operands, &op.results, op.attrs.clone())
+    }
 }
 
 struct Emitter<'a> {
@@ -189,9 +195,14 @@ impl<'a> Emitter<'a> {
         let graph = self.menu.graph;
         let built = Some(graph.ty(term.node)).filter(|ty| ty.is_tensor());
         let bound = |value: i64| {
-            Operator::op(OpKind::Constant, Attrs::default().with("value", Attr::int(value, Elem::I32)), Elem::I32.into())
+            Operator::op(
+                OpKind::Constant,
+                Attrs::default().with("value", Attr::int(value, Elem::I32)),
+                Elem::I32.into(),
+            )
         };
-        let mut operands = [0, made_loop(graph, term.node).1.into(), 1].map(|value| self.constant(&bound(value))).to_vec();
+        let mut operands =
+            [0, made_loop(graph, term.node).1.into(), 1].map(|value| self.constant(&bound(value))).to_vec();
         operands.extend(built.map(|ty| self.builder.op(OpKind::Empty, &[], Attrs::default(), ty.clone())));
         let counter = self.builder.values.add(Elem::I32.into());
         let [carried, result] = [(); 2].map(|()| built.map(|ty| self.builder.values.add(ty.clone())));

@@ -79,7 +79,8 @@ impl Search<'_, '_> {
     fn evict(&mut self, shared: WantId) -> bool {
         let menu = self.choice.menu;
         let is_live = |choice: &Choice, offer: OfferId| choice.live(menu.offers[offer].want) == Some(offer);
-        let is_stuck = |&user: &OfferId| is_live(self.choice, user) && menu.wants[menu.offers[user].want].offers.len() < 2;
+        let is_stuck =
+            |&user: &OfferId| is_live(self.choice, user) && menu.wants[menu.offers[user].want].offers.len() < 2;
         if menu.users(shared).iter().any(is_stuck) {
             return false;
         }

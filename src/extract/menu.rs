@@ -225,7 +225,14 @@ impl Writer<'_, '_> {
             self.node(want, node, weight);
         }
         for &(substitute, cause) in &graph[class].substitutes {
-            self.offer(want, Via::Substitute(cause), &Cover::new(0.0, &[role]), 0.0, &[substitute], Position::default());
+            self.offer(
+                want,
+                Via::Substitute(cause),
+                &Cover::new(0.0, &[role]),
+                0.0,
+                &[substitute],
+                Position::default(),
+            );
         }
         self.menu.wants[want].offers = first..self.menu.offers.len();
     }

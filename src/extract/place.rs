@@ -32,7 +32,8 @@ pub fn place(menu: &Menu, Terms { terms, roots }: &Terms) -> Placement {
     // For each term, the last point that is before all its users, and the first input op that it must not follow.
     let mut latest: Vec<Option<(Point, usize)>> = vec![None; terms.len()];
     let require = |latest: &mut Option<(Point, usize)>, point: Point, rank: usize| {
-        *latest = Some(latest.map_or((point, rank), |known| (points.common_dominator(known.0, point), known.1.min(rank))));
+        *latest =
+            Some(latest.map_or((point, rank), |known| (points.common_dominator(known.0, point), known.1.min(rank))));
     };
     for (statement, uses) in menu.skeleton.statements.iter().zip(roots) {
         uses.iter().for_each(|&term| require(&mut latest[term], statement.before, usize::MAX));

@@ -34,7 +34,9 @@ pub fn refusals(choice: &Choice) -> Vec<Refusal> {
         let (mut waiting, unbound) = (vec![start], &unbound);
         std::iter::from_fn(move || {
             let id = waiting.pop()?;
-            waiting.extend(menu.needs(id).iter().filter(|&&need| choice.uses[need] == 0).filter_map(|&need| unbound[need]));
+            waiting.extend(
+                menu.needs(id).iter().filter(|&&need| choice.uses[need] == 0).filter_map(|&need| unbound[need]),
+            );
             Some(&menu.offers[id])
         })
         .take(MOST_SEARCHED)
@@ -46,7 +48,9 @@ pub fn refusals(choice: &Choice) -> Vec<Refusal> {
     let mut refusals = Vec::new();
     for id in choice.live_offers() {
         let offer = &menu.offers[id];
-        let Some((node, origin)) = offer.node().and_then(|node| Some((node, graph.history(node).origin?))) else { continue };
+        let Some((node, origin)) = offer.node().and_then(|node| Some((node, graph.history(node).origin?))) else {
+            continue;
+        };
         let forbidden = unbound[offer.want].filter(|&best| cycles(best) < cycles(id)).and_then(forbidden_in);
         let why = forbidden.or_else(|| graph.operator(node).is_extract().then(|| bubbling_stop(choice, id)).flatten());
         refusals.extend(why.map(|why| Refusal { origin, why }));
@@ -71,7 +75,9 @@ fn bubbling_stop(choice: &Choice, extract: OfferId) -> Option<Why> {
     let above = operator.name();
     Some(match operator.symbol {
         Symbol::Leaf(_) => Why::ReachedStatement,
-        _ if !menu.offers[menu.wants[menu.offers[extract].want].offers.clone()].iter().any(goes_further) => Why::NoRule { above },
+        _ if !menu.offers[menu.wants[menu.offers[extract].want].offers.clone()].iter().any(goes_further) => {
+            Why::NoRule { above }
+        }
         _ if choice.uses[source] > 1 => Why::NeededAnyway { above },
         _ => Why::NoCheaper { above },
     })

@@ -89,7 +89,10 @@ pub fn prefix_slices(prefix: &Operator) -> [Operator; 2] {
     sizes[prefix.attrs.int("axis").unwrap_or(0) as usize] = DYNAMIC;
     let attrs = slice_attrs(&vec![0; sizes.len()], &sizes);
     let part = Type::tensor(&sizes, prefix.ty.elem().unwrap_or(Elem::I32));
-    [Operator::op(OpKind::ExtractSlice, attrs.clone(), part), Operator::op(OpKind::InsertSlice, attrs, prefix.ty.clone())]
+    [
+        Operator::op(OpKind::ExtractSlice, attrs.clone(), part),
+        Operator::op(OpKind::InsertSlice, attrs, prefix.ty.clone()),
+    ]
 }
 
 /// The level and the trip count of the loop that a `build` or an `each` makes.

@@ -56,7 +56,11 @@ impl Outcome {
             before,
             rules: BTreeMap::new(),
             savings: BTreeMap::new(),
-            stop: if log.stopped.is_empty() { Stop::Saturated } else { Stop::Budget(log.stopped.iter().cloned().collect()) },
+            stop: if log.stopped.is_empty() {
+                Stop::Saturated
+            } else {
+                Stop::Budget(log.stopped.iter().cloned().collect())
+            },
             error: None,
             explanation: None,
             dot: None,
@@ -69,7 +73,8 @@ impl Outcome {
             (self.status, self.error) = (Status::Failed, error);
         } else if results.iter().any(Option::is_some) {
             self.status = Status::Improved;
-            let costs = results.iter().zip(inputs).map(|(result, input)| result.as_ref().map_or(input, |result| &result.cost));
+            let costs =
+                results.iter().zip(inputs).map(|(result, input)| result.as_ref().map_or(input, |result| &result.cost));
             self.after = costs.cloned().sum();
         }
         let edits = || results.iter().flatten().flat_map(|result| &result.edits);

@@ -24,12 +24,21 @@ impl Optimizer {
         // What is paid to remove some illegal ops is wasted if others stay.
         if best.as_ref().is_some_and(|best| !best.cost.legal) && menu.tolerate_illegal_input() {
             let tolerant = self.extract(&menu, start, input, log)?;
-            return Ok(best.into_iter().chain(tolerant).min_by_key(|each| (!self.accepts(&each.cost, input), each.rank())));
+            return Ok(best
+                .into_iter()
+                .chain(tolerant)
+                .min_by_key(|each| (!self.accepts(&each.cost, input), each.rank())));
         }
         Ok(best)
     }
 
-    fn extract(&self, menu: &Menu, start: &Candidate, input: &Cost, log: &mut Log) -> Result<Option<Candidate>, String> {
+    fn extract(
+        &self,
+        menu: &Menu,
+        start: &Candidate,
+        input: &Cost,
+        log: &mut Log,
+    ) -> Result<Option<Candidate>, String> {
         let loaded = Choice::of_input(menu);
         let mut choices = match self.seed {
             Some(seed) => vec![Choice::random(menu, seed)],

@@ -132,8 +132,8 @@ impl RuleReader {
             }
             ("when", [_, ..]) => {
                 for item in items {
-                    let guard = self.guard(item);
-                    if !matches!(guard, Expr::Fact(..)) && asks_the_facts(&guard) {
+                    let guard = self.repeatable(item, Self::unrepeated_guard);
+                    if !matches!(guard.expr, Expr::Fact(..)) && asks_the_facts(&guard.expr) {
                         self.errors.push(
                             item.error("a fact in `:when` must be a guard of its own; use `:only`, or write two rules"),
                         );

@@ -29,13 +29,17 @@ fn folds(form: Form) -> bool {
 
 impl RuleReader {
     pub(super) fn guard(&mut self, sexp: &Sexp) -> Expr {
+        if sexp.repeated { self.expr(sexp) } else { self.unrepeated_guard(sexp) }
+    }
+
+    pub(super) fn unrepeated_guard(&mut self, sexp: &Sexp) -> Expr {
         let head = match &sexp.body {
             Body::Round(items) => items.first().and_then(|head| Some((head, head.atom()?))),
             _ => None,
         };
         let known = || Fact::NAMES.iter().chain(Builtin::NAMES).copied().chain(["is"]);
         let error = match head {
-            Some((_, name)) if known().any(|known| known == name) => return self.expr(sexp),
+            Some((_, name)) if known().any(|known| known == name) => return self.unrepeated(sexp),
             Some((head, name)) if Form::from_name(name).is_some() => {
                 head.error(format!("an op is no guard; write `(holds ({name} ...))`"))
             }
@@ -47,7 +51,7 @@ impl RuleReader {
 
     pub(super) fn expr(&mut self, sexp: &Sexp) -> Expr {
         if sexp.repeated {
-            return self.failed(sexp.error("`...` can stand only in a list or among operands"));
+            return self.failed(sexp.error("`...` can stand only in a list, among operands or in `:when`"));
         }
         self.unrepeated(sexp)
     }
@@ -83,8 +87,12 @@ impl RuleReader {
     }
 
     fn item(&mut self, sexp: &Sexp) -> Item {
+        self.repeatable(sexp, Self::unrepeated)
+    }
+
+    pub(super) fn repeatable(&mut self, sexp: &Sexp, read: fn(&mut Self, &Sexp) -> Expr) -> Item {
         let errors = self.errors.len();
-        let expr = self.unrepeated(sexp);
+        let expr = read(self, sexp);
         let mut repeats = Vec::new();
         if sexp.repeated {
             self.sequences_in(sexp, &mut repeats);

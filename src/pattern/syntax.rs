@@ -36,8 +36,8 @@ pub struct Variable {
 
 #[derive(Clone, Debug)]
 pub enum Clause {
-    /// `:when`: what the rule's truth depends on.
-    When(Expr),
+    /// `:when`: what the rule's truth depends on. With `...`, it is asked of each element of its sequences.
+    When(Item),
     /// `:only`: where the rule is worth trying. It must be true without this.
     Only(Expr),
     Let(Pattern, Expr),

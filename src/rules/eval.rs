@@ -78,11 +78,8 @@ impl Evaluator<'_> {
         for (index, clause) in clauses.iter().enumerate() {
             match clause {
                 Clause::Only(_) if self.assumptions.is_some() => {}
-                Clause::When(Expr::Fact(fact, args)) if self.assumptions.is_some() => {
-                    let assumption = self.question(*fact, args)?;
-                    self.assumptions.get_or_insert_default().push(assumption);
-                }
-                Clause::When(guard) | Clause::Only(guard) => self.test(guard)?.then_some(()).or_misfit()?,
+                Clause::When(guard) => self.for_each(guard, |evaluator| evaluator.require(&guard.expr))?,
+                Clause::Only(guard) => self.test(guard)?.then_some(()).or_misfit()?,
                 Clause::Let(pattern, value) => {
                     let value = self.eval(value, &Hint::NONE)?;
                     self.found = destructure(self.graph, pattern, &value, &self.found, self.steps).or_misfit()?;
@@ -105,6 +102,18 @@ impl Evaluator<'_> {
         let relation = if changes_meaning { Relation::Refines } else { Relation::Equal };
         applications.push(Application { result, relation, assumptions: self.assumptions.clone().unwrap_or_default() });
         Ok(())
+    }
+
+    /// Checks a guard of `:when`, or assumes it.
+    fn require(&mut self, guard: &Expr) -> Evaluated<()> {
+        match guard {
+            Expr::Fact(fact, args) if self.assumptions.is_some() => {
+                let assumption = self.question(*fact, args)?;
+                self.assumptions.get_or_insert_default().push(assumption);
+                Ok(())
+            }
+            _ => self.test(guard)?.then_some(()).or_misfit(),
+        }
     }
 
     pub fn test(&mut self, guard: &Expr) -> Evaluated<bool> {
