@@ -1,7 +1,7 @@
 //! What a rule's text says about the instances that could satisfy it.
 
 use crate::ir::{Elem, OpKind, Text};
-use crate::pattern::{Builtin, Clause, Expr, Fact, Literal, Pattern, Rule, Sequence, Slot, Sort};
+use crate::pattern::{Builtin, Clause, Expr, Fact, Item, Literal, Pattern, Rule, Sequence, Slot, Sort};
 
 bitflags::bitflags! {
     /// What the clauses want to know of a variable's value.
