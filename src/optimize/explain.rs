@@ -16,6 +16,10 @@ pub fn explain(module: &Module, results: &[Option<Candidate>], outcome: &Outcome
     edits.sort_by_key(|edit| edit.site.position);
     let mut text = String::from(if results.iter().any(Option::is_some) { "changes:\n" } else { "no changes\n" });
     for edit in &edits {
+        if edit.rules.is_empty() {
+            _ = writeln!(text, "  {} is no longer needed", place(&edit.site));
+            continue;
+        }
         let times = |(rule, count): &(String, u64)| if *count == 1 { rule.clone() } else { format!("{rule} x{count}") };
         let rules = edit.rules.iter().map(times).collect::<Vec<_>>().join(", ");
         _ = writeln!(text, "  {} by {rules}: {}", place(&edit.site), saves(edit.saving));

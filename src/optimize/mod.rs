@@ -4,13 +4,14 @@ mod candidate;
 mod explain;
 mod outcome;
 mod rewrite;
+mod staging;
 
 pub use outcome::{Optimized, Outcome, Status};
 
 use crate::ir::{FastMath, Function, Module};
 use crate::rules::{RuleSet, Schedule};
 use crate::target::{Cost, Target};
-use crate::transform::dead;
+use crate::transform::{dead, twins};
 use crate::{Error, mlir};
 use candidate::{Candidate, Log};
 use explain::explain;
@@ -110,9 +111,14 @@ impl Optimizer {
 
     /// The best replacement for a function that costs `input`, if there is one. An error is tilesat's own fault.
     fn function(&self, mut function: Function, input: &Cost, log: &mut Log) -> Result<Option<Candidate>, String> {
+        twins::merge(&mut function);
         dead::remove(&mut function);
         let start = Candidate { function, cost: input.clone(), edits: Vec::new() };
-        let best = self.rewrite(&start, input, log)?;
+        let start = self.stage(start, input, log)?;
+        let rewritten = self.rewrite(&start, input, log)?;
+        let staged = Some(start).filter(|start| !start.edits.is_empty());
+        let best =
+            rewritten.into_iter().chain(staged).min_by_key(|each| (!self.accepts(&each.cost, input), each.rank()));
         Ok(best.filter(|best| self.accepts(&best.cost, input)))
     }
 

@@ -73,7 +73,15 @@ pub struct Saturation {
 
 impl Schedule {
     pub fn new(rules: &RuleSet, runs: impl Fn(&Rule) -> bool) -> Self {
-        let rules: Vec<Arc<Rule>> = rules.iter().map(|(_, rule)| rule).filter(|rule| runs(rule)).cloned().collect();
+        Self::of(rules.iter().map(|(_, rule)| rule).filter(|rule| runs(rule)).cloned().collect())
+    }
+
+    /// With fewer rules.
+    pub fn only(&self, runs: impl Fn(&Rule) -> bool) -> Self {
+        Self::of(self.rules.iter().filter(|rule| runs(rule)).cloned().collect())
+    }
+
+    fn of(rules: Vec<Arc<Rule>>) -> Self {
         let (mut by_kind, mut for_any_node) = (vec![Vec::new(); OpKind::ALL.len()], Vec::new());
         for (index, rule) in rules.iter().enumerate() {
             match rule.pattern.top().map(|top| top.head.kinds()) {

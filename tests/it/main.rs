@@ -4,3 +4,4 @@ mod batch;
 mod common;
 mod opt;
 mod reader;
+mod staging;
