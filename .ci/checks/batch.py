@@ -21,7 +21,9 @@ def check(target: str, out: Path) -> list[Path]:
     made_legal = [kernel for kernel in improved if kernel["legal_after"] and not kernel["legal_before"]]
     dearer = [kernel for kernel in improved if kernel["cost_after"] > kernel["cost_before"]]
     needless = [kernel["path"] for kernel in dearer if kernel not in made_legal]
-    expect(not needless, f"{target}: {len(dearer)} dearer, {len(needless)} of them not to be legal {' '.join(needless)}")
+    expect(
+        not needless, f"{target}: {len(dearer)} dearer, {len(needless)} of them not to be legal {' '.join(needless)}"
+    )
     return [out / kernel["path"] for kernel in improved]
 
 

@@ -32,7 +32,9 @@ def main() -> None:
     with scratch() as out, ThreadPoolExecutor() as pool:
         faults = [found for found in pool.map(lambda path: fault(path, out), files) if found]
         print("".join(faults), end="")
-        expect(bool(files) and not faults, f"{len(files) - len(faults)} of {len(files)} files are read and print stably")
+        expect(
+            bool(files) and not faults, f"{len(files) - len(faults)} of {len(files)} files are read and print stably"
+        )
         judged = out / "judged"
         judged.mkdir()
         for folder in (*KERNEL_FOLDERS, "ttgir", "timing"):
