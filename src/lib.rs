@@ -19,6 +19,12 @@ mod rules;
 mod target;
 mod transform;
 
+/// What the targets in `fuzz/` need beyond the public interface.
+#[cfg(fuzzing)]
+pub mod fuzzing {
+    pub use crate::mlir::{parse, print};
+}
+
 pub use error::Error;
 pub use ir::FastMath;
 pub use optimize::{Optimized, Optimizer, Outcome, Status};

@@ -82,6 +82,9 @@ fn warn(source: &Source, cost: &Cost, record: &Record) {
     if let more @ 1.. = findings.count() {
         terminal::diagnose(format_args!("{}: warning: and {more} more, which `tilesat cost` lists", source.name));
     }
+    if record.functions.is_empty() {
+        terminal::diagnose(format_args!("{}: warning: the input holds no function", source.name));
+    }
     for rule in &record.stopped_rules {
         terminal::diagnose(format_args!("{}: warning: rule `{rule}` was stopped at its budget", source.name));
     }

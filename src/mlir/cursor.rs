@@ -2,6 +2,9 @@
 
 use super::MAX_NESTING;
 
+/// As in MLIR, a carriage return alone also ends a comment.
+pub const LINE_ENDS: [char; 2] = ['\n', '\r'];
+
 /// Why reading stopped.
 #[derive(Debug)]
 pub struct Refusal {
@@ -85,7 +88,7 @@ impl<'a> Cursor<'a> {
     }
 
     pub fn starts_line(&self) -> bool {
-        self.text[self.end..self.at].contains('\n')
+        self.text[self.end..self.at].contains(LINE_ENDS)
     }
 
     /// The text from `start` to the end of the previous token.
@@ -101,10 +104,14 @@ impl<'a> Cursor<'a> {
         loop {
             match self.peek() {
                 b' ' | b'\n' | b'\t' | b'\r' => self.at += 1,
-                b'/' if self.byte(self.at + 1) == b'/' => self.at += self.run(0, |byte| byte != b'\n'),
+                b'/' if self.byte(self.at + 1) == b'/' => self.at = self.line_end(self.at),
                 _ => return token,
             }
         }
+    }
+
+    fn line_end(&self, start: usize) -> usize {
+        self.text[start..].find(LINE_ENDS).map_or(self.text.len(), |length| start + length)
     }
 
     /// The length of the token whose bytes after the first `skip` all pass `test`.
@@ -248,7 +255,7 @@ impl<'a> Cursor<'a> {
                     _ => {}
                 },
                 b'"' => at = self.string_end(at)? - 1,
-                b'/' if self.byte(at + 1) == b'/' => at += bytes[at..].iter().take_while(|&&b| b != b'\n').count(),
+                b'/' if self.byte(at + 1) == b'/' => at = self.line_end(at),
                 _ => {}
             }
             at += 1;

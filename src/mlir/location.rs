@@ -1,7 +1,7 @@
 //! Locations. They are kept as text, and looked into only to name a source line.
 
 use super::MAX_NESTING;
-use super::cursor::{Cursor, Parsed, invalid};
+use super::cursor::{Cursor, LINE_ENDS, Parsed, invalid};
 use super::parser::Parser;
 use super::types::is_alias;
 use crate::ir::{Module, Text};
@@ -21,7 +21,7 @@ impl Parser<'_> {
             return Ok(Some(known.clone()));
         }
         let inside = text[1..text.len() - 1].trim();
-        let location: Text = if text.contains('\n') {
+        let location: Text = if text.contains(LINE_ENDS) {
             let line = self.one_line(start)?;
             line[1..line.len() - 1].trim().into()
         } else {

@@ -1,6 +1,7 @@
 //! Files that hold several inputs, between `// -----` lines.
 
 use super::MAX_BYTES;
+use super::cursor::LINE_ENDS;
 use super::parser::Parser;
 use crate::diagnostic::Diagnostic;
 use crate::ir::{Module, Position};
@@ -38,10 +39,12 @@ pub fn split(text: &str) -> Vec<Part<'_>> {
     let text = Part::whole(text).text;
     let mut parts = Vec::new();
     let (mut start, mut offset, mut first_line) = (0, 0, 1);
-    for (line, number) in text.split_inclusive('\n').zip(1..) {
+    let mut number = 1;
+    for line in text.split_inclusive(LINE_ENDS) {
+        number += u32::from(line.ends_with('\n'));
         if line.trim() == SEPARATOR {
             parts.push(Part { text: &text[start..offset], first_line });
-            (start, first_line) = (offset + line.len(), number + 1);
+            (start, first_line) = (offset + line.len(), number);
         }
         offset += line.len();
     }

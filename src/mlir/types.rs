@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::MAX_NESTING;
-use super::cursor::{Cursor, Parsed, invalid, too_deep};
+use super::cursor::{Cursor, LINE_ENDS, Parsed, invalid, too_deep};
 use super::parser::Parser;
 use crate::ir::{Alias, Attr, DYNAMIC, Elem, MemDesc, Number, Shape, Shaped, Spelled, Text, Type};
 
@@ -106,7 +106,7 @@ impl<'a> Parser<'a> {
     /// What has been read from `start` on, without line breaks and comments.
     pub fn one_line(&self, start: usize) -> Parsed<Text> {
         let text = self.cursor.since(start);
-        Ok(if text.contains('\n') { self.cursor.replay(start).tidied()?.into() } else { text.into() })
+        Ok(if text.contains(LINE_ENDS) { self.cursor.replay(start).tidied()?.into() } else { text.into() })
     }
 
     /// What has been read from `start` on, as text to keep.

@@ -87,7 +87,7 @@ impl<'a> Reader<'a> {
                 });
             };
             match (next, open) {
-                (';', _) => _ = self.skip_while(|next| next != '\n'),
+                (';', _) => _ = self.skip_while(|next| !matches!(next, '\n' | '\r')),
                 (')', Some(('(', _))) | (']', Some(('[', _))) => {
                     self.advance();
                     return Ok(());

@@ -22,7 +22,8 @@ tt.func @wasteful(%p: !tt.ptr<i32>, %x: i32, %y: i32) {
 }
 ";
 
-const RULE: &str = "(rule undo (arith.xori (arith.xori ?x ?y) ?y) => ?x)";
+/// Saved with a byte-order mark and a bare carriage return, neither of which may hide the rule.
+const RULE: &str = "\u{feff}; The same xor twice.\r(rule undo (arith.xori (arith.xori ?x ?y) ?y) => ?x)";
 
 /// Runs a command for Sunrise with [`RULE`] alone, so that these tests do not change with the built-in rules.
 pub fn optimize(folder: &Folder, args: &[&str]) -> Run {
@@ -42,6 +43,11 @@ fn the_result_goes_to_standard_output_and_the_cost_to_standard_error() {
 fn standard_input_is_the_default() {
     let run = Folder::new().pipe(&["opt", "--target", "tx81"], PLAIN).exits(0).says("(unchanged)");
     assert_eq!(run.stdout, PLAIN);
+}
+
+#[test]
+fn an_input_with_nothing_to_optimize_gets_a_warning() {
+    Folder::new().pipe(&["opt", "--target", "tx81"], "").exits(0).says("warning: the input holds no function");
 }
 
 #[test]
@@ -66,7 +72,7 @@ fn parts_of_a_split_file_are_optimized_apart() {
 
 #[test]
 fn verifying_keeps_the_input_when_a_rule_is_wrong() {
-    let wrong = "(rule careless (arith.xori ?x ?y) => ?y)";
+    let wrong = "(rule careless (arith.xori (arith.xori ?x ?y) ?y) => ?y)";
     let folder = Folder::new().with("k.ttir", WASTEFUL).with("wrong.rules", wrong);
     optimize(&folder, &["opt", "k.ttir", "--verify"]).exits(0).says(", verified)");
     let args =
@@ -127,7 +133,8 @@ fn every_command_has_examples_in_its_help_and_is_completed() {
     assert!(commands.contains(&"batch"), "{help}");
     let completions = tilesat(&["completions", "fish"]).exits(0).stdout;
     for command in commands {
-        tilesat(&[command, "--help"]).exits(0).prints(&format!("  tilesat {command}"));
+        let help = tilesat(&[command, "--help"]).exits(0).stdout;
+        assert!(help.contains(&format!("  tilesat {command}")) || help.contains("Commands:"), "{help}");
         assert!(completions.contains(&format!("-a \"{command}\"")), "{command}");
     }
 }

@@ -23,6 +23,7 @@ fn the_way_a_file_was_saved_makes_no_difference() {
     for text in canonical_texts() {
         let saved = [
             text.replace('\n', "\r\n"),
+            format!("// a comment\n{text}").replace('\n', "\r"),
             format!("\u{feff}{text}"),
             text.replace("\n  ", "\n\t"),
             text.replace('\n', "  // a comment with \", {, %x and é\n\n"),
@@ -49,7 +50,9 @@ fn errors_show_the_place_the_cause_and_the_line() {
 #[test]
 fn lines_of_a_split_file_are_counted_from_its_start() {
     let text = "tt.func @f() {\n  tt.return\n}\n// -----\ntt.func @f() {\n  tt.return %x : i32\n}\n";
-    Folder::new().pipe(&["print", "--split-input-file"], text).exits(2).says("<stdin>:6:13: error");
+    for text in [text, &text.replace('\n', "\r\n")] {
+        Folder::new().pipe(&["print", "--split-input-file"], text).exits(2).says("<stdin>:6:13: error");
+    }
 }
 
 #[test]

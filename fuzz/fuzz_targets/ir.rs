@@ -1,0 +1,15 @@
+//! The IR reader refuses a text with a message, or prints it in a form that it reads back unchanged.
+
+#![no_main]
+
+use tilesat::fuzzing::{parse, print};
+
+libfuzzer_sys::fuzz_target!(|text: &str| {
+    match parse(text) {
+        Ok(module) => {
+            let printed = print(&module);
+            assert_eq!(parse(&printed).map(|module| print(&module)).as_ref(), Ok(&printed));
+        }
+        Err(diagnostic) => assert!(diagnostic.error("input", text).starts_with("input:")),
+    }
+});

@@ -1,0 +1,24 @@
+//! Whatever the reader accepts is optimized, for every target, to valid IR that is no worse.
+
+#![no_main]
+
+use std::sync::LazyLock;
+
+use tilesat::fuzzing::parse;
+use tilesat::{Optimized, Optimizer, Target};
+
+static OPTIMIZERS: LazyLock<Vec<Optimizer>> = LazyLock::new(|| {
+    Target::builtin_names().map(|name| Optimizer::new(Target::builtin(name).unwrap()).with_explanations()).collect()
+});
+
+libfuzzer_sys::fuzz_target!(|text: &str| {
+    if parse(text).is_err() {
+        return;
+    }
+    for optimizer in &*OPTIMIZERS {
+        let Optimized { text, outcome, .. } = optimizer.optimize("input", text).unwrap();
+        assert_eq!(outcome.error, None);
+        assert_eq!(parse(&text).err(), None, "{text}");
+        assert!(!outcome.before.legal || outcome.after.legal && outcome.after.cycles <= outcome.before.cycles);
+    }
+});
