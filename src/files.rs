@@ -114,9 +114,10 @@ pub fn write(path: &Path, contents: impl AsRef<[u8]>) -> Result<(), Error> {
 pub fn replace(path: &Path, fill: impl FnOnce(&mut File) -> io::Result<()>) -> Result<(), Error> {
     let attempt = || {
         let existing = fs::metadata(path).ok();
-        // A device or a pipe, such as /dev/null, must be written to and not replaced.
-        if existing.as_ref().is_some_and(|metadata| !metadata.is_file()) {
-            return fill(&mut File::create(path)?);
+        // A device, a pipe or an open stream must be written to and not replaced.
+        let is_stream = ["/dev/stdout", "/dev/stderr", "/dev/fd"].iter().any(|stream| path.starts_with(stream));
+        if is_stream || existing.as_ref().is_some_and(|metadata| !metadata.is_file()) {
+            return fill(&mut File::options().append(true).open(path)?);
         }
         let path = if existing.is_some() { fs::canonicalize(path)? } else { path.into() };
         let folder = path.parent().filter(|folder| *folder != "").unwrap_or(Path::new("."));

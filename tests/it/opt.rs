@@ -72,7 +72,7 @@ fn parts_of_a_split_file_are_optimized_apart() {
 
 #[test]
 fn verifying_keeps_the_input_when_a_rule_is_wrong() {
-    let wrong = "(rule careless (arith.xori (arith.xori ?x ?y) ?y) => ?y)";
+    let wrong = "(rule careless (arith.xori ?x ?y) => 0)";
     let folder = Folder::new().with("k.ttir", WASTEFUL).with("wrong.rules", wrong);
     optimize(&folder, &["opt", "k.ttir", "--verify"]).exits(0).says(", verified)");
     let args =
@@ -112,6 +112,15 @@ fn bad_usage_and_bad_input_exit_with_2() {
     optimize(&folder, &["opt", "k.ttir", "--report", "r.txt"]).exits(2).says("`.json`, `.md` or `.html`");
     optimize(&folder, &["opt", "k.ttir", "-o", "absent/k.ttir"]).exits(2).says("absent/k.ttir: error: cannot write");
     folder.run(&["opt", "k.ttir", "--target", "tx18"]).exits(2).says("did you mean `tx81`");
+}
+
+#[cfg(unix)]
+#[test]
+fn a_stream_that_leads_to_a_file_is_not_replaced() {
+    let folder = Folder::new().with("k.ttir", PLAIN).with("log", "earlier\n");
+    let log = std::fs::File::options().append(true).open(folder.path("log")).unwrap();
+    Run::of(folder.command(&["print", "k.ttir", "-o", "/dev/stdout"]).stdout(log)).exits(0);
+    assert_eq!(folder.read("log"), format!("earlier\n{PLAIN}"));
 }
 
 #[test]

@@ -225,7 +225,7 @@ fn notes(record: &Record) -> String {
     notes.extend(record.stopped_rules.iter().map(|rule| format!("{rule} stopped at its budget")));
     // A file is mostly named after its kernel, and then the name says nothing new.
     match record.functions.as_slice() {
-        [only] if !record.path.contains(only) => notes.push(format!("kernel {only}")),
+        [only] if !record.path.contains(only.trim_matches('_')) => notes.push(format!("kernel {only}")),
         [] | [_] => {}
         several => notes.push(format!("{} functions", grouped(several.len() as u64))),
     }

@@ -9,6 +9,8 @@ use super::table::{Cell, Column, Table};
 use crate::batch::{Record, grouped};
 use crate::files::visible;
 
+/// Of those that are listed under one kernel.
+const MOST_EXPENSES: usize = 4;
 const STYLE: &str = include_str!("page.css");
 const SCRIPT: &str = include_str!("page.js");
 
@@ -86,7 +88,7 @@ fn review(record: &Record, out: &mut impl Write) -> io::Result<()> {
     paragraph("Rules", rules, out)?;
     listing("Error", record.error.as_deref().unwrap_or_default(), false, out)?;
     let Some(review) = &record.review else { return Ok(()) };
-    let expenses = review.expenses.iter().map(|expense| {
+    let expenses = review.expenses.iter().take(MOST_EXPENSES).map(|expense| {
         let (op, instructions) = (Escaped(&expense.op), Escaped(&expense.instructions));
         format!("{:.0}% <code>{op}</code> ({instructions})", 100.0 * expense.share)
     });

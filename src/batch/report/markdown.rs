@@ -47,7 +47,7 @@ fn write_table(table: Table, out: &mut impl Write) -> io::Result<()> {
 
 fn cell(cell: &Cell) -> String {
     // In a table, a code span cannot hold every text, so only plain names get one.
-    let is_plain = |letter: char| letter.is_alphanumeric() || "_-./:".contains(letter);
+    let is_plain = |letter: char| letter.is_alphanumeric() || "_-./:= ".contains(letter);
     let run = |(text, is_name): (&str, bool)| {
         if is_name && !text.is_empty() && text.chars().all(is_plain) { format!("`{text}`") } else { escaped(text) }
     };
