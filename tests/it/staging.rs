@@ -263,3 +263,32 @@ fn a_barrier_stays_before_a_flag_but_not_before_an_accumulation() {
 fn a_barrier_that_ordered_no_staging_stays() {
     Kernel { before: &[BARRIER], after: &[BARRIER], ..body(STAGED) }.leaves(0, 2);
 }
+
+#[test]
+fn random_numbers_are_never_merged_moved_or_dropped() {
+    let draw = |name: &str| {
+        format!(
+            "%{name}:3 = dsa.randgen %s, %t {{byte_count = 256 : i32, fmt = 11 : i16}}
+               : !state, !state -> tensor<32xi64>, !state, !state"
+        )
+    };
+    let kernel = format!(
+        "!state = tensor<16xi64>
+         tt.func @draws(%s: !state, %t: !state, %out: tensor<32x!tt.ptr<i64>>) {{
+           %c0 = arith.constant 0 : i32
+           %c1 = arith.constant 1 : i32
+           %c4 = arith.constant 4 : i32
+           scf.for %i = %c0 to %c4 step %c1 : i32 {{
+             {}\n{}\n{}
+             %both = arith.xori %a#0, %b#0 : tensor<32xi64>
+             tt.store %out, %both : tensor<32x!tt.ptr<i64>>
+           }}
+           tt.return
+         }}",
+        draw("a"),
+        draw("b"),
+        draw("unused")
+    );
+    let output = Folder::new().pipe(&["opt", "--target", "tx81"], &kernel).exits(0).stdout;
+    assert_eq!(output.split_once("scf.for").unwrap().1.matches("dsa.randgen").count(), 3, "{output}");
+}
