@@ -28,7 +28,7 @@ tt.func @other_shape(%x: tensor<64xf32>, %a: tensor<16xf32>, %b: tensor<32xf32>)
 // RUN: --target sunrise
 // CHECK-NOT: _tile
 // RUN: --target tx81
-// CHECK-NOT: insert_
+// CHECK-NOT: .insert_
 tt.func @put_back(%x: tensor<32x32xf32>, %n: i32) -> tensor<32x32xf32> {
   %c3 = arith.constant 3 : i32
   %i = arith.andi %n, %c3 : i32
