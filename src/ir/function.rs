@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{Attrs, Block, Op, OpKind, Text, Value, Values};
+use super::{Attr, Attrs, Block, Op, OpKind, Text, Value, Values};
 
 /// `#name = ...` or `!name = ...` at the top level of a file.
 #[derive(Clone, Debug, PartialEq)]
@@ -93,6 +93,13 @@ impl Function {
 
     pub fn params(&self) -> &[Value] {
         &self.entry().args
+    }
+
+    /// The `tt.divisibility` hint of a parameter, or 1.
+    pub fn divisibility(&self, place: usize) -> i64 {
+        let Some(Attr::List(hints)) = self.op.attrs.get("arg_attrs") else { return 1 };
+        let Some(Attr::Dict(hints)) = hints.get(place) else { return 1 };
+        hints.int("tt.divisibility").unwrap_or(1)
     }
 
     pub fn definitions(&self) -> Definitions<'_> {

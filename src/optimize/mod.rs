@@ -5,6 +5,7 @@ mod explain;
 mod outcome;
 mod rewrite;
 mod staging;
+mod versioning;
 
 pub use outcome::{Optimized, Outcome, Status};
 
@@ -116,6 +117,9 @@ impl Optimizer {
         let start = Candidate { function, cost: input.clone(), edits: Vec::new() };
         let start = self.stage(start, input, log)?;
         let rewritten = self.rewrite(&start, input, log)?;
+        let plain = rewritten.as_ref().filter(|each| self.seed.is_some() || each.cost.is_better_than(&start.cost));
+        let versioned = self.version(plain.unwrap_or(&start), input, log)?;
+        let rewritten = versioned.or(rewritten);
         let staged = Some(start).filter(|start| !start.edits.is_empty());
         let best =
             rewritten.into_iter().chain(staged).min_by_key(|each| (!self.accepts(&each.cost, input), each.rank()));
@@ -124,7 +128,8 @@ impl Optimizer {
 
     /// Whether a program of this cost may replace the input.
     fn accepts(&self, cost: &Cost, input: &Cost) -> bool {
-        cost.is_better_than(input) || self.seed.is_some() && cost.introduced(input).is_none()
+        cost.is_better_than(input) && !self.target.is_negligible(cost, input)
+            || self.seed.is_some() && cost.introduced(input).is_none()
     }
 }
 

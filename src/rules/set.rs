@@ -14,6 +14,7 @@ const BUILTIN_FILES: &[(&str, &str)] = &builtin_files!(
     "integer"
     "pointer"
     "float"
+    "index"
     "shape"
     "spellings"
     "bubble-up"

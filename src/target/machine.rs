@@ -25,6 +25,11 @@ pub trait Machine: Debug + Send + Sync {
 
     /// How much local memory may be live at once, in bytes.
     fn capacity(&self) -> u64;
+
+    /// The share of its cycles that a function must save to be changed at all.
+    fn least_gain(&self) -> f64 {
+        0.0
+    }
 }
 
 pub trait Lowering {
@@ -50,6 +55,21 @@ pub trait Lowering {
     /// How often the body of a reduce or scan is paid for, beside the cover of the op itself.
     fn combiner_runs(&self, _view: &OpView) -> f64 {
         0.0
+    }
+
+    /// By value, the share of its op's cycles that the backend's own passes leave. Empty if they leave everything.
+    fn surviving_shares(&self, _function: &Function, _facts: &[Facts], _trip_count: f64) -> Vec<f64> {
+        Vec::new()
+    }
+
+    /// Those cycles of an access that memory bandwidth alone explains.
+    fn streamed(&self, _view: &OpView) -> f64 {
+        0.0
+    }
+
+    /// Turns the sum over a whole function, of which `streamed` is a part, into its cost.
+    fn roofline(&self, cycles: f64, _streamed: f64) -> f64 {
+        cycles
     }
 
     /// Turns the sum over a loop's body into the cost of one iteration.

@@ -169,6 +169,12 @@ impl Target {
         Pricer { target: self, lowering: self.machine.lowering(function) }
     }
 
+    /// Whether the only merit of `cost` is a gain too small for the model to be sure of.
+    pub(crate) fn is_negligible(&self, cost: &Cost, input: &Cost) -> bool {
+        let is_as_sound = cost.legal == input.legal && cost.warnings.len() == input.warnings.len();
+        is_as_sound && cost.cycles as f64 > input.cycles as f64 * (1.0 - self.machine.least_gain())
+    }
+
     pub(crate) fn cost(&self, function: &Function) -> Cost {
         total::cost(&self.pricer(function), function, false)
     }

@@ -21,13 +21,15 @@ pub fn cost(pricer: &Pricer, function: &Function, itemize: bool) -> Cost {
         facts: &facts,
         nodes: &nodes,
         labels: &labels,
+        shares: pricer.lowering.surviving_shares(function, &facts, pricer.trip_count()),
+        streamed: 0.0,
         itemize,
         held: vec![Held::default(); nodes.len()],
         cost: Cost::default(),
     };
     let cycles = total.op(0, 0, 1.0);
-    let Total { mut cost, held, .. } = total;
-    cost.cycles = cycles.round() as u64;
+    let Total { mut cost, held, streamed, .. } = total;
+    cost.cycles = pricer.lowering.roofline(cycles, streamed).round() as u64;
     cost.local_bytes = peak_bytes(function, &nodes, &sources, &held);
     if cost.local_bytes > pricer.target.machine.capacity() {
         cost.problems.push(Finding::new(&function.op, OVER_CAPACITY));
@@ -51,6 +53,9 @@ struct Total<'a> {
     nodes: &'a [Node<'a>],
     /// Those still to come.
     labels: &'a [Label],
+    /// See `Lowering::surviving_shares` and `Lowering::streamed`.
+    shares: Vec<f64>,
+    streamed: f64,
     itemize: bool,
     held: Vec<Held>,
     cost: Cost,
@@ -60,11 +65,12 @@ impl Total<'_> {
     /// The cycles of one execution of an op, with the ops inside it.
     fn op(&mut self, node: usize, depth: usize, executions: f64) -> f64 {
         let op = self.nodes[node].op;
+        let share = op.results.first().and_then(|result| self.shares.get(result.index())).copied().unwrap_or(1.0);
         let mut cycles = 0.0;
         while let Some(label) = self.labels.first().filter(|label| label.node == node) {
             self.labels = &self.labels[1..];
-            cycles += label.cover.cycles;
-            self.record(label, depth, executions);
+            cycles += label.cover.cycles * share;
+            self.record(label, depth, executions * share);
         }
         let mut child = node + 1;
         for (index, region) in op.regions.iter().enumerate() {
@@ -102,6 +108,10 @@ impl Total<'_> {
         let held = &mut self.held[label.node];
         held.is_live = true;
         held.by_results = held.by_results.max(cover.local_bytes);
+        if cover.access.is_some() {
+            let streamed = facts::with_view(op, self.function, self.facts, |view| self.pricer.lowering.streamed(view));
+            self.streamed += streamed * executions;
+        }
         match cover.access {
             Some(Access::Structured) => self.cost.accesses.structured += 1,
             Some(Access::Unstructured) => self.cost.accesses.unstructured += 1,

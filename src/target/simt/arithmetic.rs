@@ -1,6 +1,6 @@
 //! Work in registers: elementwise ops, reductions and dots.
 
-use super::{ThreadBlock, Work};
+use super::{ThreadBlock, Work, backend};
 use crate::facts::{OpView, Operand, Step};
 use crate::ir::{Elem, OpKind};
 
@@ -27,7 +27,19 @@ fn math_op(symbol: &str) -> Option<OpKind> {
 impl ThreadBlock<'_> {
     pub(super) fn elementwise(&self, view: &OpView) -> Work {
         let (instruction, each) = self.instruction(view.kind, view);
-        Work::of(instruction, self.issues(distinct_lanes(view)), each)
+        let (chip, mut lanes) = (self.chip, distinct_lanes(view));
+        if backend::is_on_runs(view) {
+            lanes = lanes.div_ceil((chip.access_bytes / 4.0).max(1.0) as u64);
+        }
+        let share = if chip.foldable_share != 1.0 && backend::folds(view) { chip.foldable_share } else { 1.0 };
+        let work = Work::of(instruction, self.issues(lanes), each * share);
+        match view.operands {
+            [_, divisor] if instruction == "divide" && chip.reciprocal_i32 > 0.0 => {
+                let divisors = if divisor.facts.is_uniform() { 1 } else { lanes };
+                work + Work::of("reciprocal", self.issues(divisors), chip.reciprocal_i32)
+            }
+            _ => work,
+        }
     }
 
     /// The instruction that applies `kind` to one element in each thread of a warp, and its cycles.
@@ -49,7 +61,8 @@ impl ThreadBlock<'_> {
             }
             _ => {
                 let kind = view.attrs.str("symbol").and_then(math_op).unwrap_or(kind);
-                let (name, each) = chip.per_op[kind as usize].map_or(alu, |each| (kind.name(), each));
+                let widening = if is_wide { chip.alu_i64 } else { 0.0 };
+                let (name, each) = chip.per_op[kind as usize].map_or(alu, |each| (kind.name(), each + widening));
                 let is_double = elems().any(|elem| elem.is_float() && elem.bits() > 32);
                 (name, if is_double { each * chip.float64_factor } else { each })
             }

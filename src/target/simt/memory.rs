@@ -95,7 +95,17 @@ impl ThreadBlock<'_> {
             // Lanes that share an address take turns.
             return pointers.ty.lanes() as f64 * transaction;
         }
-        elements * streamed.min(transaction).max(transaction / run)
+        let is_known = pointers.facts.steps.iter().any(|&step| step != Step::UNIFORM && step.nominal().is_some());
+        let run = if is_known { run } else { self.chip.unknown_run.clamp(1.0, elements) };
+        (elements * streamed.min(transaction).max(transaction / run)).max(self.traffic(view))
+    }
+
+    /// The cycles that the bytes of a global access take at full bandwidth.
+    pub(super) fn traffic(&self, view: &OpView) -> f64 {
+        let Some(pointers) = view.operands.first().filter(|_| kind_of_access(view).is_some()) else { return 0.0 };
+        let elements =
+            if pointers.ty.elem().is_some() { Footprint::of(pointers).elements } else { view.ty.lanes() as f64 };
+        elements * element_bytes(view) / self.chip.global_bytes_per_cycle
     }
 
     /// A load, store or atomic.
@@ -114,7 +124,8 @@ impl ThreadBlock<'_> {
                 let widest = (self.chip.access_bytes / element_bytes(view)).max(1.0);
                 let width = if footprint.stride == 1.0 { footprint.run.min(widest) } else { 1.0 };
                 let count = (self.per_thread(view.ty.lanes()) / width).ceil() * self.warps;
-                Work::taking(instruction, count, self.chip.global_latency + self.transfer(view))
+                let waiting = self.chip.global_latency + self.transfer(view);
+                Work::taking(instruction, count, count * self.chip.access_instruction + waiting)
             }
         }
     }

@@ -4,6 +4,7 @@
 //! than there are threads costs as much as a scalar.
 
 mod arithmetic;
+mod backend;
 mod layout;
 mod memory;
 mod numbers;
@@ -39,6 +40,10 @@ impl Machine for Simt {
 
     fn capacity(&self) -> u64 {
         self.shared_bytes as u64
+    }
+
+    fn least_gain(&self) -> f64 {
+        self.least_gain
     }
 }
 
@@ -129,6 +134,22 @@ impl Lowering for ThreadBlock<'_> {
 
     fn combiner_runs(&self, view: &OpView) -> f64 {
         if view.combiner.is_some() { 0.0 } else { self.combinations(view) }
+    }
+
+    fn surviving_shares(&self, function: &Function, facts: &[Facts], trip_count: f64) -> Vec<f64> {
+        let kept = self.chip.foldable_share;
+        let shares = if kept == 1.0 { Vec::new() } else { backend::surviving_shares(function, facts, trip_count) };
+        shares.into_iter().map(|share| share + (1.0 - share) * kept).collect()
+    }
+
+    fn streamed(&self, view: &OpView) -> f64 {
+        self.traffic(view)
+    }
+
+    /// Other blocks compute while this one's bytes stream, so the longer of the two hides most of the shorter.
+    fn roofline(&self, cycles: f64, streamed: f64) -> f64 {
+        let (work, floor) = ((cycles - streamed).max(0.0), streamed.min(cycles).max(self.chip.launch));
+        work.max(floor) + self.chip.overlap_share * work.min(floor)
     }
 
     fn overlap(&self, op: &Op, function: &Function, facts: &[Facts], iteration: &mut Iteration) {

@@ -109,6 +109,15 @@ impl<'a> Bounds<'a> {
         self.bounds[value.index()].as_ref()
     }
 
+    /// The argument or program id that every element of `value` equals, where its bound holds.
+    pub fn input(&self, value: Value) -> Option<Value> {
+        let bound = self.get(value).filter(|bound| bound.tightness == Tightness::Exact)?;
+        match *self.atoms.get(bound.magnitude.as_atom()?) {
+            Atom::Input(input) => Some(input),
+            _ => None,
+        }
+    }
+
     pub fn elem(&self, value: Value) -> Option<Elem> {
         let ty = self.function.values.ty(value);
         ty.elem().filter(|_| ty.is_scalar() || ty.is_tensor())

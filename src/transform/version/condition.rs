@@ -24,12 +24,16 @@ pub fn emit(guard: &Guard, bounds: &Bounds, builder: &mut Builder) -> Value {
         naturals: Vec::new(),
         tests: Vec::new(),
     };
-    let checked = guard.checked.iter().filter_map(|&value| bounds.get(value)?.magnitude.as_atom());
+    let checked = guard.checked.difference(&guard.ones).filter_map(|&value| bounds.get(value)?.magnitude.as_atom());
     checked.for_each(|atom| _ = code.atom(atom));
     code.polynomial(&guard.largest);
     for (less, greater) in &guard.ordered {
         let (less, greater) = (code.polynomial(less), code.polynomial(greater));
         code.tests.push(code.builder.compare(IntPredicate::Slt, less, greater));
+    }
+    for &argument in &guard.ones {
+        let one = code.constant(1, bounds.elem(argument).unwrap_or(Elem::I32));
+        code.tests.push(code.builder.compare(IntPredicate::Eq, argument, one));
     }
     code.conjunction()
 }

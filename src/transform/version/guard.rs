@@ -54,6 +54,8 @@ pub struct Guard {
     pub ordered: Vec<(Polynomial, Polynomial)>,
     /// The results of the comparisons that `ordered` makes true.
     pub true_masks: BTreeSet<Value>,
+    /// The arguments that equal one.
+    pub ones: BTreeSet<Value>,
     covered: FxHashSet<Value>,
 }
 
@@ -97,6 +99,11 @@ impl Guard {
             self.order(largest.magnitude.clone(), least.magnitude.clone());
             self.true_masks.insert(mask);
         }
+    }
+
+    pub fn assume_one(&mut self, bounds: &Bounds, argument: Value) {
+        self.cover(bounds, argument);
+        self.ones.insert(argument);
     }
 
     fn order(&mut self, less: Polynomial, greater: Polynomial) {

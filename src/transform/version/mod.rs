@@ -2,22 +2,22 @@
 //!
 //! [`bounds`] bounds each index by a polynomial in the arguments and program ids. A [`Plan`] says which indices are
 //! wanted in 32 bits, [`guard`] collects the tests for that and derives what they prove, [`condition`] turns the tests
-//! into code, and [`narrow`] copies the body with what was proved.
+//! into code, and [`narrow`] copies the body with what was proved. [`guesses`] finds further things worth testing.
 
 mod bounds;
 mod condition;
 mod guard;
+mod guesses;
 mod narrow;
 mod polynomial;
 #[cfg(test)]
 mod tests;
 
-use bounds::{Bounds, Tightness};
+use bounds::Bounds;
 use guard::{Guard, Known};
-use polynomial::Atom;
 
 use super::dead;
-use crate::ir::{Attr, Attrs, Block, Builder, Elem, Function, IntPredicate, Op, OpKind, VERSIONED, Value};
+use crate::ir::{Attr, Attrs, Block, Builder, Elem, Function, Op, OpKind, VERSIONED, Value};
 
 /// The ops whose operands the guard shows to fit. Each takes in those before it, and needs a longer guard.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -34,11 +34,17 @@ impl Reach {
     pub const ALL: [Reach; 4] = [Self::Static, Self::Divisions, Self::Arithmetic, Self::Addresses];
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Plan {
     pub reach: Reach,
     /// Whether the guard also tests that the program's tile is whole, so that the fast arm needs no bounds mask.
     pub whole_tiles: bool,
+    /// Whether it tests that the innermost strides are one.
+    pub unit_strides: bool,
+}
+
+impl Plan {
+    pub const UNGUARDED: Plan = Plan { reach: Reach::Static, whole_tiles: false, unit_strides: false };
 }
 
 /// Makes versions of one function.
@@ -53,10 +59,8 @@ impl<'a> Versioner<'a> {
     /// `None` if the function has been versioned, or has no block that can be.
     pub fn new(function: &'a Function) -> Option<Self> {
         let is_obstacle = |op: &Op| {
-            let has_blocks = op.regions.iter().any(|region| region.blocks.len() > 1);
-            op.attrs.has(VERSIONED)
-                || !op.kind.is_function() && has_blocks
-                || op.foreign.is_some() && op.body(0).is_some()
+            let has_blocks = op.regions.iter().any(|region| region.blocks.len() > 1) && !op.kind.is_function();
+            op.attrs.has(VERSIONED) || has_blocks || op.kind == OpKind::Unknown && !op.regions.is_empty()
         };
         if function.op.any(&is_obstacle) {
             return None;
@@ -73,7 +77,7 @@ impl<'a> Versioner<'a> {
         let function = self.bounds.function;
         let (end, body) = function.op.regions[0].blocks[self.block].ops.split_last()?;
         let guard = self.guard(body, plan);
-        if self.tried.contains(&guard) {
+        if self.tried.contains(&guard) || !guard.is_trivial() && function.op.any(&forbids_a_copy) {
             return None;
         }
         self.tried.push(guard.clone());
@@ -96,7 +100,7 @@ impl<'a> Versioner<'a> {
 
     fn guard(&self, body: &[Op], plan: Plan) -> Guard {
         let (bounds, mut guard) = (&self.bounds, Guard::default());
-        let whole_tiles = plan.whole_tiles && has_one_grid_axis(bounds.function);
+        let whole_tiles = plan.whole_tiles && !guesses::has_several_axes(bounds);
         let mut visit = |op: &Op| {
             if let Some((_, wanted)) = self.wanted(op).filter(|&(reach, _)| reach <= plan.reach) {
                 wanted.iter().for_each(|&value| guard.cover(bounds, value));
@@ -104,8 +108,11 @@ impl<'a> Versioner<'a> {
                     guard.exclude_zero(bounds, op.operands[1]);
                 }
             }
-            if whole_tiles && self.is_tile_mask(op) {
+            if whole_tiles && guesses::is_tile_mask(bounds, op) {
                 guard.fill(bounds, op.results[0], op.operands[0], op.operands[1]);
+            }
+            if plan.unit_strides {
+                guesses::innermost_strides(bounds, op).into_iter().for_each(|stride| guard.assume_one(bounds, stride));
             }
         };
         body.iter().for_each(|op| op.walk(&mut visit));
@@ -133,21 +140,6 @@ impl<'a> Versioner<'a> {
         let is_index = matches!(bounds.elem(*values.first()?), Some(Elem::I32 | Elem::I64));
         (is_index && is_within_reach).then(|| (reach, values.iter().copied().filter(is_open).collect()))
     }
-
-    /// Whether `op` is `index < end` for an index that grows with the program id: true throughout all tiles but the last.
-    fn is_tile_mask(&self, op: &Op) -> bool {
-        let bounds = &self.bounds;
-        let is_program_id = |atom: &Atom| matches!(*atom, Atom::Input(input) if bounds.definitions.op(input).is_some_and(|op| op.kind == OpKind::ProgramId));
-        let grows = |value: Value| {
-            let mut terms = bounds.get(value).into_iter().flat_map(|bound| bound.magnitude.terms());
-            terms.any(|(monomial, _)| monomial.iter().any(|&atom| is_program_id(bounds.atoms.get(atom))))
-        };
-        op.kind == OpKind::Cmpi
-            && IntPredicate::of(&op.attrs) == Some(IntPredicate::Slt)
-            && bounds.get(op.operands[0]).is_some_and(|index| index.tightness == Tightness::Reached)
-            && grows(op.operands[0])
-            && !grows(op.operands[1])
-    }
 }
 
 fn size(block: &Block) -> usize {
@@ -156,9 +148,10 @@ fn size(block: &Block) -> usize {
     ops
 }
 
-/// Along one of several axes there may be a single tile, which is then never whole.
-fn has_one_grid_axis(function: &Function) -> bool {
-    !function.op.any(&|op| op.kind == OpKind::ProgramId && op.attrs.int("axis").is_some_and(|axis| axis != 0))
+/// Whether a function with this op must not have two bodies. Triton gives the buffers of each their own shared memory,
+/// and takes more registers for two pipelined loops than for one. An unknown op may be anything of the kind.
+fn forbids_a_copy(op: &Op) -> bool {
+    matches!(op.kind, OpKind::Dot | OpKind::LocalAlloc | OpKind::Unknown) || op.attrs.has("tt.num_stages")
 }
 
 /// Appends an `scf.if` over two bodies that end as `end` does, and then that ending.

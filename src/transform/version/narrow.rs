@@ -87,6 +87,9 @@ impl Arm<'_> {
             let all = self.builder.int(1, self.builder.values.ty(result).clone());
             self.copies.insert(result, all);
             self.is_changed = true;
+        } else if let Some(factor) = self.times_one(op) {
+            self.copies.insert(result, self.copy_of(factor));
+            self.is_changed = true;
         } else if let Some(kind) = self.narrow_kind(op) {
             let narrow = self.on_twins(op, kind);
             self.stands_for(result, narrow);
@@ -101,6 +104,16 @@ impl Arm<'_> {
         } else {
             self.keep(op);
         }
+    }
+
+    /// The other factor, if `op` multiplies by an argument that the guard has found to be one.
+    fn times_one(&self, op: &Op) -> Option<Value> {
+        let &[a, b] = op.operands.first_chunk().filter(|_| op.kind == OpKind::Muli)?;
+        let is_one = |value: Value| {
+            let is_proved = self.known[value.index()] == Known::Natural;
+            is_proved && self.bounds.input(value).is_some_and(|input| self.guard.ones.contains(&input))
+        };
+        [(a, b), (b, a)].into_iter().find_map(|(factor, other)| is_one(other).then_some(factor))
     }
 
     /// The op that gives the result of `op` from the twins of its operands, if they must fit for that and do.
