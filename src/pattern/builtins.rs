@@ -98,6 +98,30 @@ functions! {
         Affine "affine" 2..=2;
         /// Whether a matched extract has a vendor's marker, such as `DiscreteMemAccess`. For `:only`.
         Marked "marked" 0..=0;
+        /// How many bytes a pointer moves for an offset of one.
+        StrideBytes "stride-bytes" 1..=1;
+        /// The first axis of a value that is longer than one.
+        LeadingAxis "leading-axis" 1..=1;
+
+        /// `(plain POINTERS MASK)`: whether an access is spelled as base, strides and upper bounds. For `:only`.
+        Plain "plain" 2..=2;
+        /// `(is-tile POINTERS MASK)`: whether `tile-of` can spell the whole of both.
+        IsTile "is-tile" 2..=2;
+        /// `(tile-of X STARTS SIZES)`: a slice of pointers as a base and strides, or of a mask as bounds on ranges.
+        TileOf "tile-of" 3..=3;
+        /// `(resized X SHAPE)`: a uniform or unspecified tensor in another shape.
+        Resized "resized" 2..=2;
+        /// `(box-start MASK AXIS)`: how many lanes a lower bound switches off; it fails if there is none.
+        BoxStart "box-start" 2..=2;
+        /// `(shifted X AXIS START)`: pointers or a mask from that `box-start` on, moved to the front.
+        Shifted "shifted" 3..=3;
+        /// `(runs POINTERS MASK AXIS)`: `[COUNT WIDTH PERIOD RUNS]`, if divisions by constants cut the axis into at
+        /// most `COUNT` runs that are tiles.
+        Runs "runs" 3..=3;
+        /// `(run-start POINTERS RUNS I)`: the first lane of a run.
+        RunStart "run-start" 3..=3;
+        /// `(run-of X RUNS I)`: the pointers or the mask of a run, `WIDTH` long.
+        RunOf "run-of" 3..=3;
     }
 }
 

@@ -50,6 +50,17 @@ impl Evaluator<'_> {
             Builtin::Marked => {
                 Datum::Bool(self.found.nodes.iter().any(|&(node, _)| !self.graph.operator(node).markers().is_empty()))
             }
+            Builtin::StrideBytes => Datum::Int(elem?.pointee()?.bytes() as i64),
+            Builtin::LeadingAxis => Datum::Int(ty?.shape().iter().position(|&size| size > 1)? as i64),
+            Builtin::Plain
+            | Builtin::IsTile
+            | Builtin::TileOf
+            | Builtin::Resized
+            | Builtin::BoxStart
+            | Builtin::Shifted
+            | Builtin::Runs
+            | Builtin::RunStart
+            | Builtin::RunOf => self.on_tiles(builtin, args)?,
             Builtin::Pick => self.pick(args, hint)?,
             Builtin::Cast => self.cast(&args[0], &args[1])?,
             Builtin::Equal => Datum::Bool(args[0] == args[1]),
@@ -58,7 +69,7 @@ impl Evaluator<'_> {
         })
     }
 
-    fn cast(&mut self, value: &Datum, to: &Datum) -> Option<Datum> {
+    pub(super) fn cast(&mut self, value: &Datum, to: &Datum) -> Option<Datum> {
         let (Some(class), &Datum::Elem(to)) = (value.term(), to) else { return value.int().map(Datum::Int) };
         let ty = self.graph.ty(class);
         let from = ty.elem()?;

@@ -9,6 +9,7 @@ mod infer;
 mod matcher;
 mod saturate;
 mod set;
+mod tiles;
 
 pub use datum::Datum;
 pub use eval::{Application, Guards, apply};

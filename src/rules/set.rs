@@ -18,6 +18,7 @@ const BUILTIN_FILES: &[(&str, &str)] = &builtin_files!(
     "shape"
     "spellings"
     "bubble-up"
+    "transfers"
     "tiles"
     "staging"
 );

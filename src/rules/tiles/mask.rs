@@ -1,0 +1,188 @@
+//! Masks that are boxes: along each axis of a tile, one stretch of lanes is on.
+
+use super::linear::Linear;
+use super::{Places, Reader};
+use crate::egraph::Id;
+use crate::facts::Interval;
+use crate::ir::{Elem, IntPredicate, OpKind, Type};
+use crate::rules::Datum;
+
+/// A lane is on if all of these say so. Axes are the tile's, and counts of lanes are `i32`.
+#[derive(Default)]
+pub struct Bounds {
+    /// Scalars that switch every lane off.
+    conditions: Vec<Id>,
+    /// The first so many lanes of an axis are off.
+    pub starts: Vec<(usize, Datum)>,
+    /// Only the first so many are on.
+    pub ends: Vec<(usize, Datum)>,
+    /// A value that steps by one, and may wrap, is below a scalar.
+    below: Vec<(Linear, Datum)>,
+}
+
+impl Bounds {
+    fn and(mut self, other: Self) -> Self {
+        self.conditions.extend(other.conditions);
+        self.starts.extend(other.starts);
+        self.ends.extend(other.ends);
+        self.below.extend(other.below);
+        self
+    }
+}
+
+/// `value < limit` and its kin.
+#[derive(Clone, Copy)]
+struct Order {
+    is_less: bool,
+    is_strict: bool,
+    is_signed: bool,
+}
+
+impl Order {
+    const AT_MOST: Order = Order { is_less: true, is_strict: false, is_signed: true };
+
+    fn of(predicate: IntPredicate) -> Option<Self> {
+        use IntPredicate::*;
+        let (is_less, is_strict) = (matches!(predicate, Slt | Sle | Ult | Ule), matches!(predicate, Slt | Sgt | Ult | Ugt));
+        let is_signed = matches!(predicate, Slt | Sle | Sgt | Sge);
+        (!matches!(predicate, Eq | Ne)).then_some(Self { is_less, is_strict, is_signed })
+    }
+
+    fn swapped(self) -> Self {
+        Self { is_less: !self.is_less, ..self }
+    }
+
+    fn negated(self) -> Self {
+        Self { is_strict: !self.is_strict, ..self.swapped() }
+    }
+}
+
+impl Reader<'_, '_> {
+    pub fn bounds(&mut self, mask: Id, places: &Places) -> Option<Bounds> {
+        self.bounds_of(self.evaluator.graph.resolve(mask), places, false)
+    }
+
+    fn bounds_of(&mut self, mask: Id, places: &Places, is_negated: bool) -> Option<Bounds> {
+        if self.linear(mask, places).is_some_and(|value| value.is_flat()) {
+            let (first, ty) = (self.first(mask, places)?, Type::from(Elem::I1));
+            let condition = self.binary(OpKind::Xori, &first, &Datum::Int(-i64::from(is_negated)), Elem::I1)?;
+            let conditions = if condition == Datum::Int(-1) { Vec::new() } else { vec![self.as_type(&condition, &ty)?] };
+            return Some(Bounds { conditions, ..Bounds::default() });
+        }
+        self.any_member(mask, |reader, kind, node, operands| match (kind, operands) {
+            (OpKind::Andi | OpKind::Ori, &[a, b]) if is_negated == (kind == OpKind::Ori) => {
+                Some(reader.bounds_of(a, places, is_negated)?.and(reader.bounds_of(b, places, is_negated)?))
+            }
+            (OpKind::Xori, &[mask, ones] | &[ones, mask]) if reader.evaluator.graph[ones].facts.constant == Some(1) => {
+                reader.bounds_of(mask, places, !is_negated)
+            }
+            (OpKind::Cmpi, &[a, b]) => {
+                let predicate = IntPredicate::of(&reader.evaluator.graph.operator(node).attrs)?;
+                let (a, b) = (reader.linear(a, places)?, reader.linear(b, places)?);
+                reader.compared(predicate, is_negated, &a, &b)
+            }
+            (_, &[operand]) => reader.bounds_of(operand, &reader.places_in_operand(node, operand, places)?, is_negated),
+            _ => None,
+        })
+    }
+
+    fn compared(&mut self, predicate: IntPredicate, is_negated: bool, a: &Linear, b: &Linear) -> Option<Bounds> {
+        let (value, limit) = if a.is_flat() { (b, a) } else { (a, b) };
+        limit.is_flat().then_some(())?;
+        let Some(order) = Order::of(predicate) else {
+            (is_negated == (predicate == IntPredicate::Ne)).then_some(())?;
+            return Some(self.ordered(Order::AT_MOST, value, limit)?.and(self.ordered(Order::AT_MOST.swapped(), value, limit)?));
+        };
+        let order = if is_negated { order.negated() } else { order };
+        self.ordered(if a.is_flat() { order.swapped() } else { order }, value, limit)
+    }
+
+    fn ordered(&mut self, order: Order, value: &Linear, limit: &Linear) -> Option<Bounds> {
+        let ((axis, step), elem) = (value.ramp()?, self.elem(value.class)?);
+        let graph = &*self.evaluator.graph;
+        let (range, limits, all) = (graph[value.class].facts.range, graph[limit.class].facts.range, Interval::of_type(elem));
+        (elem.bits() >= 32 && (order.is_signed || range.lo >= 0)).then_some(())?;
+        let limit = self.first(limit.class, &limit.places)?;
+        let mut bounds = Bounds::default();
+        if order.is_signed && order.is_less && step == 1 && (order.is_strict || limits.hi < all.hi) {
+            let end = self.binary(OpKind::Addi, &limit, &Datum::Int((!order.is_strict).into()), elem)?;
+            bounds.below.push((value.clone(), end));
+            return Some(bounds);
+        }
+        if !self.never_wraps(value) {
+            // After a wrap the value is far below its limit, so the lanes from there on are off.
+            (order.is_signed && !order.is_less && step == 1 && limits.lo > all.lo + self.sizes[axis]).then_some(())?;
+            bounds.ends.push((axis, self.leading(Order::AT_MOST, value, &Datum::Int(all.hi))?));
+        }
+        match order.is_less == (step > 0) {
+            true => bounds.ends.push((axis, self.leading(order, value, &limit)?)),
+            false => bounds.starts.push((axis, self.leading(order.negated(), value, &limit)?)),
+        }
+        Some(bounds)
+    }
+
+    /// For how many lanes `order` holds of a value that moves towards `limit`. No step of this can overflow.
+    fn leading(&mut self, order: Order, value: &Linear, limit: &Datum) -> Option<Datum> {
+        let ((axis, step), elem) = (value.ramp()?, self.elem(value.class)?);
+        let first = self.first(value.class, &value.places)?;
+        let (low, high) = if step > 0 { (&first, limit) } else { (limit, &first) };
+        let predicate = match (order.is_signed, order.is_strict) {
+            (true, true) => IntPredicate::Slt,
+            (true, false) => IntPredicate::Sle,
+            (false, true) => IntPredicate::Ult,
+            (false, false) => IntPredicate::Ule,
+        };
+        let holds_at_first = self.compare(predicate, low, high, &elem.into())?;
+        let mut further = self.binary(OpKind::Subi, high, low, elem)?;
+        let steps = [(OpKind::Subi, order.is_strict.into()), (OpKind::Divui, step.checked_abs()?), (OpKind::Minui, self.sizes[axis] - 1), (OpKind::Addi, 1)];
+        for (kind, number) in steps {
+            further = self.binary(kind, &further, &Datum::Int(number), elem)?;
+        }
+        let count = self.cast(&further, Elem::I32)?;
+        self.or_zero(holds_at_first, &count)
+    }
+
+    /// The least or the greatest of the counts for one axis, if there are any.
+    fn extreme(&mut self, kind: OpKind, counts: &[(usize, Datum)], axis: usize) -> Option<Datum> {
+        let mut counts = counts.iter().filter(|&&(along, _)| along == axis).map(|(_, count)| count);
+        let first = counts.next()?.clone();
+        counts.try_fold(first, |known, count| self.binary(kind, &known, count, Elem::I32))
+    }
+
+    /// How many lanes at the front of `axis` are off. `None` unless the mask is a box with a lower bound there.
+    pub fn box_start(&mut self, mask: Id, places: &Places, axis: usize) -> Option<Id> {
+        let bounds = self.bounds(mask, places)?;
+        let start = self.extreme(OpKind::Maxsi, &bounds.starts, axis)?;
+        self.as_type(&start, &Elem::I32.into())
+    }
+
+    /// Each comparison sees one axis. A condition goes into a count, since a splat of it is no box to a transfer.
+    pub fn write_mask(&mut self, mut bounds: Bounds) -> Option<Id> {
+        let mut factors = Vec::new();
+        match self.sizes.iter().rposition(|&size| size > 1) {
+            None => factors = std::mem::take(&mut bounds.conditions),
+            Some(axis) => {
+                for &condition in &bounds.conditions {
+                    let count = self.or_zero(condition, &Datum::Int(self.sizes[axis]))?;
+                    bounds.ends.push((axis, count));
+                }
+            }
+        }
+        for (value, end) in &bounds.below {
+            let value = self.write(value)?;
+            factors.push(self.compare(IntPredicate::Slt, &Datum::Term(value), end, &self.ty(value))?);
+        }
+        for axis in 0..self.sizes.len() {
+            let sides = [(OpKind::Minsi, &bounds.ends, IntPredicate::Slt), (OpKind::Maxsi, &bounds.starts, IntPredicate::Sge)];
+            for (kind, counts, predicate) in sides.into_iter().filter(|side| side.1.iter().any(|count| count.0 == axis)) {
+                let (count, numbers) = (self.extreme(kind, counts, axis)?, self.lane_numbers(axis, Elem::I32)?);
+                factors.push(self.compare(predicate, &Datum::Term(numbers), &count, &self.ty(numbers))?);
+            }
+        }
+        let Some((&first, rest)) = factors.split_first() else {
+            return self.as_type(&Datum::Int(1), &Type::tensor(&self.sizes, Elem::I1));
+        };
+        let all = rest.iter().try_fold(first, |all, &factor| self.combine(OpKind::Andi, all, factor))?;
+        self.spread(all, &self.sizes.clone())
+    }
+}

@@ -1,0 +1,37 @@
+//! Whether an access is spelled as a tile already, so that rules need not write it anew.
+
+use rustc_hash::FxHashSet;
+
+use crate::egraph::{Graph, Id, Symbol};
+use crate::ir::{Elem, IntPredicate, OpKind};
+
+/// Goes by the oldest node of each class. The answer only saves work, so it may err on either side.
+pub fn is_plain(graph: &Graph, pointers: Id, mask: Id) -> bool {
+    let oldest = |class: Id| graph[graph.resolve(class)].members[0];
+    let is_uniform = |class: Id| graph[class].facts.is_uniform();
+    let is_pointer_sum = matches!(graph.operator(oldest(pointers)).symbol, Symbol::Op(OpKind::AddPtr) | Symbol::Leaf(_));
+    let (mut waiting, mut seen) = (vec![oldest(pointers), oldest(mask)], FxHashSet::default());
+    while let Some(node) = waiting.pop() {
+        let (operator, operands) = (graph.operator(node), &graph.node(node).children[..]);
+        let is_mask = operator.ty.elem() == Some(Elem::I1);
+        let is_fine = match (operator.kind(), operands) {
+            _ if operator.ty.is_scalar() || graph[node].facts.constant.is_some() || !seen.insert(node) => continue,
+            _ if is_mask && is_uniform(node) => false,
+            (None | Some(OpKind::MakeRange | OpKind::Splat | OpKind::Broadcast | OpKind::ExpandDims), _) => true,
+            (Some(OpKind::Addi | OpKind::Extsi | OpKind::AddPtr), _) => true,
+            (Some(OpKind::Muli), &[a, b]) => is_uniform(a) || is_uniform(b),
+            (Some(OpKind::Andi), _) => is_mask,
+            (Some(OpKind::Cmpi), &[value, limit]) => {
+                let counts = graph[value].facts.steps.iter().any(|step| step.nominal() == Some(1));
+                let has_one_axis = operator.ty.shape().iter().filter(|&&size| size > 1).count() == 1;
+                IntPredicate::of(&operator.attrs) == Some(IntPredicate::Slt) && counts && has_one_axis && is_uniform(limit)
+            }
+            _ => false,
+        };
+        if !is_fine {
+            return false;
+        }
+        waiting.extend(operands.iter().map(|&operand| oldest(operand)));
+    }
+    is_pointer_sum
+}
