@@ -46,7 +46,8 @@ impl Reader<'_, '_> {
         let (steps, parts) = match self.known_steps(class, places) {
             Some(steps) => (steps, None),
             None => {
-                let read = |reader: &mut Self, kind, node, operands: &[Id]| reader.linear_op(kind, node, operands, places);
+                let read =
+                    |reader: &mut Self, kind, node, operands: &[Id]| reader.linear_op(kind, node, operands, places);
                 self.any_member(class, read)?
             }
         };
@@ -56,10 +57,12 @@ impl Reader<'_, '_> {
     fn known_steps(&self, class: Id, places: &Places) -> Option<Steps> {
         let (facts, elem) = (&self.evaluator.graph[class].facts, self.elem(class)?);
         let along = |axis: usize| {
-            let step = places.iter().zip(&facts.steps).try_fold(0i64, |sum, (place, step)| match (place.strides[axis], step) {
-                (0, _) => Some(sum),
-                (stride, Step::Exact(step)) => sum.checked_add(stride.checked_mul(*step)?),
-                _ => None,
+            let step = places.iter().zip(&facts.steps).try_fold(0i64, |sum, (place, step)| {
+                match (place.strides[axis], step) {
+                    (0, _) => Some(sum),
+                    (stride, Step::Exact(step)) => sum.checked_add(stride.checked_mul(*step)?),
+                    _ => None,
+                }
             })?;
             Some(Datum::Int(if elem.is_int() { elem.signed(elem.wrap(step)) } else { step }))
         };
@@ -70,18 +73,26 @@ impl Reader<'_, '_> {
     pub fn never_wraps(&self, value: &Linear) -> bool {
         let (facts, ty) = (&self.evaluator.graph[value.class].facts, self.evaluator.graph.ty(value.class));
         // A wrap between neighbours would put them nearly 2^bits apart.
-        let room = (1i128 << ty.elem().map_or(64, Elem::bits)) - (i128::from(facts.range.hi) - i128::from(facts.range.lo));
+        let room =
+            (1i128 << ty.elem().map_or(64, Elem::bits)) - (i128::from(facts.range.hi) - i128::from(facts.range.lo));
         let is_short = |step: &Datum| step.int().is_some_and(|step| i128::from(step).abs() < room);
         value.parts.is_none() && (value.steps.iter().all(is_short) || is_aligned(facts, ty))
     }
 
-    fn linear_op(&mut self, kind: OpKind, node: Id, operands: &[Id], places: &Places) -> Option<(Steps, Option<(OpKind, Vec<Linear>)>)> {
+    fn linear_op(
+        &mut self,
+        kind: OpKind,
+        node: Id,
+        operands: &[Id],
+        places: &Places,
+    ) -> Option<(Steps, Option<(OpKind, Vec<Linear>)>)> {
         if !kind.is_elementwise() {
             let inner = self.places_in_operand(node, *operands.first()?, places)?;
             return self.linear(operands[0], &inner).map(|inner| (inner.steps, inner.parts));
         }
         let elem = self.elem(node)?;
-        let values: Vec<Linear> = operands.iter().map(|&operand| self.linear(operand, places)).collect::<Option<_>>()?;
+        let values: Vec<Linear> =
+            operands.iter().map(|&operand| self.linear(operand, places)).collect::<Option<_>>()?;
         let is_exact = values.iter().all(|value| value.parts.is_none());
         let (steps, is_exact) = match (kind, &values[..]) {
             _ if values.iter().all(Linear::is_flat) => (values[0].steps.clone(), true),
@@ -106,7 +117,9 @@ impl Reader<'_, '_> {
                 (self.map_steps(value, |reader, step| reader.cast(step, elem))?, is_exact)
             }
             (OpKind::AddPtr, [pointer, _]) => (pointer.steps.clone(), false),
-            (OpKind::Select, [condition, a, b]) if is_exact && condition.is_flat() && a.steps == b.steps => (a.steps.clone(), true),
+            (OpKind::Select, [condition, a, b]) if is_exact && condition.is_flat() && a.steps == b.steps => {
+                (a.steps.clone(), true)
+            }
             (OpKind::Divsi | OpKind::Remsi | OpKind::Divui | OpKind::Remui, [value, divisor]) => {
                 let divisor = self.evaluator.graph[divisor.class].facts.int().filter(|&divisor| divisor > 0)?;
                 (self.divided(kind, value, divisor)?, true)
@@ -116,7 +129,11 @@ impl Reader<'_, '_> {
         Some((steps, (!is_exact).then_some((kind, values))))
     }
 
-    fn map_steps(&mut self, value: &Linear, mut change: impl FnMut(&mut Self, &Datum) -> Option<Datum>) -> Option<Steps> {
+    fn map_steps(
+        &mut self,
+        value: &Linear,
+        mut change: impl FnMut(&mut Self, &Datum) -> Option<Datum>,
+    ) -> Option<Steps> {
         value.steps.iter().map(|step| change(self, step)).collect()
     }
 
@@ -145,11 +162,14 @@ impl Reader<'_, '_> {
             None if elem.is_ptr() => {
                 let base = self.first(value.class, &value.places)?.term()?;
                 let reach = |(step, size): (&Datum, &i64)| step.int()?.checked_abs()?.checked_mul(*size);
-                let reach = value.steps.iter().zip(&self.sizes).try_fold(0i64, |sum, axis| sum.checked_add(reach(axis)?))?;
+                let reach =
+                    value.steps.iter().zip(&self.sizes).try_fold(0i64, |sum, axis| sum.checked_add(reach(axis)?))?;
                 let offset_elem = if i32::try_from(reach).is_ok() { Elem::I32 } else { Elem::I64 };
                 match value.is_flat() {
                     true => Some(base),
-                    false => self.write_steps(&Datum::Int(0), &value.steps, offset_elem).and_then(|offsets| self.offset(base, offsets)),
+                    false => self
+                        .write_steps(&Datum::Int(0), &value.steps, offset_elem)
+                        .and_then(|offsets| self.offset(base, offsets)),
                 }
             }
             None => {
@@ -180,7 +200,8 @@ impl Reader<'_, '_> {
     }
 
     fn write_steps(&mut self, first: &Datum, steps: &[Datum], elem: Elem) -> Option<Id> {
-        let mut sum = Some(first).filter(|first| **first != Datum::Int(0)).and_then(|first| self.as_type(first, &elem.into()));
+        let mut sum =
+            Some(first).filter(|first| **first != Datum::Int(0)).and_then(|first| self.as_type(first, &elem.into()));
         for (axis, step) in steps.iter().enumerate().filter(|(_, step)| **step != Datum::Int(0)) {
             let mut term = self.lane_numbers(axis, elem)?;
             if *step != Datum::Int(1) {

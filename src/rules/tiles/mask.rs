@@ -43,7 +43,8 @@ impl Order {
 
     fn of(predicate: IntPredicate) -> Option<Self> {
         use IntPredicate::*;
-        let (is_less, is_strict) = (matches!(predicate, Slt | Sle | Ult | Ule), matches!(predicate, Slt | Sgt | Ult | Ugt));
+        let (is_less, is_strict) =
+            (matches!(predicate, Slt | Sle | Ult | Ule), matches!(predicate, Slt | Sgt | Ult | Ugt));
         let is_signed = matches!(predicate, Slt | Sle | Sgt | Sge);
         (!matches!(predicate, Eq | Ne)).then_some(Self { is_less, is_strict, is_signed })
     }
@@ -66,7 +67,8 @@ impl Reader<'_, '_> {
         if self.linear(mask, places).is_some_and(|value| value.is_flat()) {
             let (first, ty) = (self.first(mask, places)?, Type::from(Elem::I1));
             let condition = self.binary(OpKind::Xori, &first, &Datum::Int(-i64::from(is_negated)), Elem::I1)?;
-            let conditions = if condition == Datum::Int(-1) { Vec::new() } else { vec![self.as_type(&condition, &ty)?] };
+            let conditions =
+                if condition == Datum::Int(-1) { Vec::new() } else { vec![self.as_type(&condition, &ty)?] };
             return Some(Bounds { conditions, ..Bounds::default() });
         }
         self.any_member(mask, |reader, kind, node, operands| match (kind, operands) {
@@ -91,7 +93,11 @@ impl Reader<'_, '_> {
         limit.is_flat().then_some(())?;
         let Some(order) = Order::of(predicate) else {
             (is_negated == (predicate == IntPredicate::Ne)).then_some(())?;
-            return Some(self.ordered(Order::AT_MOST, value, limit)?.and(self.ordered(Order::AT_MOST.swapped(), value, limit)?));
+            return Some(self.ordered(Order::AT_MOST, value, limit)?.and(self.ordered(
+                Order::AT_MOST.swapped(),
+                value,
+                limit,
+            )?));
         };
         let order = if is_negated { order.negated() } else { order };
         self.ordered(if a.is_flat() { order.swapped() } else { order }, value, limit)
@@ -100,7 +106,8 @@ impl Reader<'_, '_> {
     fn ordered(&mut self, order: Order, value: &Linear, limit: &Linear) -> Option<Bounds> {
         let ((axis, step), elem) = (value.ramp()?, self.elem(value.class)?);
         let graph = &*self.evaluator.graph;
-        let (range, limits, all) = (graph[value.class].facts.range, graph[limit.class].facts.range, Interval::of_type(elem));
+        let (range, limits, all) =
+            (graph[value.class].facts.range, graph[limit.class].facts.range, Interval::of_type(elem));
         (elem.bits() >= 32 && (order.is_signed || range.lo >= 0)).then_some(())?;
         let limit = self.first(limit.class, &limit.places)?;
         let mut bounds = Bounds::default();
@@ -134,7 +141,12 @@ impl Reader<'_, '_> {
         };
         let holds_at_first = self.compare(predicate, low, high, &elem.into())?;
         let mut further = self.binary(OpKind::Subi, high, low, elem)?;
-        let steps = [(OpKind::Subi, order.is_strict.into()), (OpKind::Divui, step.checked_abs()?), (OpKind::Minui, self.sizes[axis] - 1), (OpKind::Addi, 1)];
+        let steps = [
+            (OpKind::Subi, order.is_strict.into()),
+            (OpKind::Divui, step.checked_abs()?),
+            (OpKind::Minui, self.sizes[axis] - 1),
+            (OpKind::Addi, 1),
+        ];
         for (kind, number) in steps {
             further = self.binary(kind, &further, &Datum::Int(number), elem)?;
         }
@@ -173,8 +185,10 @@ impl Reader<'_, '_> {
             factors.push(self.compare(IntPredicate::Slt, &Datum::Term(value), end, &self.ty(value))?);
         }
         for axis in 0..self.sizes.len() {
-            let sides = [(OpKind::Minsi, &bounds.ends, IntPredicate::Slt), (OpKind::Maxsi, &bounds.starts, IntPredicate::Sge)];
-            for (kind, counts, predicate) in sides.into_iter().filter(|side| side.1.iter().any(|count| count.0 == axis)) {
+            let sides =
+                [(OpKind::Minsi, &bounds.ends, IntPredicate::Slt), (OpKind::Maxsi, &bounds.starts, IntPredicate::Sge)];
+            for (kind, counts, predicate) in sides.into_iter().filter(|side| side.1.iter().any(|count| count.0 == axis))
+            {
                 let (count, numbers) = (self.extreme(kind, counts, axis)?, self.lane_numbers(axis, Elem::I32)?);
                 factors.push(self.compare(predicate, &Datum::Term(numbers), &count, &self.ty(numbers))?);
             }

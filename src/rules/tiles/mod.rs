@@ -148,7 +148,11 @@ impl<'e, 'a> Reader<'e, 'a> {
     }
 
     /// What `read` makes of the first node of `class` that it can make something of.
-    fn any_member<T>(&mut self, class: Id, mut read: impl FnMut(&mut Self, OpKind, Id, &[Id]) -> Option<T>) -> Option<T> {
+    fn any_member<T>(
+        &mut self,
+        class: Id,
+        mut read: impl FnMut(&mut Self, OpKind, Id, &[Id]) -> Option<T>,
+    ) -> Option<T> {
         self.visits += 1;
         (self.visits < MOST_VISITS && self.path.len() < MOST_DEPTH && !self.path.contains(&class)).then_some(())?;
         let graph = &*self.evaluator.graph;
@@ -158,7 +162,8 @@ impl<'e, 'a> Reader<'e, 'a> {
         self.path.push(class);
         let found = members.into_iter().find_map(|node| {
             let graph = &*self.evaluator.graph;
-            let operands: SmallVec<[Id; 4]> = graph.node(node).children.iter().map(|&child| graph.resolve(child)).collect();
+            let operands: SmallVec<[Id; 4]> =
+                graph.node(node).children.iter().map(|&child| graph.resolve(child)).collect();
             read(self, graph.operator(node).kind()?, node, &operands)
         });
         self.path.pop();
@@ -171,12 +176,18 @@ impl<'e, 'a> Reader<'e, 'a> {
         let (operator, from) = (graph.operator(node), graph.ty(operand).shape());
         let long = || places.iter().zip(operator.ty.shape()).filter(|&(_, &size)| size > 1).map(|(place, _)| place);
         match operator.kind()? {
-            OpKind::Broadcast => {
-                Some(places.iter().zip(from).map(|(place, &size)| if size == 1 { Place::ZERO } else { place.clone() }).collect())
-            }
+            OpKind::Broadcast => Some(
+                places
+                    .iter()
+                    .zip(from)
+                    .map(|(place, &size)| if size == 1 { Place::ZERO } else { place.clone() })
+                    .collect(),
+            ),
             OpKind::Trans => {
                 let order = operator.attrs.ints("order")?;
-                (0..order.len() as i64).map(|axis| Some(places[order.iter().position(|&at| at == axis)?].clone())).collect()
+                (0..order.len() as i64)
+                    .map(|axis| Some(places[order.iter().position(|&at| at == axis)?].clone()))
+                    .collect()
             }
             OpKind::ExpandDims | OpKind::Reshape
                 if from.iter().filter(|&&size| size > 1).eq(operator.ty.shape().iter().filter(|&&size| size > 1)) =>

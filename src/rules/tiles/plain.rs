@@ -9,7 +9,8 @@ use crate::ir::{Elem, IntPredicate, OpKind};
 pub fn is_plain(graph: &Graph, pointers: Id, mask: Id) -> bool {
     let oldest = |class: Id| graph[graph.resolve(class)].members[0];
     let is_uniform = |class: Id| graph[class].facts.is_uniform();
-    let is_pointer_sum = matches!(graph.operator(oldest(pointers)).symbol, Symbol::Op(OpKind::AddPtr) | Symbol::Leaf(_));
+    let is_pointer_sum =
+        matches!(graph.operator(oldest(pointers)).symbol, Symbol::Op(OpKind::AddPtr) | Symbol::Leaf(_));
     let (mut waiting, mut seen) = (vec![oldest(pointers), oldest(mask)], FxHashSet::default());
     while let Some(node) = waiting.pop() {
         let (operator, operands) = (graph.operator(node), &graph.node(node).children[..]);
@@ -24,7 +25,10 @@ pub fn is_plain(graph: &Graph, pointers: Id, mask: Id) -> bool {
             (Some(OpKind::Cmpi), &[value, limit]) => {
                 let counts = graph[value].facts.steps.iter().any(|step| step.nominal() == Some(1));
                 let has_one_axis = operator.ty.shape().iter().filter(|&&size| size > 1).count() == 1;
-                IntPredicate::of(&operator.attrs) == Some(IntPredicate::Slt) && counts && has_one_axis && is_uniform(limit)
+                IntPredicate::of(&operator.attrs) == Some(IntPredicate::Slt)
+                    && counts
+                    && has_one_axis
+                    && is_uniform(limit)
             }
             _ => false,
         };

@@ -28,15 +28,23 @@ fn gcd(a: i64, b: i64) -> i64 {
 /// What `runs` gives rules to pass on: the axis, the period, and how far into its run the first lane is.
 fn unpack(runs: &Datum) -> Option<(usize, i64, &Datum)> {
     let [axis, period, phase] = runs.list()? else { return None };
-    Some((usize::try_from(axis.int()?).ok()?, period.int().filter(|period| (1..=LONGEST_PERIOD).contains(period))?, phase))
+    Some((
+        usize::try_from(axis.int()?).ok()?,
+        period.int().filter(|period| (1..=LONGEST_PERIOD).contains(period))?,
+        phase,
+    ))
 }
 
 impl Reader<'_, '_> {
     /// Whether `value / divisor` is the same throughout a run. It shortens the runs to make that so.
     pub fn is_within_a_run(&mut self, value: &Linear, divisor: i64) -> bool {
         let is_along = self.runs.as_ref().is_some_and(|runs| value.ramp() == Some((runs.axis, 1)));
-        let Some((index, period)) = is_along.then(|| self.flat_index(value.class, divisor)).flatten() else { return false };
-        let Some(runs) = self.runs.as_mut().filter(|runs| runs.index.is_none_or(|known| known == index)) else { return false };
+        let Some((index, period)) = is_along.then(|| self.flat_index(value.class, divisor)).flatten() else {
+            return false;
+        };
+        let Some(runs) = self.runs.as_mut().filter(|runs| runs.index.is_none_or(|known| known == index)) else {
+            return false;
+        };
         (runs.index, runs.period) = (Some(index), gcd(runs.period, period));
         true
     }
@@ -44,7 +52,9 @@ impl Reader<'_, '_> {
     /// The index of one sign that `class` is, or is a remainder of, and what divides `period` and all its moduli.
     fn flat_index(&mut self, class: Id, period: i64) -> Option<(Id, i64)> {
         let inner = self.any_member(class, |reader, kind, _, operands| match (kind, operands) {
-            (OpKind::Extsi | OpKind::ExpandDims | OpKind::Broadcast | OpKind::Trans, &[operand]) => reader.flat_index(operand, period),
+            (OpKind::Extsi | OpKind::ExpandDims | OpKind::Broadcast | OpKind::Trans, &[operand]) => {
+                reader.flat_index(operand, period)
+            }
             (OpKind::Remsi, &[operand, modulus]) => {
                 let modulus = reader.evaluator.graph[modulus].facts.int().filter(|&modulus| modulus > 0)?;
                 reader.flat_index(operand, gcd(period, modulus))
@@ -63,12 +73,16 @@ impl Reader<'_, '_> {
         self.runs = Some(Runs { axis, index: None, period: 0 });
         self.linear(pointers, &places)?;
         self.bounds(mask, &places)?;
-        let Some(Runs { index: Some(index), period: period @ 2..=LONGEST_PERIOD, .. }) = self.runs.take() else { return None };
+        let Some(Runs { index: Some(index), period: period @ 2..=LONGEST_PERIOD, .. }) = self.runs.take() else {
+            return None;
+        };
 
         let (facts, elem, lanes) = (&self.evaluator.graph[index].facts, self.elem(index)?, self.sizes[axis]);
         let is_natural = facts.range.lo >= 0;
-        let grain = if is_natural { 1 << u32::from(facts.first_trailing_zeros).min(period.trailing_zeros()) } else { 1 };
-        let latest_phase = if is_natural { (period - grain).min((facts.range.hi - (lanes - 1)).max(0)) } else { period - 1 };
+        let grain =
+            if is_natural { 1 << u32::from(facts.first_trailing_zeros).min(period.trailing_zeros()) } else { 1 };
+        let latest_phase =
+            if is_natural { (period - grain).min((facts.range.hi - (lanes - 1)).max(0)) } else { period - 1 };
         let first = self.first(index, &Places::from_elem(Place::ZERO, self.ty(index).rank()))?;
         let remainder = self.binary(OpKind::Remsi, &first, &Datum::Int(period), elem)?;
         let mut phase = self.cast(&remainder, Elem::I32)?;
@@ -91,8 +105,15 @@ impl Reader<'_, '_> {
     pub fn run_start(&mut self, runs: &Datum, number: &Datum) -> Option<Datum> {
         let (axis, period, phase) = unpack(runs)?;
         let lanes = Datum::Int(*self.sizes.get(axis)?);
-        let steps = [(OpKind::Muli, &Datum::Int(period)), (OpKind::Subi, phase), (OpKind::Maxsi, &Datum::Int(0)), (OpKind::Minsi, &lanes)];
-        steps.into_iter().try_fold(number.clone(), |start, (kind, operand)| self.binary(kind, &start, operand, Elem::I32))
+        let steps = [
+            (OpKind::Muli, &Datum::Int(period)),
+            (OpKind::Subi, phase),
+            (OpKind::Maxsi, &Datum::Int(0)),
+            (OpKind::Minsi, &lanes),
+        ];
+        steps
+            .into_iter()
+            .try_fold(number.clone(), |start, (kind, operand)| self.binary(kind, &start, operand, Elem::I32))
     }
 
     /// The pointers or the mask of run `number`, as a tile. The mask is off beyond the run.

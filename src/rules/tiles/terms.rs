@@ -31,7 +31,9 @@ impl Reader<'_, '_> {
     /// An op on two scalars of type `elem`.
     pub fn binary(&mut self, kind: OpKind, a: &Datum, b: &Datum, elem: Elem) -> Option<Datum> {
         match (kind, a, b) {
-            (OpKind::Addi | OpKind::Subi, _, Datum::Int(0)) | (OpKind::Muli | OpKind::Divui, _, Datum::Int(1)) => return Some(a.clone()),
+            (OpKind::Addi | OpKind::Subi, _, Datum::Int(0)) | (OpKind::Muli | OpKind::Divui, _, Datum::Int(1)) => {
+                return Some(a.clone());
+            }
             (OpKind::Addi, Datum::Int(0), _) | (OpKind::Muli, Datum::Int(1), _) => return Some(b.clone()),
             (OpKind::Muli, Datum::Int(0), _) => return Some(Datum::Int(0)),
             _ => {}
@@ -62,7 +64,8 @@ impl Reader<'_, '_> {
             _ if self.ty(class).is_scalar() => return Some(Datum::Term(class)),
             _ => {}
         }
-        let is_fixed: SmallVec<[bool; 4]> = facts.steps.iter().map(|&step| step == crate::facts::Step::UNIFORM).collect();
+        let is_fixed: SmallVec<[bool; 4]> =
+            facts.steps.iter().map(|&step| step == crate::facts::Step::UNIFORM).collect();
         let mut operands: SmallVec<[Id; 4]> = SmallVec::from_elem(class, 1);
         for (place, is_fixed) in places.iter().zip(is_fixed) {
             let index = if is_fixed { Datum::Int(0) } else { self.cast(&place.start, Elem::Index)? };
