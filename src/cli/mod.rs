@@ -2,12 +2,15 @@
 
 mod batch;
 mod completions;
+mod cost;
 mod job;
 mod opt;
 mod options;
 mod print;
 mod rules;
 mod run;
+mod table;
+mod targets;
 mod terminal;
 mod verify;
 
@@ -42,9 +45,11 @@ enum Command {
     Opt(opt::Args),
     Batch(batch::Args),
     Print(print::Args),
+    Cost(cost::Args),
     Run(run::Args),
     Verify(verify::Args),
     Rules(rules::Args),
+    Targets(targets::Args),
     Completions(completions::Args),
 }
 
@@ -62,6 +67,8 @@ fn run(command: Command) -> Result<Exit, Error> {
         Command::Batch(args) => batch::run(args),
         Command::Rules(args) => rules::run(args),
         Command::Print(args) => print::run(args),
+        Command::Cost(args) => cost::run(args),
+        Command::Targets(args) => targets::run(args),
         Command::Run(args) => run::run(args),
         Command::Verify(args) => verify::run(args),
         Command::Completions(args) => completions::run(args),

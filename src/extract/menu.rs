@@ -257,7 +257,7 @@ impl Writer<'_, '_> {
             Symbol::Leaf(value) if self.carried.get(&value) == Some(&role) => {
                 self.offer(want, Via::Node(node), &Cover::new(0.0, &[]), weight, &[], position);
             }
-            _ if role != Role::DATA => {}
+            _ if !self.pricer.is_computed(role) => {}
             Symbol::Leaf(_) | Symbol::Counter { .. } => {
                 self.offer(want, Via::Node(node), &Cover::new(0.0, &[]), weight, &[], position);
             }

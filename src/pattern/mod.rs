@@ -5,7 +5,7 @@ mod clauses;
 mod forms;
 mod read_expr;
 mod read_pattern;
-mod sexp;
+pub mod sexp;
 mod syntax;
 mod typing;
 

@@ -32,6 +32,8 @@ pub struct Cover {
     pub access: Option<Access>,
     /// The local memory that its results take while they live.
     pub local_bytes: u64,
+    /// An operand that it computes its result over, and the cycles of the copy that is made if that is still needed.
+    pub overwrites: Option<(usize, f64)>,
 }
 
 /// How a load, store or atomic reaches global memory.
@@ -46,7 +48,15 @@ pub enum Access {
 
 impl Cover {
     pub fn new(cycles: f64, operands: &[Role]) -> Self {
-        Self { cycles, operands: operands.into(), forbidden: None, is_hazard: false, access: None, local_bytes: 0 }
+        Self {
+            cycles,
+            operands: operands.into(),
+            forbidden: None,
+            is_hazard: false,
+            access: None,
+            local_bytes: 0,
+            overwrites: None,
+        }
     }
 
     /// A cover that takes all of `view`'s operands as data.
@@ -61,6 +71,6 @@ impl Cover {
 }
 
 /// The covers of one op in one role, in the order in which the target's compiler tries them: plain IR gets the first
-/// whose operands can be had in their roles. As [`Role::DATA`], the last one takes every operand as data. In another
-/// role there may be none.
+/// whose operands can be had in their roles. As [`Role::DATA`], the last one takes every operand in a role that every
+/// value has. In another role there may be none.
 pub type Covers = SmallVec<[Cover; 2]>;

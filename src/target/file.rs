@@ -40,6 +40,25 @@ pub struct TargetFile {
     pub lacks: Table<String>,
     #[serde(default)]
     pub primitives: Vec<Primitive>,
+    /// What the names of commands start with in a listing.
+    #[serde(default)]
+    pub command_prefix: String,
+    /// The command that an op becomes, by the op's name.
+    #[serde(default)]
+    pub commands: Table<String>,
+    /// The op that a library call becomes, by the function's name.
+    #[serde(default)]
+    pub calls: Table<Spanned<String>>,
+    #[serde(default)]
+    pub fused: Vec<Fused>,
+}
+
+/// A tree of ops that becomes one command.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Fused {
+    pub command: String,
+    pub pattern: Spanned<String>,
 }
 
 /// A row of the whitelist of language primitives.

@@ -166,6 +166,7 @@ impl Labeller<'_> {
 
     fn provide(&mut self, value: Value, role: Role) {
         if let Some(carried) = self.as_carried(value) {
+            let role = if self.pricer.is_computed(role) { Role::DATA } else { role };
             if !self.can_be(carried.yielded, role) {
                 self.uncarried.insert((carried.argument, role));
                 return;
@@ -263,7 +264,7 @@ impl Labeller<'_> {
     fn answer(&self, value: Value, role: Role) -> Result<bool, (Value, Role)> {
         let roles = self.values[value.index()];
         match role {
-            Role::DATA => Ok(true),
+            _ if self.pricer.is_computed(role) => Ok(true),
             _ if roles.decided.has(role) => Ok(roles.possible.has(role)),
             _ => Err((value, role)),
         }

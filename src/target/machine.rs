@@ -4,11 +4,12 @@ use std::fmt::Debug;
 use std::sync::Arc;
 
 use super::file::Settings;
+use super::lanewise::Lanewise;
 use super::scratchpad::Scratchpad;
 use super::simt::Simt;
 use super::{Cover, Covers, Role};
 use crate::facts::{Facts, OpView};
-use crate::ir::{Function, Op};
+use crate::ir::{Function, Op, Value};
 
 type Constructor = fn(&mut Settings) -> Arc<dyn Machine>;
 
@@ -16,6 +17,7 @@ type Constructor = fn(&mut Settings) -> Arc<dyn Machine>;
 pub const KINDS: &[(&str, Constructor)] = &[
     ("simt", |settings| Arc::new(Simt::new(settings))),
     ("scratchpad", |settings| Arc::new(Scratchpad::new(settings))),
+    ("lanewise", |settings| Arc::new(Lanewise::new(settings))),
 ];
 
 /// A kind of machine, with the numbers of one target file.
@@ -42,6 +44,12 @@ pub trait Lowering {
     /// The word for `role` in a listing.
     fn role_name(&self, _role: Role) -> &str {
         "data"
+    }
+
+    /// Whether a value in `role` is computed just as data is, only under other restrictions. Every value can then be
+    /// had in it, and one that is also wanted as data is paid for once.
+    fn is_computed(&self, role: Role) -> bool {
+        role == Role::DATA
     }
 
     /// Whether a value keeps `role` when an `scf.for` carries it.
@@ -74,6 +82,11 @@ pub trait Lowering {
 
     /// Turns the sum over a loop's body into the cost of one iteration.
     fn overlap(&self, _op: &Op, _function: &Function, _facts: &[Facts], _iteration: &mut Iteration) {}
+
+    /// The operands that must have a buffer of their own and do not, each as its op's first result and its place.
+    fn misplaced_operands(&self, _function: &Function) -> Vec<(Value, usize)> {
+        Vec::new()
+    }
 }
 
 /// One iteration of a loop.

@@ -4,6 +4,7 @@ mod cost;
 mod cover;
 mod file;
 mod labels;
+mod lanewise;
 mod machine;
 mod pricer;
 mod scratchpad;
@@ -30,6 +31,7 @@ const BUILTIN: &[(&str, &str)] = &[
     ("sunrise", include_str!("../../targets/sunrise.toml")),
     ("sm90", include_str!("../../targets/sm90.toml")),
     ("tx81", include_str!("../../targets/tx81.toml")),
+    ("ascend", include_str!("../../targets/ascend.toml")),
 ];
 
 /// A chip and its compiler, as a target file describes them.
@@ -158,6 +160,15 @@ impl Target {
     /// The op names and `dialect.*` patterns that it lacks, each with the reason.
     pub(crate) fn lacking(&self) -> impl Iterator<Item = (&str, &str)> {
         self.file.lacking().map(|(pattern, reason)| (pattern.get_ref().as_str(), reason))
+    }
+
+    pub(crate) fn why_lacking(&self, kind: OpKind) -> Option<&str> {
+        self.lacking().find(|(pattern, _)| file::names_op(pattern, kind.name())).map(|(_, why)| why)
+    }
+
+    /// Each fused command with its pattern.
+    pub(crate) fn fused(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.file.fused.iter().map(|fused| (fused.command.as_str(), fused.pattern.get_ref().as_str()))
     }
 
     pub(crate) fn lacks(&self, kind: OpKind) -> bool {

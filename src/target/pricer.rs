@@ -38,6 +38,11 @@ impl Pricer<'_> {
         Labels::new(self, function, facts).carried
     }
 
+    /// Whether every value can be had in `role`, even a block argument.
+    pub fn is_computed(&self, role: Role) -> bool {
+        self.lowering.is_computed(role)
+    }
+
     /// The trips of a loop whose bounds are known only at run time.
     pub fn trip_count(&self) -> f64 {
         self.target.trip_count

@@ -8,13 +8,15 @@ use crate::facts::{self, Facts};
 use crate::ir::{Elem, Function, Op, OpKind, Type, VERSIONED};
 
 const OVER_CAPACITY: &str = "more local memory is live at once than the target has";
+const MISPLACED: &str = "an operand is a slice or has merged axes, and needs a buffer of its own to be aligned";
 
 /// Keeps the weight of a deep loop nest finite.
 const MOST_EXECUTIONS: f64 = 1e30;
 
 pub fn cost(pricer: &Pricer, function: &Function, itemize: bool) -> Cost {
     let facts = facts::analyze(function);
-    let Labels { nodes, sources, labels, .. } = Labels::new(pricer, function, &facts);
+    let Labels { nodes, sources, mut labels, .. } = Labels::new(pricer, function, &facts);
+    charge_copies(&nodes, &sources, &mut labels);
     let mut total = Total {
         pricer,
         function,
@@ -25,6 +27,7 @@ pub fn cost(pricer: &Pricer, function: &Function, itemize: bool) -> Cost {
         streamed: 0.0,
         itemize,
         held: vec![Held::default(); nodes.len()],
+        reported: None,
         cost: Cost::default(),
     };
     let cycles = total.op(0, 0, 1.0);
@@ -34,8 +37,37 @@ pub fn cost(pricer: &Pricer, function: &Function, itemize: bool) -> Cost {
     if cost.local_bytes > pricer.target.machine.capacity() {
         cost.problems.push(Finding::new(&function.op, OVER_CAPACITY));
     }
+    for (result, _) in pricer.lowering.misplaced_operands(function) {
+        if let Source::Result { node, .. } = sources[result.index()] {
+            cost.problems.extend(held[node].is_live.then(|| Finding::new(nodes[node].op, MISPLACED)));
+        }
+    }
     cost.legal = cost.problems.is_empty();
     cost
+}
+
+/// Adds the copy of each operand that an op overwrites although a later op, or a later iteration, reads it.
+fn charge_copies(nodes: &[Node], sources: &[Source], labels: &mut [Label]) {
+    if labels.iter().all(|label| label.cover.overwrites.is_none()) {
+        return;
+    }
+    let mut last_read = vec![0; sources.len()];
+    for Label { node, cover, .. } in labels.iter() {
+        let operands = nodes[*node].op.operands.iter().zip(&cover.operands);
+        operands.filter(|&(_, &role)| role == Role::DATA).for_each(|(value, _)| last_read[value.index()] = *node);
+    }
+    for Label { node, cover, .. } in labels {
+        let Some((operand, cycles)) = cover.overwrites else { continue };
+        let value = nodes[*node].op.operands[operand].index();
+        let (Source::Result { node: source, .. } | Source::Argument { node: source, .. }) = sources[value] else {
+            continue;
+        };
+        let around = std::iter::successors(Some(nodes[*node].parent), |&inner| Some(nodes[inner].parent));
+        let is_repeated = around.take_while(|&outer| outer > source).any(|outer| nodes[outer].op.kind.is_loop());
+        if is_repeated || last_read[value] > *node {
+            cover.cycles += cycles;
+        }
+    }
 }
 
 /// The local memory that an op holds.
@@ -58,6 +90,8 @@ struct Total<'a> {
     streamed: f64,
     itemize: bool,
     held: Vec<Held>,
+    /// The latest finding, with its node.
+    reported: Option<(usize, &'static str)>,
     cost: Cost,
 }
 
@@ -66,11 +100,16 @@ impl Total<'_> {
     fn op(&mut self, node: usize, depth: usize, executions: f64) -> f64 {
         let op = self.nodes[node].op;
         let share = op.results.first().and_then(|result| self.shares.get(result.index())).copied().unwrap_or(1.0);
-        let mut cycles = 0.0;
+        let (mut cycles, mut is_paid) = (0.0, false);
         while let Some(label) = self.labels.first().filter(|label| label.node == node) {
             self.labels = &self.labels[1..];
-            cycles += label.cover.cycles * share;
-            self.record(label, depth, executions * share);
+            let is_computed = self.pricer.is_computed(label.role);
+            if is_computed && std::mem::replace(&mut is_paid, true) {
+                self.report(label);
+            } else {
+                cycles += label.cover.cycles * share;
+                self.record(label, depth, executions * share);
+            }
         }
         let mut child = node + 1;
         for (index, region) in op.regions.iter().enumerate() {
@@ -104,7 +143,7 @@ impl Total<'_> {
     }
 
     fn record(&mut self, label: &Label, depth: usize, executions: f64) {
-        let (op, cover) = (self.nodes[label.node].op, &label.cover);
+        let cover = &label.cover;
         let held = &mut self.held[label.node];
         held.is_live = true;
         held.by_results = held.by_results.max(cover.local_bytes);
@@ -117,12 +156,18 @@ impl Total<'_> {
             Some(Access::Unstructured) => self.cost.accesses.unstructured += 1,
             Some(Access::Scalar) | None => {}
         }
-        if let Some(reason) = cover.forbidden {
-            let findings = if cover.is_hazard { &mut self.cost.warnings } else { &mut self.cost.problems };
-            findings.push(Finding::new(op, reason));
-        }
+        self.report(label);
         if self.itemize {
             self.list(label, depth, executions);
+        }
+    }
+
+    /// An op is reported once for each reason, in however many roles it has it.
+    fn report(&mut self, Label { node, cover, .. }: &Label) {
+        let Some(reason) = cover.forbidden else { return };
+        if self.reported.replace((*node, reason)) != Some((*node, reason)) {
+            let findings = if cover.is_hazard { &mut self.cost.warnings } else { &mut self.cost.problems };
+            findings.push(Finding::new(self.nodes[*node].op, reason));
         }
     }
 

@@ -1,0 +1,151 @@
+//! `tilesat cost`.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use serde::Serialize;
+
+use super::options::TargetOptions;
+use super::table::Table;
+use super::{Exit, terminal};
+use crate::Error;
+use crate::files::{Source, visible};
+use crate::target::{Accesses, Cost, Finding, Line};
+
+/// Show a kernel's modelled cost, and what the target cannot compile
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  tilesat cost kernel.ttir --target tx81 --listing
+  tilesat cost kernel.ttgir --target sunrise --set trip_count=64 --json
+
+The exit status is 0 for a kernel that is not legal too.")]
+pub struct Args {
+    /// MLIR text; `-` is standard input
+    #[arg(default_value = "-")]
+    file: PathBuf,
+    #[command(flatten)]
+    target: TargetOptions,
+    /// Print one JSON object instead
+    #[arg(long)]
+    json: bool,
+    /// Show each op's instructions and cycles
+    #[arg(long)]
+    listing: bool,
+}
+
+#[derive(Serialize)]
+struct Report<'a> {
+    schema: u32,
+    target: &'a str,
+    cost: u64,
+    legal: bool,
+    local_bytes: u64,
+    accesses: Accesses,
+    instructions: &'a BTreeMap<String, u64>,
+    illegal: Vec<Remark>,
+    hazards: Vec<Remark>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    listing: Option<Vec<Entry<'a>>>,
+}
+
+#[derive(Serialize)]
+struct Remark {
+    line: u32,
+    op: &'static str,
+    reason: &'static str,
+}
+
+#[derive(Serialize)]
+struct Entry<'a> {
+    line: u32,
+    op: &'a str,
+    role: &'a str,
+    cycles: f64,
+    executions: f64,
+    instructions: BTreeMap<&'a str, u64>,
+}
+
+pub fn run(args: Args) -> Result<Exit, Error> {
+    let target = args.target.load()?;
+    let source = Source::read(&args.file)?;
+    let cost = target.itemize_module(&source.parse()?);
+    for (findings, verdict) in [(&cost.problems, "does not compile"), (&cost.warnings, "hazard")] {
+        for finding in findings {
+            let mut diagnostic = finding.diagnostic();
+            let why = target.why_lacking(finding.kind).map_or_else(String::new, |why| format!(" ({})", visible(why)));
+            diagnostic.message = format!("{verdict}: {}{why}", diagnostic.message);
+            terminal::diagnose(diagnostic.warning(&source.name, &source.text));
+        }
+    }
+    terminal::print(match (args.json, args.listing) {
+        (true, listed) => json(target.name(), &cost, listed)?,
+        (false, true) => listing(&cost) + "\n" + &summary(target.name(), &cost),
+        (false, false) => summary(target.name(), &cost),
+    })?;
+    Ok(Exit::Success)
+}
+
+fn json(target: &str, cost: &Cost, is_listed: bool) -> Result<String, Error> {
+    let remark = |found: &Finding| Remark { line: found.position.line, op: found.kind.name(), reason: found.reason };
+    let report = Report {
+        schema: 1,
+        target,
+        cost: cost.cycles,
+        legal: cost.legal,
+        local_bytes: cost.local_bytes,
+        accesses: cost.accesses,
+        instructions: &cost.instructions,
+        illegal: cost.problems.iter().map(remark).collect(),
+        hazards: cost.warnings.iter().map(remark).collect(),
+        listing: is_listed.then(|| cost.listing.iter().map(entry).collect()),
+    };
+    Ok(serde_json::to_string_pretty(&report).map_err(Error::new)? + "\n")
+}
+
+fn entry(line: &Line) -> Entry<'_> {
+    Entry {
+        line: line.position.line,
+        op: &line.op,
+        role: line.role.as_deref().unwrap_or("data"),
+        cycles: line.cycles,
+        executions: line.executions,
+        instructions: line.instructions.iter().map(|(name, count)| (name.as_str(), *count)).collect(),
+    }
+}
+
+fn counted<'a>(instructions: impl Iterator<Item = (&'a String, &'a u64)>) -> String {
+    let one = |(name, &count): (&String, &u64)| if count == 1 { name.clone() } else { format!("{name} x{count}") };
+    instructions.map(one).collect::<Vec<_>>().join(", ")
+}
+
+fn summary(target: &str, cost: &Cost) -> String {
+    let Accesses { structured, unstructured } = cost.accesses;
+    let mut table = Table::default();
+    table.row(["target", target]);
+    table.row(["cost", &format!("{} modelled cycles for one program", cost.cycles)]);
+    table.row(["legal", &if cost.legal { "yes".into() } else { format!("no: {} problem(s)", cost.problems.len()) }]);
+    table.row(["hazards", &cost.warnings.len().to_string()]);
+    table.row(["local memory", &format!("{} bytes", cost.local_bytes)]);
+    table.row(["accesses", &format!("{structured} structured, {unstructured} unstructured")]);
+    table.row(["instructions", &counted(cost.instructions.iter())]);
+    table.to_string()
+}
+
+fn listing(cost: &Cost) -> String {
+    let mut table = Table::right_aligned(4);
+    table.row(["line", "cycles", "times", "share", "op", "type", "becomes"]);
+    for line in &cost.listing {
+        let instructions = counted(line.instructions.iter().map(|(name, count)| (name, count)));
+        let role = line.role.as_ref().map(|role| format!("({role}) ")).unwrap_or_default();
+        table.row([
+            &line.position.line.to_string(),
+            &format!("{:.0}", line.cycles),
+            &format!("{:.0}", line.executions),
+            &format!("{:.0}%", 100.0 * line.cycles * line.executions / cost.cycles.max(1) as f64),
+            &("  ".repeat(line.depth.saturating_sub(1)) + &line.op),
+            &line.ty,
+            &(role + &instructions),
+        ]);
+    }
+    table.to_string()
+}

@@ -1,0 +1,85 @@
+//! `tilesat targets list` and `tilesat targets show`.
+
+use super::options::Overrides;
+use super::table::Table;
+use super::{Exit, terminal};
+use crate::{Error, Target};
+
+/// List the built-in targets, or show one's costs and primitives
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  tilesat targets list
+  tilesat targets show tx81
+  tilesat targets show tx81 --toml > my-chip.toml")]
+pub struct Args {
+    #[command(subcommand)]
+    action: Action,
+}
+
+#[derive(clap::Subcommand)]
+enum Action {
+    /// List the built-in targets
+    List,
+    /// Show a target's options, numbers and primitives
+    Show {
+        /// A built-in target, or the path of a target file
+        #[arg(value_name = "T")]
+        target: String,
+        #[command(flatten)]
+        overrides: Overrides,
+        /// Print a built-in target's file, as a start for one of your own
+        #[arg(long, conflicts_with = "assignments")]
+        toml: bool,
+    },
+}
+
+pub fn run(args: Args) -> Result<Exit, Error> {
+    terminal::print(match args.action {
+        Action::List => list()?,
+        Action::Show { target, overrides, toml: false } => show(&overrides.load(&target)?),
+        Action::Show { target, .. } => {
+            Target::builtin(&target).map(|_| Target::builtin_text(&target))?.unwrap_or_default().into()
+        }
+    })?;
+    Ok(Exit::Success)
+}
+
+fn list() -> Result<String, Error> {
+    let mut table = Table::default();
+    for name in Target::builtin_names() {
+        let target = Target::builtin(name)?;
+        table.row([name, target.machine_kind(), target.description()]);
+    }
+    Ok(table.to_string())
+}
+
+fn table<const N: usize>(header: [&str; N], rows: impl IntoIterator<Item = [String; N]>) -> String {
+    let mut table = Table::default();
+    table.row(header);
+    let count = rows.into_iter().map(|row| table.row(row.each_ref().map(String::as_str))).count();
+    if count == 0 { String::new() } else { format!("\n{table}") }
+}
+
+fn show(target: &Target) -> String {
+    let mut head = Table::default();
+    head.row(["target", target.name()]);
+    head.row(["description", target.description()]);
+    head.row(["machine", target.machine_kind()]);
+    head.row(["features", &target.features().join(", ")]);
+    let options = target.options().map(|(key, value)| [key.into(), value.to_string()]);
+    let numbers =
+        target.numbers().map(|(key, it)| [key.into(), it.value.to_string(), it.basis.clone(), it.note.clone()]);
+    let fused = target
+        .fused()
+        .map(|(command, pattern)| [command.into(), pattern.split_whitespace().collect::<Vec<_>>().join(" ")]);
+    let primitives = target.primitives().iter().map(|it| [it.name.clone(), it.status.word().into(), it.limits.clone()]);
+    [
+        head.to_string(),
+        table(["option", "value"], options),
+        table(["number", "value", "basis", "note"], numbers),
+        table(["fused command", "pattern"], fused),
+        table(["lacks", "why"], target.lacking().map(|(ops, why)| [ops.into(), why.into()])),
+        table(["primitive", "status", "known limits"], primitives),
+    ]
+    .concat()
+}

@@ -1,0 +1,131 @@
+//! The addresses that pointer analysis turns into a base and strides. They cost only their scalar arithmetic.
+
+use super::bill::Offers;
+use super::roles::{ADDRESS, BASE, FACTOR, OFFSET, ROW_OFFSET, WRAPPED_ADDRESS, WRAPPED_BASE, WRAPPED_OFFSET};
+use crate::facts::{Operand, Step};
+use crate::ir::OpKind;
+use crate::target::Role;
+
+const WRAPS_ONCE: &str = "a remainder in an address is compiled as if it wrapped at most once, and no more";
+
+pub fn offer(offers: &mut Offers, role: Role) {
+    let view = offers.view;
+    if !view.ty.is_tensor() {
+        return;
+    }
+    match role {
+        FACTOR => factor(offers),
+        OFFSET | ROW_OFFSET => offset(offers, role),
+        WRAPPED_OFFSET if view.ty.rank() <= 2 => wrapped_offset(offers),
+        ADDRESS => address(offers),
+        WRAPPED_ADDRESS if view.ty.rank() <= 2 => wrapped_address(offers),
+        BASE => base(offers, &[ADDRESS, BASE]),
+        WRAPPED_BASE if view.kind != OpKind::Splat => base(offers, &[WRAPPED_ADDRESS, WRAPPED_BASE]),
+        _ => {}
+    }
+}
+
+/// Whether a remainder may be in it.
+pub fn may_wrap(value: Operand) -> bool {
+    value.ty.rank() <= 2 && value.facts.steps.contains(&Step::Irregular)
+}
+
+fn factor(offers: &mut Offers) {
+    match offers.view.kind {
+        OpKind::Splat => offers.free(&[]),
+        OpKind::Constant if offers.view.attrs.splat_value().is_some() => offers.free(&[]),
+        OpKind::Broadcast | OpKind::ExpandDims => offers.free(&[FACTOR]),
+        OpKind::Addi | OpKind::Muli | OpKind::Extsi => offers.scalar(&[FACTOR, FACTOR]),
+        _ => {}
+    }
+}
+
+fn offset(offers: &mut Offers, role: Role) {
+    let view = offers.view;
+    match view.kind {
+        OpKind::Splat | OpKind::Constant if role == OFFSET => factor(offers),
+        OpKind::MakeRange if role == OFFSET => offers.free(&[]),
+        OpKind::ExpandDims if view.attrs.int("axis") == Some(0) => offers.free(&[OFFSET]),
+        OpKind::Broadcast | OpKind::ExpandDims => offers.free(&[role]),
+        OpKind::Addi | OpKind::Extsi => offers.scalar(&[role, role]),
+        OpKind::Muli => product(offers, role),
+        _ => {}
+    }
+}
+
+fn product(offers: &mut Offers, role: Role) {
+    // The compiler turns a sum with a product by -1 into a difference before it looks.
+    if offers.view.operands.iter().any(|operand| operand.facts.int() == Some(-1)) {
+        return;
+    }
+    for (side, roles) in [(1, [role, FACTOR]), (0, [FACTOR, role])] {
+        if offers.is_uniform(side) {
+            offers.scalar(&roles);
+        }
+    }
+}
+
+/// The roles in which `other` can be added to `wrapped`: it must add nothing along the axis of the remainder, and a
+/// scalar counts as added along the first.
+fn addends(wrapped: Operand, other: Operand) -> &'static [Role] {
+    let axis = wrapped.facts.steps.iter().position(|&step| step == Step::Irregular);
+    match axis.filter(|&axis| wrapped.ty.rank() == 2 && other.facts.steps[axis] == Step::UNIFORM) {
+        Some(0) => &[ROW_OFFSET, FACTOR],
+        Some(_) => &[OFFSET],
+        None => &[],
+    }
+}
+
+fn wrapped_offset(offers: &mut Offers) {
+    let view = offers.view;
+    match (view.kind, view.operands) {
+        (OpKind::Remsi, [_, divisor])
+            if divisor.facts.is_uniform() && view.ty.shape().iter().filter(|&&size| size > 1).count() <= 1 =>
+        {
+            offers.offer(&[OFFSET, FACTOR], |bill| {
+                bill.scalar(OpKind::Remsi, 1);
+                if divisor.facts.range.lo < view.ty.lanes() as i64 {
+                    bill.hazard(WRAPS_ONCE);
+                }
+            });
+        }
+        (OpKind::Broadcast | OpKind::ExpandDims, _) => offers.free(&[WRAPPED_OFFSET]),
+        (OpKind::Extsi, _) => offers.scalar(&[WRAPPED_OFFSET]),
+        (OpKind::Muli, _) => product(offers, WRAPPED_OFFSET),
+        (OpKind::Addi, &[a, b]) => {
+            addends(a, b).iter().for_each(|&role| offers.scalar(&[WRAPPED_OFFSET, role]));
+            addends(b, a).iter().for_each(|&role| offers.scalar(&[role, WRAPPED_OFFSET]));
+        }
+        _ => {}
+    }
+}
+
+fn address(offers: &mut Offers) {
+    match (offers.view.kind, offers.view.operands) {
+        // Adding zero is folded away, which leaves the base.
+        (OpKind::AddPtr, [_, offset]) if offset.facts.int() == Some(0) => offers.scalar(&[ADDRESS, OFFSET]),
+        (OpKind::AddPtr, _) => [BASE, ADDRESS].into_iter().for_each(|base| offers.scalar(&[base, OFFSET])),
+        (OpKind::Bitcast, _) => offers.free(&[ADDRESS]),
+        _ => {}
+    }
+}
+
+fn wrapped_address(offers: &mut Offers) {
+    let (OpKind::AddPtr, &[base, offset]) = (offers.view.kind, offers.view.operands) else { return };
+    if may_wrap(offset) && (base.facts.is_uniform() || !addends(offset, base).is_empty()) {
+        [BASE, ADDRESS].into_iter().for_each(|base| offers.scalar(&[base, WRAPPED_OFFSET]));
+    }
+    for &role in addends(base, offset) {
+        [WRAPPED_BASE, WRAPPED_ADDRESS].into_iter().for_each(|base| offers.scalar(&[base, role]));
+    }
+}
+
+fn base(offers: &mut Offers, sources: &[Role]) {
+    match offers.view.kind {
+        OpKind::Splat => offers.free(&[]),
+        OpKind::Broadcast | OpKind::ExpandDims => sources.iter().for_each(|&source| offers.free(&[source])),
+        // Adding zero is folded away.
+        OpKind::AddPtr if offers.view.operands[1].facts.int() == Some(0) => offers.scalar(&[sources[1], OFFSET]),
+        _ => {}
+    }
+}

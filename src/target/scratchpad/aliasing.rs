@@ -1,0 +1,111 @@
+//! Which buffer a tensor ends up in. Many ops compute in place, so this is no property of one op.
+
+use super::Scratchpad;
+use super::bill::{Bill, size_of, stored};
+use super::reduce::{native_command, reblock};
+use super::shape::{lanes_of, merges};
+use crate::facts;
+use crate::ir::{Definitions, Function, Op, OpKind, Signature, Value};
+
+/// What each iteration of a loop adds to the price of its ops: a tensor that is not updated in place is copied back
+/// into its buffer, and an accumulator stays in channel blocks.
+pub fn carrying_cycles(machine: &Scratchpad, op: &Op, function: &Function) -> f64 {
+    let Some((body, end)) = op.body(0).and_then(|body| Some((body, body.ops.last()?))) else { return 0.0 };
+    let carried = |(&argument, &yielded): (&Value, &Value)| {
+        let ty = function.values.ty(argument);
+        if !ty.is_tensor() || !ty.elem().is_some_and(|elem| elem.is_float()) || argument == yielded {
+            return 0.0;
+        }
+        match body.ops.iter().rfind(|op| op.results.contains(&yielded)) {
+            Some(dot) if dot.kind == OpKind::Dot && dot.operands[2] == argument => {
+                -2.0 * Bill::cycles_of(machine, |bill| reblock(bill, ty))
+            }
+            Some(update) if update.kind == OpKind::For || in_place_of(machine, update, function) == Some(argument) => {
+                0.0
+            }
+            _ => Bill::cycles_of(machine, |bill| bill.copy(size_of(ty), 1)),
+        }
+    };
+    body.args[1..].iter().zip(&end.operands).map(carried).sum()
+}
+
+/// The operand in whose buffer the result of `op` may lie.
+fn in_place_of(machine: &Scratchpad, op: &Op, function: &Function) -> Option<Value> {
+    use OpKind::*;
+    let symbol = op.attrs.str("symbol").filter(|_| op.kind == ExternElementwise);
+    let kind = symbol.and_then(|symbol| machine.calls.get(symbol).copied()).unwrap_or(op.kind);
+    match (kind, kind.signature()) {
+        (ExpandDims | Reshape | InsertTile | DsaInsertSlice, _) => op.operands.first().copied(),
+        (Insert | InsertSlice, _) => op.operands.get(1).copied(),
+        (Divf | PreciseDivf | Remf | Powf | Maxnumf | Minnumf, _) => None,
+        (_, Some(Signature::Same(..) | Signature::Call)) => {
+            let ty = function.values.ty(*op.results.first()?);
+            op.operands.first().copied().filter(|&first| function.values.ty(first) == ty)
+        }
+        _ => None,
+    }
+}
+
+/// The operands of dots and reduces that lie in a part of a buffer, or in one whose axes were merged. The compiler
+/// cannot align those, and crashes. Each is given as the op's first result and the operand's place.
+pub fn misplaced_operands(machine: &Scratchpad, function: &Function) -> Vec<(Value, usize)> {
+    let mut read_in_place = Vec::new();
+    function.op.walk(&mut |op| {
+        let operands = match op.kind {
+            OpKind::Dot => 2,
+            OpKind::Reduce
+                if native_command(facts::combiner(op), stored(function.values.ty(op.operands[0]))).is_some() =>
+            {
+                1
+            }
+            _ => 0,
+        };
+        for (place, &operand) in op.operands.iter().enumerate().take(operands) {
+            let shape = function.values.ty(operand).shape();
+            let after_axis = op.attrs.int("axis").and_then(|axis| shape.get(axis as usize + 1..));
+            let row = after_axis.filter(|rest| !rest.is_empty()).unwrap_or(&shape[shape.len().saturating_sub(1)..]);
+            // Any other operand is copied into channel blocks.
+            if (4..=machine.numbers.block_lanes).contains(&lanes_of(row)) {
+                read_in_place.push((op, place, operand));
+            }
+        }
+    });
+    if read_in_place.is_empty() {
+        return Vec::new();
+    }
+    let mut origins =
+        Origins { machine, function, definitions: function.definitions(), is_view: vec![false; function.values.len()] };
+    function.op.walk(&mut |op| origins.follow(op));
+    read_in_place.retain(|&(_, _, operand)| origins.is_view[operand.index()]);
+    read_in_place.into_iter().map(|(op, place, _)| (op.results[0], place)).collect()
+}
+
+struct Origins<'a> {
+    machine: &'a Scratchpad,
+    function: &'a Function,
+    definitions: Definitions<'a>,
+    /// By value: whether it may lie in such a view.
+    is_view: Vec<bool>,
+}
+
+impl Origins<'_> {
+    fn follow(&mut self, op: &Op) {
+        let values = &self.function.values;
+        let Some(&result) = op.results.first() else { return };
+        self.is_view[result.index()] = match op.kind {
+            OpKind::For => {
+                let arguments = op.body(0).map_or(&[][..], |body| &body.args[1..]);
+                for ((initial, argument), result) in op.operands[3..].iter().zip(arguments).zip(&op.results) {
+                    self.is_view[argument.index()] = self.is_view[initial.index()];
+                    self.is_view[result.index()] = self.is_view[initial.index()];
+                }
+                return;
+            }
+            OpKind::ExtractSlice | OpKind::DsaExtractSlice | OpKind::ExtractTile | OpKind::Split => true,
+            OpKind::Reshape if merges(values.ty(op.operands[0]).shape(), values.ty(result).shape()) => {
+                self.definitions.op(op.operands[0]).is_none_or(|source| source.kind != OpKind::Splat)
+            }
+            _ => in_place_of(self.machine, op, self.function).is_some_and(|source| self.is_view[source.index()]),
+        };
+    }
+}

@@ -1,0 +1,251 @@
+//! Elementwise ops. None is fused with its neighbours, unless they spell one of the target's patterns.
+
+use super::bill::{Bill, Offers, bytes, size_of, stored};
+use super::roles::{BOUND, SCALAR, SPLAT};
+use super::{casts, fused, integer};
+use crate::facts::OpView;
+use crate::ir::{Elem, FloatPredicate, OpKind, Signature};
+use crate::target::Role;
+
+const NO_SUCH_CALL: &str = "the target's compiler does not know this library function";
+const SCALAR_CONDITION: &str = "a select of tensors by a scalar condition cannot be given a buffer";
+const NO_SUCH_COMPARE: &str = "there is no command for this predicate";
+const BYTE_FLOATS: &str = "there is no arithmetic on 8-bit floats";
+
+/// Booleans are packed, so shorter compares are left to the scalar core.
+pub const LEAST_COMPARED: u64 = 8;
+
+/// Values that are the same in every lane, in the spellings that each kind of consumer sees through.
+pub fn offer_uniform(offers: &mut Offers, role: Role) {
+    use OpKind::*;
+    let view = offers.view;
+    match (role, view.kind) {
+        (_, Splat) => offers.free(&[]),
+        (_, Constant) if view.attrs.splat_value().is_some() => offers.free(&[]),
+        (_, Broadcast | ExpandDims | Reshape) if role != BOUND || view.kind != Reshape => {
+            offers.free(&[if role == BOUND { BOUND } else { SPLAT }]);
+        }
+        _ if !view.ty.is_tensor() => {}
+        (SPLAT, Sitofp | Truncf) | (BOUND, Extsi) => offers.scalar(&[role]),
+        (SCALAR, Addf | Subf | Mulf | Addi | Subi | Muli) => offers.scalar(&[SCALAR, SCALAR]),
+        (SCALAR, kind)
+            if kind.is_elementwise() && view.operands.len() == 1 && offers.machine.meaning(view).is_some() =>
+        {
+            offers.scalar(&[SCALAR]);
+        }
+        _ => {}
+    }
+}
+
+pub fn offer(offers: &mut Offers) {
+    let view = offers.view;
+    let Some(kind) = offers.machine.meaning(view) else {
+        return offers.offer(&[], |bill| {
+            on_scalar_core(bill, view, view.kind);
+            bill.illegal(NO_SUCH_CALL);
+        });
+    };
+    if !view.ty.is_tensor() {
+        return offers.offer(&[], |bill| bill.scalar(kind, 1));
+    }
+    fused::offer(offers, Role::DATA);
+    let operand = view.operands.first().map_or(Elem::I32, |operand| stored(operand.ty));
+    match kind.signature() {
+        _ if kind == OpKind::Select => select(offers),
+        Some(Signature::Cast(..)) => casts::offer(offers),
+        Some(Signature::Call) => offers.offer(&[], |bill| on_scalar_core(bill, view, kind)),
+        _ if operand.is_int() => integer::offer(offers),
+        _ if operand.bits() == 64 => offers.offer(&[], |bill| on_scalar_core(bill, view, kind)),
+        _ => float(offers, kind, operand),
+    }
+}
+
+pub fn on_scalar_core(bill: &mut Bill, view: &OpView, kind: OpKind) {
+    if view.ty.is_tensor() {
+        bill.lane_loop(view.ty.lanes(), view.operands.len() + 1, Some(kind));
+        bill.holds(view.ty);
+    } else {
+        bill.scalar(kind, 1);
+    }
+}
+
+/// An add, subtract or multiply, where the operands marked so are scalars.
+pub fn arithmetic(bill: &mut Bill, stem: &str, scalars: [bool; 2], size: u64) {
+    let rate = bill.machine.numbers.vector_bytes_per_cycle;
+    match scalars {
+        [true, true] => bill.command("memset", size),
+        [false, false] => bill.command_at(&[stem, "vv"], size, rate),
+        _ => bill.command_at(&[stem, "vs"], size, rate),
+    }
+    if stem == "sub" && scalars == [true, false] {
+        bill.command("negvv", size);
+    }
+}
+
+pub fn quotient(bill: &mut Bill, dividend_is_scalar: bool, size: u64) {
+    bill.slow_command("recipvv", size);
+    bill.command(if dividend_is_scalar { "mulvs" } else { "mulvv" }, size);
+}
+
+pub fn rounding(bill: &mut Bill, size: u64) {
+    bill.commands(&["fp32_int32", "int32_fp32"], size);
+}
+
+pub fn remainder(bill: &mut Bill, size: u64) {
+    quotient(bill, false, size);
+    rounding(bill, size);
+    bill.commands(&["mulvv", "subvv"], size);
+}
+
+fn float(offers: &mut Offers, kind: OpKind, elem: Elem) {
+    let view = offers.view;
+    let size = bytes(elem, view.ty.lanes());
+    let stem = match kind {
+        OpKind::Addf => "add",
+        OpKind::Subf => "sub",
+        OpKind::Mulf => "mul",
+        _ => "",
+    };
+    let reciprocal = offers.machine.numbers.divides_by_reciprocal();
+    if !stem.is_empty() {
+        for scalars in [[true, true], [false, true], [true, false]] {
+            if (0..2).all(|side| !scalars[side] || offers.is_uniform(side)) {
+                let roles = scalars.map(|is_scalar| if is_scalar { SCALAR } else { Role::DATA });
+                offers.offer(&roles, |bill| with_scalars(bill, view, stem, scalars));
+            }
+        }
+    } else if matches!(kind, OpKind::Divf | OpKind::PreciseDivf)
+        && reciprocal
+        && offers.is_uniform(0)
+        && !offers.is_uniform(1)
+    {
+        offers.offer(&[SCALAR], |bill| {
+            quotient(bill, true, size);
+            bill.holds(view.ty);
+        });
+    }
+    offers.offer(&[], |bill| {
+        match kind {
+            _ if !stem.is_empty() => arithmetic(bill, stem, [false; 2], size),
+            OpKind::Divf | OpKind::PreciseDivf if reciprocal => quotient(bill, false, size),
+            OpKind::Remf if reciprocal => remainder(bill, size),
+            OpKind::Powf if reciprocal => power(bill, view.ty.lanes(), size),
+            _ => other_float(bill, view, kind, size),
+        }
+        bill.holds(view.ty);
+        if elem.bits() == 8 {
+            bill.illegal(BYTE_FLOATS);
+        }
+    });
+}
+
+/// The result goes to the buffer of the first operand, so that is filled even if it is a scalar.
+fn with_scalars(bill: &mut Bill, view: &OpView, stem: &str, scalars: [bool; 2]) {
+    let size = size_of(view.ty);
+    let is_swapped = stem != "sub" && view.operands[0].facts.constant.is_some();
+    match scalars {
+        [false, _] => bill.overwrites(0, size),
+        [true, false] if is_swapped => bill.overwrites(1, size),
+        [true, _] => bill.command("memset", size),
+    }
+    arithmetic(bill, stem, scalars, size);
+    bill.holds(view.ty);
+}
+
+fn other_float(bill: &mut Bill, view: &OpView, kind: OpKind, size: u64) {
+    use OpKind::*;
+    let machine = bill.machine;
+    match (kind, &machine.commands[kind as usize]) {
+        (Negf | Absf | Maximumf | Minimumf, Some(command)) => bill.command(command, size),
+        (_, Some(command)) => bill.slow_command(command, size),
+        (Maxnumf, _) => ignoring_nan(bill, "maxvv", size),
+        (Minnumf, _) => ignoring_nan(bill, "minvv", size),
+        (Clampf, _) if propagates_nan(view) => bill.commands(&["maxvv", "minvv"], size),
+        (Clampf, _) => ["maxvv", "minvv"].into_iter().for_each(|command| ignoring_nan(bill, command, size)),
+        (Fma, _) => bill.commands(&["mulvv", "addvv"], size),
+        (Floor | Ceil | Trunc | Round, _) => rounding(bill, size),
+        (Cmpf, _) if view.ty.lanes() >= LEAST_COMPARED => {
+            let command = FloatPredicate::of(view.attrs).and_then(|predicate| relation(&predicate.word()[1..]));
+            bill.command(command.unwrap_or("boolunequalvv"), size);
+            if command.is_none() {
+                bill.illegal(NO_SUCH_COMPARE);
+            }
+        }
+        _ => on_scalar_core(bill, view, kind),
+    }
+}
+
+fn propagates_nan(view: &OpView) -> bool {
+    view.attrs.int("propagateNan").is_some_and(|mode| mode != 0)
+}
+
+/// The command for a predicate, given without its letter for signedness or order.
+pub fn relation(predicate: &str) -> Option<&'static str> {
+    Some(match predicate {
+        "eq" => "boolequalvv",
+        "ne" => "boolunequalvv",
+        "lt" => "boollessthenvv",
+        "le" => "boollessequalvv",
+        "gt" => "boolgreatervv",
+        "ge" => "boolgreatrequalvv",
+        _ => return None,
+    })
+}
+
+fn ignoring_nan(bill: &mut Bill, command: &str, size: u64) {
+    bill.copy(size, 1);
+    bill.commands(&["unequalvv", "mask_move", "unequalvv", "equalvs", command, "mask_move"], size);
+}
+
+/// `exp2(y * log2 x)`, and the cases of a negative base.
+fn power(bill: &mut Bill, lanes: u64, size: u64) {
+    bill.slow_command("log2", size);
+    bill.slow_command("pow2", size);
+    rounding(bill, size);
+    remainder(bill, size);
+    bill.commands(&["lessthenvs", "equalvv", "equalvs", "absvv", "negvv", "mulvv", "boolandvv", "boolandvv"], size);
+    (0..4).for_each(|_| bill.command("mask_move", size));
+    (0..3).for_each(|_| bill.command("memset", size));
+    (0..4).for_each(|_| bill.lane_loop(lanes, 2, None));
+}
+
+fn select(offers: &mut Offers) {
+    let view = offers.view;
+    let (elem, lanes) = (stored(view.ty), view.ty.lanes());
+    let lower = |bill: &mut Bill, fills: bool| {
+        let size = bytes(elem, lanes);
+        let as_floats = |bill: &mut Bill, size: u64| {
+            if fills {
+                bill.command("memset", size)
+            } else {
+                bill.copy(size, 1)
+            }
+            bill.commands(&["bit2fp", "mask_move"], size);
+        };
+        match elem {
+            _ if elem.bits() == 64 => on_scalar_core(bill, view, OpKind::Select),
+            Elem::I1 => {
+                bill.fill(elem, lanes);
+                bill.commands(&["boolandvv", "boolxorvv", "boolandvv", "boolorvv"], size);
+            }
+            Elem::I8 => {
+                bill.commands(&["int8_fp32", "int8_fp32", "fp32_int8"], size.saturating_mul(4));
+                as_floats(bill, size.saturating_mul(4));
+            }
+            Elem::Float(_) => as_floats(bill, size),
+            _ => {
+                as_floats(bill, size);
+                // Each operand and the result is reinterpreted by the scalar core.
+                (0..3).for_each(|_| bill.lane_loop(lanes, 2, None));
+            }
+        }
+        bill.holds(view.ty);
+        if !view.operands[0].ty.is_tensor() {
+            bill.illegal(SCALAR_CONDITION);
+        }
+    };
+    if elem.is_float() && elem.bits() < 64 && offers.is_uniform(2) {
+        offers.offer(&[Role::DATA, Role::DATA, SPLAT], |bill| lower(bill, true));
+    }
+    offers.offer(&[], |bill| lower(bill, false));
+}

@@ -1,0 +1,65 @@
+//! The masks that mask analysis turns into the extents of a DMA.
+
+use super::bill::Offers;
+use super::roles::{BOUND, MASK, RAMP};
+use crate::ir::{IntPredicate, OpKind};
+use crate::target::Role;
+
+const ASSUMED_TRUE: &str = "a mask `x >= 0` is taken to be always true";
+const SPLAT_IGNORED: &str = "a splat of a scalar condition in a mask is taken to be always true";
+const READ_AS_SIGNED: &str = "an unsigned compare in a mask is compiled as a signed one";
+const NO_BOUND: &str = "mask analysis crashes on `x < y` unless `y` is a scalar";
+
+/// A clamp of the bound, and a subtraction.
+const OPS_PER_EXTENT: u64 = 3;
+
+pub fn offer(offers: &mut Offers, role: Role) {
+    let view = offers.view;
+    match (role, view.kind) {
+        _ if !view.ty.is_tensor() => {}
+        (_, OpKind::Broadcast | OpKind::ExpandDims) => offers.free(&[role]),
+        // A range of one is folded to a constant.
+        (RAMP, OpKind::MakeRange) if view.ty.lanes() > 1 => offers.free(&[]),
+        (RAMP, OpKind::Extsi) => offers.scalar(&[RAMP]),
+        (RAMP, OpKind::Addi) => {
+            for (side, roles) in [(1, [RAMP, BOUND]), (0, [BOUND, RAMP])] {
+                if offers.is_uniform(side) {
+                    offers.scalar(&roles);
+                }
+            }
+        }
+        (MASK, OpKind::Constant) if view.attrs.splat_value().is_some() => offers.free(&[]),
+        (MASK, OpKind::Splat) => offers.offer(&[], |bill| {
+            if view.operands[0].facts.constant.is_none() {
+                bill.hazard(SPLAT_IGNORED);
+            }
+        }),
+        (MASK, OpKind::Andi) => offers.scalar(&[MASK, MASK]),
+        (MASK, OpKind::Cmpi) => compare(offers),
+        _ => {}
+    }
+}
+
+fn compare(offers: &mut Offers) {
+    use IntPredicate::{Sge, Slt, Ult};
+    let view = offers.view;
+    let (left, right) = (view.operands[0].facts, view.operands[1].facts);
+    let Some(predicate @ (Slt | Ult | Sge)) = IntPredicate::of(view.attrs) else { return };
+    let long_axes = view.ty.shape().iter().filter(|&&size| size != 1).count();
+    if long_axes > 1 || predicate == Sge && right.int() != Some(0) {
+        return;
+    }
+    if right.is_uniform() {
+        offers.offer(&[if long_axes == 0 { BOUND } else { RAMP }, BOUND], |bill| {
+            bill.scalar(OpKind::Cmpi, OPS_PER_EXTENT);
+            match predicate {
+                Sge if left.range.lo < 0 && long_axes == 1 => bill.hazard(ASSUMED_TRUE),
+                Ult if left.range.lo < 0 || right.range.lo < 0 => bill.hazard(READ_AS_SIGNED),
+                _ => {}
+            }
+        });
+    } else if left.constant.is_none() {
+        // A constant is moved to the right, which changes the predicate.
+        offers.offer(&[if left.is_uniform() { BOUND } else { RAMP }, RAMP], |bill| bill.illegal(NO_BOUND));
+    }
+}

@@ -1,0 +1,212 @@
+//! Loads, stores and atomics, and the ops on explicit buffers.
+
+use super::address::may_wrap;
+use super::bill::{Bill, Offers, bytes, size_of, stored};
+use super::roles::{ADDRESS, MASK, SPARSE_VIEW, SPLAT, VIEW, WRAPPED_ADDRESS};
+use crate::facts::{OpView, Operand, Step};
+use crate::ir::{Elem, OpKind, Type};
+use crate::target::{Access, Role};
+
+const DATA: Role = Role::DATA;
+
+const MASK_DROPPED: &str = "the mask of a scalar load or store is dropped";
+const OTHER_NOT_SPLAT: &str = "the `other` of a load must be a splat";
+const WRAPS_IN_ONE_AXIS: &str = "a remainder in a one-dimensional address crashes the compiler";
+const WRAPPED_WRITE: &str = "a write through an address with a remainder cannot be lowered";
+const ATOMIC_EXTENT: &str = "an atomic cannot be shortened by a mask at run time";
+const PACKED_BOOLEANS: &str = "a DMA cannot move `i1` elements";
+
+/// One load, store or atomic.
+#[derive(Clone, Copy)]
+struct Transfer<'a> {
+    view: &'a OpView<'a>,
+    pointer: Operand<'a>,
+    /// Unless it is known to be true.
+    mask: Option<Operand<'a>>,
+}
+
+impl Transfer<'_> {
+    fn is_atomic(&self) -> bool {
+        matches!(self.view.kind, OpKind::AtomicRmw | OpKind::AtomicCas)
+    }
+
+    fn directions(&self) -> &'static [&'static str] {
+        match self.view.kind {
+            OpKind::Load => &["rdma"],
+            OpKind::Store => &["wdma"],
+            _ => &["rdma", "wdma"],
+        }
+    }
+
+    /// The roles of the operands, where `value` is a load's `other` or what is written.
+    fn roles(&self, pointer: Role, mask: Role, value: Role) -> [Role; 3] {
+        match self.view.kind {
+            OpKind::Load => [pointer, mask, value],
+            OpKind::AtomicCas => [pointer, DATA, DATA],
+            _ => [pointer, value, mask],
+        }
+    }
+}
+
+pub fn offer_access(offers: &mut Offers) {
+    let view = offers.view;
+    let mask = match view.kind {
+        OpKind::Load => view.operands.get(1),
+        OpKind::AtomicCas => None,
+        _ => view.operands.get(2),
+    };
+    let mask = mask.copied().filter(|mask| mask.facts.constant != Some(1));
+    let transfer = Transfer { view, pointer: view.operands[0], mask };
+    if !view.ty.is_tensor() {
+        return offers.offer(&[], |bill| scalar(bill, transfer));
+    }
+    if !transfer.pointer.ty.is_tensor() {
+        // A block pointer.
+        return offers.offer(&[], |bill| structured(bill, transfer, DATA));
+    }
+    let values: &[Role] = match view.kind {
+        OpKind::Load => &[SPLAT],
+        OpKind::Store => &[VIEW, SPARSE_VIEW, DATA],
+        _ => &[DATA],
+    };
+    for &value in values {
+        offers.offer(&transfer.roles(ADDRESS, MASK, value), |bill| structured(bill, transfer, value));
+    }
+    let value = if view.kind == OpKind::Load { SPLAT } else { DATA };
+    if may_wrap(transfer.pointer) {
+        offers.offer(&transfer.roles(WRAPPED_ADDRESS, MASK, value), |bill| wrapped(bill, transfer));
+    }
+    if mask.is_none() {
+        offers.offer(&transfer.roles(DATA, SPLAT, value), |bill| unstructured(bill, transfer));
+    }
+    offers.offer(&transfer.roles(DATA, DATA, value), |bill| unstructured(bill, transfer));
+    offers.offer(&[], |bill| {
+        unstructured(bill, transfer);
+        bill.illegal(OTHER_NOT_SPLAT);
+    });
+}
+
+/// One DMA of a single element in each direction.
+fn element(bill: &mut Bill, transfer: Transfer) {
+    let numbers = &bill.machine.numbers;
+    let cycles = numbers.dma_issue + stored(transfer.view.ty).bytes() as f64 / numbers.dma_bytes_per_cycle;
+    transfer.directions().iter().for_each(|direction| bill.issue(&[direction], cycles));
+}
+
+fn atomic_update(bill: &mut Bill, bytes: u64) {
+    bill.commands(&["atomic_barrier_in", "atomic_barrier_out"], 0);
+    bill.command("addvv", bytes);
+}
+
+fn scalar(bill: &mut Bill, transfer: Transfer) {
+    bill.accesses(Access::Scalar);
+    element(bill, transfer);
+    bill.scalar_accesses(1);
+    if transfer.is_atomic() {
+        atomic_update(bill, 0);
+    } else if transfer.mask.is_some() {
+        bill.hazard(MASK_DROPPED);
+    }
+}
+
+fn unstructured(bill: &mut Bill, transfer: Transfer) {
+    let ty = transfer.view.ty;
+    bill.accesses(Access::Unstructured);
+    bill.repeat(ty.lanes(), |bill| element(bill, transfer));
+    // The offset, the mask, and the element on both sides of its one-element buffer.
+    bill.lane_loop(ty.lanes(), 3 + usize::from(transfer.mask.is_some()), None);
+    if transfer.is_atomic() {
+        bill.commands(&["atomic_barrier_in", "atomic_barrier_out"], 0);
+        bill.repeat(ty.lanes(), |bill| bill.command("addvv", 0));
+    }
+    finish(bill, transfer);
+}
+
+fn structured(bill: &mut Bill, transfer: Transfer, value: Role) {
+    let ty = transfer.view.ty;
+    bill.accesses(Access::Structured);
+    let cycles = if value == SPARSE_VIEW { by_element(bill, ty) } else { dma_cycles(bill, transfer) };
+    transfer.directions().iter().for_each(|direction| bill.issue(&[direction], cycles));
+    if transfer.view.kind == OpKind::Load && transfer.mask.is_some() {
+        bill.fill(stored(ty), ty.lanes());
+    }
+    if transfer.is_atomic() {
+        atomic_update(bill, size_of(ty));
+        if transfer.mask.is_some() {
+            bill.illegal(ATOMIC_EXTENT);
+        }
+    }
+    finish(bill, transfer);
+}
+
+fn wrapped(bill: &mut Bill, transfer: Transfer) {
+    structured(bill, transfer, DATA);
+    let cycles = dma_cycles(bill, transfer);
+    bill.issue(&["rdma"], cycles);
+    if transfer.view.ty.rank() == 1 {
+        bill.illegal(WRAPS_IN_ONE_AXIS);
+    } else if transfer.view.kind != OpKind::Load {
+        bill.illegal(WRAPPED_WRITE);
+    }
+}
+
+fn finish(bill: &mut Bill, transfer: Transfer) {
+    if transfer.view.kind != OpKind::Store {
+        bill.holds(transfer.view.ty);
+    }
+    if stored(transfer.view.ty) == Elem::I1 {
+        bill.illegal(PACKED_BOOLEANS);
+    }
+}
+
+fn by_element(bill: &Bill, ty: &Type) -> f64 {
+    let numbers = &bill.machine.numbers;
+    numbers.dma_issue * ty.lanes() as f64 + size_of(ty) as f64 / numbers.dma_bytes_per_cycle
+}
+
+/// The run-time library makes one DMA of contiguous rows that lie ahead of each other on a few levels. Otherwise it
+/// makes one for each row, or for each element.
+fn dma_cycles(bill: &Bill, transfer: Transfer) -> f64 {
+    let (numbers, ty) = (&bill.machine.numbers, transfer.view.ty);
+    let steps = &transfer.pointer.facts.steps;
+    let (inner, outer) = steps.split_last().unwrap_or((&Step::Exact(1), &[]));
+    let row = ty.shape().last().map_or(1, |&size| size.max(1) as u64);
+    let rows = (ty.lanes() / row) as f64;
+    let descends = outer.iter().any(|step| step.nominal().is_some_and(|step| step < 0));
+    let starts = if descends || outer.len() > numbers.dma_levels {
+        numbers.dma_issue * rows
+    } else {
+        numbers.dma_issue + numbers.dma_row * (rows - 1.0)
+    };
+    let by_row = starts + size_of(ty) as f64 / numbers.dma_bytes_per_cycle;
+    match inner {
+        _ if row == 1 => by_row,
+        Step::Exact(1) | Step::Nominal(1) | Step::Irregular => by_row,
+        // The two prices are far apart, and kernels are compared by ratios, so they are weighted geometrically.
+        Step::Runtime => by_row.powf(1.0 - numbers.strided_share) * by_element(bill, ty).powf(numbers.strided_share),
+        Step::Exact(_) | Step::Nominal(_) => by_element(bill, ty),
+    }
+}
+
+pub fn offer_buffer(offers: &mut Offers) {
+    let view = offers.view;
+    let size = size_of(view.operands.first().map_or(view.ty, |operand| operand.ty));
+    offers.offer(&[], |bill| match view.kind {
+        OpKind::DsaAlloc => bill.holds(view.ty),
+        OpKind::DsaCopy | OpKind::DsaToBuffer => bill.copy(size, 1),
+        OpKind::DsaAdd => bill.command("addvv", size),
+        OpKind::DsaSub => bill.command("subvv", size),
+        OpKind::DsaMul => bill.command("mulvv", size),
+        OpKind::DsaMaximum => bill.command("maxvv", size),
+        OpKind::DsaMinimum => bill.command("minvv", size),
+        OpKind::DsaDiv => {
+            bill.slow_command("recipvv", size);
+            bill.command("mulvv", size);
+        }
+        OpKind::DsaRandgen => {
+            bill.slow_command("randgen", bytes(stored(view.ty), view.ty.lanes()));
+            bill.holds(view.ty);
+        }
+        _ => {}
+    });
+}
