@@ -83,6 +83,9 @@ pub trait Lowering {
     /// Turns the sum over a loop's body into the cost of one iteration.
     fn overlap(&self, _op: &Op, _function: &Function, _facts: &[Facts], _iteration: &mut Iteration) {}
 
+    /// Reports the ops that do not compile for a reason that no single cover shows.
+    fn audit(&self, _function: &Function, _refuse: &mut dyn FnMut(&Op, &'static str)) {}
+
     /// The operands that must have a buffer of their own and do not, each as its op's first result and its place.
     fn misplaced_operands(&self, _function: &Function) -> Vec<(Value, usize)> {
         Vec::new()

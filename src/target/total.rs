@@ -8,7 +8,6 @@ use crate::facts::{self, Facts};
 use crate::ir::{Elem, Function, Op, OpKind, Type, VERSIONED};
 
 const OVER_CAPACITY: &str = "more local memory is live at once than the target has";
-const MISPLACED: &str = "an operand is a slice or has merged axes, and needs a buffer of its own to be aligned";
 
 /// Keeps the weight of a deep loop nest finite.
 const MOST_EXECUTIONS: f64 = 1e30;
@@ -37,11 +36,7 @@ pub fn cost(pricer: &Pricer, function: &Function, itemize: bool) -> Cost {
     if cost.local_bytes > pricer.target.machine.capacity() {
         cost.problems.push(Finding::new(&function.op, OVER_CAPACITY));
     }
-    for (result, _) in pricer.lowering.misplaced_operands(function) {
-        if let Source::Result { node, .. } = sources[result.index()] {
-            cost.problems.extend(held[node].is_live.then(|| Finding::new(nodes[node].op, MISPLACED)));
-        }
-    }
+    pricer.lowering.audit(function, &mut |op, reason| cost.problems.push(Finding::new(op, reason)));
     cost.legal = cost.problems.is_empty();
     cost
 }
@@ -143,7 +138,7 @@ impl Total<'_> {
     }
 
     fn record(&mut self, label: &Label, depth: usize, executions: f64) {
-        let cover = &label.cover;
+        let (op, cover) = (self.nodes[label.node].op, &label.cover);
         let held = &mut self.held[label.node];
         held.is_live = true;
         held.by_results = held.by_results.max(cover.local_bytes);

@@ -105,7 +105,7 @@ fn address(offers: &mut Offers) {
         // Adding zero is folded away, which leaves the base.
         (OpKind::AddPtr, [_, offset]) if offset.facts.int() == Some(0) => offers.scalar(&[ADDRESS, OFFSET]),
         (OpKind::AddPtr, _) => [BASE, ADDRESS].into_iter().for_each(|base| offers.scalar(&[base, OFFSET])),
-        (OpKind::Bitcast, _) => offers.free(&[ADDRESS]),
+        (OpKind::Bitcast, _) => offers.offer(&[ADDRESS], |bill| bill.scalar(OpKind::Bitcast, 2)),
         _ => {}
     }
 }

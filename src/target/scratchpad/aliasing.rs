@@ -47,8 +47,8 @@ fn in_place_of(machine: &Scratchpad, op: &Op, function: &Function) -> Option<Val
 }
 
 /// The operands of dots and reduces that lie in a part of a buffer, or in one whose axes were merged. The compiler
-/// cannot align those, and crashes. Each is given as the op's first result and the operand's place.
-pub fn misplaced_operands(machine: &Scratchpad, function: &Function) -> Vec<(Value, usize)> {
+/// cannot align those, and crashes. Each is given as its op and its place.
+pub fn misplaced_operands<'a>(machine: &Scratchpad, function: &'a Function) -> Vec<(&'a Op, usize)> {
     let mut read_in_place = Vec::new();
     function.op.walk(&mut |op| {
         let operands = match op.kind {
@@ -77,7 +77,7 @@ pub fn misplaced_operands(machine: &Scratchpad, function: &Function) -> Vec<(Val
         Origins { machine, function, definitions: function.definitions(), is_view: vec![false; function.values.len()] };
     function.op.walk(&mut |op| origins.follow(op));
     read_in_place.retain(|&(_, _, operand)| origins.is_view[operand.index()]);
-    read_in_place.into_iter().map(|(op, place, _)| (op.results[0], place)).collect()
+    read_in_place.into_iter().map(|(op, place, _)| (op, place)).collect()
 }
 
 struct Origins<'a> {
@@ -100,6 +100,17 @@ impl Origins<'_> {
                     self.is_view[result.index()] = self.is_view[initial.index()];
                 }
                 return;
+            }
+            // A product is made as one channel block, and that axis is then merged away.
+            OpKind::Dot => {
+                let is_narrow = values
+                    .ty(result)
+                    .shape()
+                    .last()
+                    .is_some_and(|&width| width as u64 <= self.machine.numbers.block_lanes);
+                let starts_from_zero =
+                    self.definitions.op(op.operands[2]).is_some_and(|source| source.attrs.splat_value() == Some(0));
+                is_narrow && (starts_from_zero || self.is_view[op.operands[2].index()])
             }
             OpKind::ExtractSlice | OpKind::DsaExtractSlice | OpKind::ExtractTile | OpKind::Split => true,
             OpKind::Reshape if merges(values.ty(op.operands[0]).shape(), values.ty(result).shape()) => {

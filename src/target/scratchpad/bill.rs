@@ -5,7 +5,7 @@ use smallvec::smallvec;
 use super::Scratchpad;
 use crate::facts::OpView;
 use crate::ir::{Elem, OpKind, Type};
-use crate::target::{Access, Cover, Covers, Role};
+use crate::target::{Cover, Covers, Role};
 
 /// The names that a listing gives to work on the scalar core.
 const SCALAR_LOOP: &str = "scalar.loop";
@@ -97,10 +97,6 @@ impl<'a> Bill<'a> {
         if self.cover.forbidden.is_none() {
             (self.cover.forbidden, self.cover.is_hazard) = (Some(reason), true);
         }
-    }
-
-    pub fn accesses(&mut self, access: Access) {
-        self.cover.access = Some(access);
     }
 
     /// The result takes a buffer of its own.

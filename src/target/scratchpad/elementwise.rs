@@ -24,6 +24,11 @@ pub fn offer_uniform(offers: &mut Offers, role: Role) {
         (_, Constant) if view.attrs.splat_value().is_some() => offers.free(&[]),
         (_, Broadcast | ExpandDims | Reshape) if role != BOUND || view.kind != Reshape => {
             offers.free(&[if role == BOUND { BOUND } else { SPLAT }]);
+            // The broadcast of one element along the last axis is a fill like any other.
+            let is_one_row = view.ty.shape().last().is_some_and(|&row| row > 1 && row as u64 == view.ty.lanes());
+            if role == SCALAR && view.kind == Broadcast && is_one_row {
+                offers.offer(&[], |bill| bill.scalar_accesses(1));
+            }
         }
         _ if !view.ty.is_tensor() => {}
         (SPLAT, Sitofp | Truncf) | (BOUND, Extsi) => offers.scalar(&[role]),

@@ -1,7 +1,8 @@
 //! The masks that mask analysis turns into the extents of a DMA.
 
 use super::bill::Offers;
-use super::roles::{BOUND, MASK, RAMP};
+use super::roles::{BOUND, FIXED_MASK, MASK, RAMP};
+use crate::facts::OpView;
 use crate::ir::{IntPredicate, OpKind};
 use crate::target::Role;
 
@@ -34,10 +35,17 @@ pub fn offer(offers: &mut Offers, role: Role) {
                 bill.hazard(SPLAT_IGNORED);
             }
         }),
-        (MASK, OpKind::Andi) => offers.scalar(&[MASK, MASK]),
+        (MASK | FIXED_MASK, OpKind::Andi) => offers.scalar(&[role, role]),
+        (FIXED_MASK, OpKind::Cmpi) if is_fixed(view) => compare(offers),
         (MASK, OpKind::Cmpi) => compare(offers),
         _ => {}
     }
+}
+
+/// Whether it compares a range with a constant.
+fn is_fixed(view: &OpView) -> bool {
+    let range = view.operands[0].facts.range;
+    range.hi.abs_diff(range.lo) < view.ty.lanes() && view.operands[1].facts.constant.is_some()
 }
 
 fn compare(offers: &mut Offers) {

@@ -2,7 +2,7 @@
 
 use super::address::may_wrap;
 use super::bill::{Bill, Offers, bytes, size_of, stored};
-use super::roles::{ADDRESS, MASK, SPARSE_VIEW, SPLAT, VIEW, WRAPPED_ADDRESS};
+use super::roles::{ADDRESS, FIXED_MASK, MASK, SPARSE_VIEW, SPLAT, VIEW, WRAPPED_ADDRESS};
 use crate::facts::{OpView, Operand, Step};
 use crate::ir::{Elem, OpKind, Type};
 use crate::target::{Access, Role};
@@ -28,6 +28,11 @@ struct Transfer<'a> {
 impl Transfer<'_> {
     fn is_atomic(&self) -> bool {
         matches!(self.view.kind, OpKind::AtomicRmw | OpKind::AtomicCas)
+    }
+
+    /// Only loads and stores are counted.
+    fn count(&self, bill: &mut Bill, access: Access) {
+        bill.cover.access = (!self.is_atomic()).then_some(access);
     }
 
     fn directions(&self) -> &'static [&'static str] {
@@ -69,6 +74,10 @@ pub fn offer_access(offers: &mut Offers) {
         OpKind::Store => &[VIEW, SPARSE_VIEW, DATA],
         _ => &[DATA],
     };
+    if transfer.is_atomic() && mask.is_some() {
+        let whole = Transfer { mask: None, ..transfer };
+        offers.offer(&transfer.roles(ADDRESS, FIXED_MASK, DATA), |bill| structured(bill, whole, DATA));
+    }
     for &value in values {
         offers.offer(&transfer.roles(ADDRESS, MASK, value), |bill| structured(bill, transfer, value));
     }
@@ -99,7 +108,7 @@ fn atomic_update(bill: &mut Bill, bytes: u64) {
 }
 
 fn scalar(bill: &mut Bill, transfer: Transfer) {
-    bill.accesses(Access::Scalar);
+    transfer.count(bill, Access::Scalar);
     element(bill, transfer);
     bill.scalar_accesses(1);
     if transfer.is_atomic() {
@@ -111,20 +120,21 @@ fn scalar(bill: &mut Bill, transfer: Transfer) {
 
 fn unstructured(bill: &mut Bill, transfer: Transfer) {
     let ty = transfer.view.ty;
-    bill.accesses(Access::Unstructured);
+    transfer.count(bill, Access::Unstructured);
     bill.repeat(ty.lanes(), |bill| element(bill, transfer));
     // The offset, the mask, and the element on both sides of its one-element buffer.
     bill.lane_loop(ty.lanes(), 3 + usize::from(transfer.mask.is_some()), None);
     if transfer.is_atomic() {
         bill.commands(&["atomic_barrier_in", "atomic_barrier_out"], 0);
         bill.repeat(ty.lanes(), |bill| bill.command("addvv", 0));
+        bill.lane_loop(ty.lanes(), 2, None);
     }
     finish(bill, transfer);
 }
 
 fn structured(bill: &mut Bill, transfer: Transfer, value: Role) {
     let ty = transfer.view.ty;
-    bill.accesses(Access::Structured);
+    transfer.count(bill, Access::Structured);
     let cycles = if value == SPARSE_VIEW { by_element(bill, ty) } else { dma_cycles(bill, transfer) };
     transfer.directions().iter().for_each(|direction| bill.issue(&[direction], cycles));
     if transfer.view.kind == OpKind::Load && transfer.mask.is_some() {

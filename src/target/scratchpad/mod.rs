@@ -25,7 +25,7 @@ use super::file::{Mistake, Settings, ops_named};
 use super::machine::{Iteration, Lowering, Machine};
 use super::{Cover, Covers, Role};
 use crate::facts::{Facts, OpView};
-use crate::ir::{Function, Op, OpKind, Type, Value};
+use crate::ir::{Function, Op, OpKind, Value};
 use bill::{Bill, Offers};
 use fused::Patterns;
 use numbers::Numbers;
@@ -104,7 +104,7 @@ fn offer_covers(offers: &mut Offers, role: Role) {
     match role {
         Role::DATA => offer_as_data(offers),
         roles::SPLAT | roles::BOUND | roles::SCALAR => elementwise::offer_uniform(offers, role),
-        roles::RAMP | roles::MASK => mask::offer(offers, role),
+        roles::RAMP | roles::MASK | roles::FIXED_MASK => mask::offer(offers, role),
         roles::WIDE | roles::TRUNCATED => integer::offer_as_float(offers, role),
         roles::VIEW | roles::SPARSE_VIEW => slices::offer_view(offers, role),
         _ if role >= roles::FIRST_FUSED => fused::offer(offers, role),
@@ -137,15 +137,10 @@ fn control(bill: &mut Bill, view: &OpView) {
         OpKind::While if types().any(|ty| ty.elem().is_some_and(|elem| elem.is_ptr())) => {
             bill.illegal("pointer analysis fails on a pointer that an `scf.while` carries");
         }
-        OpKind::Unknown if types().any(is_descriptor) => bill.illegal("the target lacks tensor descriptors"),
         OpKind::Poison if view.ty.is_tensor() => bill.illegal("a poison tensor cannot be given a buffer"),
         OpKind::Func | OpKind::FuncFunc | OpKind::Return | OpKind::FuncReturn | OpKind::Yield => {}
         kind => bill.scalar(kind, 1),
     }
-}
-
-fn is_descriptor(ty: &Type) -> bool {
-    matches!(ty, Type::Opaque(spelled) if spelled.meaning.starts_with("!tt.tensordesc"))
 }
 
 impl Lowering for &Scratchpad {
@@ -180,7 +175,24 @@ impl Lowering for &Scratchpad {
         iteration.cycles = (iteration.cycles + aliasing::carrying_cycles(self, op, function)).max(0.0);
     }
 
+    fn audit(&self, function: &Function, refuse: &mut dyn FnMut(&Op, &'static str)) {
+        let mut tensor_asserts = 0;
+        function.op.walk(&mut |op| {
+            if op.kind == OpKind::Assert && function.values.ty(op.operands[0]).is_tensor() {
+                tensor_asserts += 1;
+                if tensor_asserts > 1 {
+                    refuse(op, "a second assert on a tensor crashes the compiler");
+                }
+            } else if op.kind == OpKind::Unknown && op.name().contains("descriptor") {
+                refuse(op, "the target lacks tensor descriptors");
+            }
+        });
+        for (op, _) in aliasing::misplaced_operands(self, function) {
+            refuse(op, "an operand lies in a view of a buffer, which cannot be aligned");
+        }
+    }
+
     fn misplaced_operands(&self, function: &Function) -> Vec<(Value, usize)> {
-        aliasing::misplaced_operands(self, function)
+        aliasing::misplaced_operands(self, function).into_iter().map(|(op, place)| (op.results[0], place)).collect()
     }
 }

@@ -96,7 +96,6 @@ fn reduce(bill: &mut Bill, view: &OpView) {
         (None, _) if view.operands.len() == 2 => {
             // `inspect_body` refuses it unless it is one of these.
             bill.repeat(axis.outer, |bill| bill.slow_command("argmax", bytes(elem, axis.length)));
-            (0..2).for_each(|_| bill.fill(Elem::F32, view.ty.lanes()));
             if !axis.is_last {
                 bill.illegal(ARG_AXIS);
             }

@@ -34,15 +34,17 @@ pub const TRUNCATED: Role = Role(15);
 pub const VIEW: Role = Role(16);
 /// The same, with elements that lie apart.
 pub const SPARSE_VIEW: Role = Role(17);
+/// A mask whose prefixes are known at compile time.
+pub const FIXED_MASK: Role = Role(18);
 /// The inner ops of fused patterns are numbered from here.
-pub const FIRST_FUSED: Role = Role(18);
+pub const FIRST_FUSED: Role = Role(19);
 
 pub fn name(role: Role) -> &'static str {
     match role {
         SPLAT | BOUND | SCALAR | FACTOR => "scalar",
         OFFSET | ROW_OFFSET | ADDRESS | BASE => "address",
         WRAPPED_OFFSET | WRAPPED_ADDRESS | WRAPPED_BASE => "wrapped address",
-        RAMP | MASK => "mask",
+        RAMP | MASK | FIXED_MASK => "mask",
         WIDE | TRUNCATED => "float",
         VIEW | SPARSE_VIEW => "view",
         _ => "data",
