@@ -13,3 +13,7 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
         Err(diagnostic) => assert!(diagnostic.error("input", text).starts_with("input:")),
     }
 });
+
+libfuzzer_sys::fuzz_mutator!(|data: &mut [u8], size: usize, max_size: usize, seed: u32| {
+    tilesat_fuzz::mutate(data, size, max_size, seed)
+});

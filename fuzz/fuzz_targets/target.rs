@@ -17,3 +17,7 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
         Err(error) => assert!(error.to_string().starts_with("input:")),
     }
 });
+
+libfuzzer_sys::fuzz_mutator!(|data: &mut [u8], size: usize, max_size: usize, seed: u32| {
+    tilesat_fuzz::mutate(data, size, max_size, seed)
+});
