@@ -7,11 +7,12 @@ warp, so a chain of them gives the length of a cycle at whatever clock the card 
 
 import statistics
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import torch
 import triton
-from kernels import STEPS, chain, chase, copy, gather, scatter, synchronize
+from kernels import STEPS, add, chain, chase, copy, copy_and_compute, gather, scatter, synchronize
 
 WARP = 32
 WARPS = 4
@@ -59,6 +60,12 @@ def memory(cycle: float) -> dict[str, float]:
     streamed = seconds(lambda: copy[(count // BLOCK,)](source, out, BLOCK))
     empty = seconds(lambda: copy[(1 << 18,)](source, out, 1))
 
+    # As many cycles of arithmetic as of streaming.
+    steps = round(streamed / cycle / (count / WARP / SCHEDULERS))
+    balanced = seconds(lambda: copy_and_compute[(count // BLOCK,)](source, out, steps, BLOCK))
+    halves = source.view(torch.float16), out.view(torch.float16)
+    aligned, ragged = (seconds(partial(add[(count // BLOCK,)], *halves, end, BLOCK)) for end in (count, count - 1))
+
     def per_lane(kernel: Any, reach: int) -> float:
         """For lanes that fall at random within `reach` elements, all of which are in the cache."""
         places = torch.randint(0, reach, (PROGRAMS * BLOCK,), device="cuda", dtype=torch.int32)
@@ -71,12 +78,13 @@ def memory(cycle: float) -> dict[str, float]:
     barrier = seconds_per_trip(lambda trips: synchronize[(PROGRAMS,)](trips, num_warps=WARPS))
     return {
         "global_bytes_per_cycle": 8 * count / (streamed / cycle) / SCHEDULERS,
+        "overlap_share": balanced / streamed - 1,
+        "a mask with an unaligned end, against an aligned one": ragged / aligned,
+        "access_instruction": WARP * per_lane(gather, 32),
         "launch": empty / cycle / ((1 << 18) / SCHEDULERS),
         "global_latency": hops / 2048 / cycle,
-        "scattered_load": per_lane(gather, 1024),
-        "scattered_load, far apart": per_lane(gather, 1 << 20),
-        "scattered_store": per_lane(scatter, 1024),
-        "scattered_store, far apart": per_lane(scatter, 1 << 20),
+        "scattered_load": per_lane(gather, 1 << 20),
+        "scattered_store": per_lane(scatter, 1 << 20),
         "barrier": barrier / cycle / (PROGRAMS / SCHEDULERS),
     }
 

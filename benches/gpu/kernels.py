@@ -48,7 +48,8 @@ def divide_unsigned(x, y, d):
 
 @triton.jit
 def divide(x, y, d):
-    return (x // d) ^ y
+    # After an exclusive or, LLVM would expect large numbers and leave out its 32-bit short cut.
+    return (x // d) + y
 
 
 @triton.jit
@@ -63,7 +64,7 @@ def divide_constant_unsigned(x, y, d):
 
 @triton.jit
 def divide_constant(x, y, d):
-    return (x // 120) ^ y
+    return (x // 120) + y
 
 
 @triton.jit
@@ -181,6 +182,22 @@ STEPS = {
     "math.tanh": Step(tanh, "float32"),
     "math.powf": Step(power, "float32"),
 }
+
+
+@triton.jit
+def add(source, out, count, block: tl.constexpr):
+    lanes = tl.program_id(0) * block + tl.arange(0, block)
+    tl.store(out + lanes, tl.load(source + lanes, lanes < count) + 1, lanes < count)
+
+
+@triton.jit
+def copy_and_compute(source, out, steps: tl.constexpr, block: tl.constexpr):
+    lanes = tl.program_id(0) * block + tl.arange(0, block)
+    x = tl.load(source + lanes)
+    y = x
+    for _ in tl.static_range(steps):
+        y = tl.fma(y, y, x)
+    tl.store(out + lanes, y)
 
 
 @triton.jit

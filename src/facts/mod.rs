@@ -6,12 +6,14 @@ mod float;
 mod function;
 mod integer;
 pub mod memory;
+mod spreads;
 mod steps;
 mod transfer;
 mod value;
 
 pub use function::{analyze, combiner, surely_runs, trips, with_view};
 pub use integer::never_wraps;
+pub use spreads::Spread;
 pub use steps::span;
 pub use transfer::{is_defined, transfer};
 pub use value::{Facts, FloatFacts, Interval, Step};

@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::{Facts, Interval, OpView, Operand, Step, float, integer, steps};
+use super::{Facts, Interval, OpView, Operand, Step, float, integer, spreads, steps};
 use crate::ir::{Attr, Elem, Extent, OpKind, Slice, Type, scalar};
 
 /// The largest grid that any backend launches, along one axis.
@@ -22,6 +22,12 @@ pub fn transfer(view: &OpView) -> Facts {
                 Step::Exact(step) if elem.is_int() => Step::Exact(elem.signed(elem.wrap(step))),
                 other => other,
             };
+        }
+    }
+    for (axis, spread) in facts.spreads.iter_mut().enumerate().take(if elem.is_float() { 0 } else { facts.steps.len() })
+    {
+        if facts.steps[axis] == Step::Irregular {
+            *spread = spreads::transfer(view, axis);
         }
     }
     settle(facts, elem)

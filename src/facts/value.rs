@@ -1,5 +1,6 @@
 //! The facts themselves, and how two sets of facts about one value combine.
 
+use super::Spread;
 use crate::ir::{Elem, Type};
 
 /// Signed bounds, both included. A true `i1` is -1.
@@ -97,6 +98,8 @@ pub struct Facts {
     pub float: FloatFacts,
     /// One for each axis. An axis of size one is uniform.
     pub steps: smallvec::SmallVec<[Step; 2]>,
+    /// Of the first axes, where their steps are irregular. Read through [`Facts::spread`].
+    pub(super) spreads: [Spread; Spread::AXES],
 }
 
 impl Facts {
@@ -109,6 +112,7 @@ impl Facts {
             first_trailing_zeros: 0,
             float: FloatFacts::empty(),
             steps: ty.shape().iter().map(|&size| if size == 1 { Step::UNIFORM } else { Step::Irregular }).collect(),
+            spreads: [Spread::FAR; Spread::AXES],
         }
     }
 
@@ -134,6 +138,7 @@ impl Facts {
             first_trailing_zeros: self.first_trailing_zeros.max(other.first_trailing_zeros),
             float: self.float | other.float,
             steps: self.steps.iter().zip(&other.steps).map(step).collect(),
+            spreads: self.spreads,
         }
     }
 }

@@ -96,6 +96,9 @@ functions! {
         Step "step" 2..=2;
         /// `(affine X AXIS)`: whether `X` nominally has one step along an axis. For `:only`.
         Affine "affine" 2..=2;
+        /// `(nearer P A B)`: whether neighbouring addresses seem to share cache lines along axis `A` but not along `B`,
+        /// and are not plainly consecutive. For `:only`.
+        Nearer "nearer" 3..=3;
         /// Whether a matched extract has a vendor's marker, such as `DiscreteMemAccess`. For `:only`.
         Marked "marked" 0..=0;
         /// How many bytes a pointer moves for an offset of one.

@@ -196,6 +196,8 @@ fn sections<'a>(items: &'a [Sexp<'a>]) -> Result<Vec<Section<'a>>, Diagnostic> {
 /// Under `not` or `or`, the lack of a fact would count as knowledge, and the checker could not assume it.
 fn asks_the_facts(guard: &Expr) -> bool {
     let mut asks = false;
-    guard.walk(&mut |expr| asks |= matches!(expr, Expr::Fact(..) | Expr::Call(Builtin::Step | Builtin::Affine, _)));
+    guard.walk(&mut |expr| {
+        asks |= matches!(expr, Expr::Fact(..) | Expr::Call(Builtin::Step | Builtin::Affine | Builtin::Nearer, _))
+    });
     asks
 }

@@ -6,7 +6,7 @@ use super::Datum;
 use super::eval::Evaluator;
 use super::infer::Hint;
 use crate::egraph::{Operator, Point};
-use crate::facts::Step;
+use crate::facts::{Spread, Step};
 use crate::ir::{Attr, Attrs, Elem, OpKind, Type};
 use crate::pattern::Builtin;
 
@@ -47,6 +47,11 @@ impl Evaluator<'_> {
             },
             Builtin::Step => Datum::Int(step()?.nominal()?),
             Builtin::Affine => Datum::Bool(step()? != Step::Irregular),
+            Builtin::Nearer => {
+                let spread = |axis: &Datum| Some(self.graph[class?].facts.spread(axis.int()?.try_into().ok()?));
+                let (near, far) = (spread(&args[1])?, spread(&args[2])?);
+                Datum::Bool(near <= Spread::NEAR && near != Spread::CONSECUTIVE && far > Spread::NEAR)
+            }
             Builtin::Marked => {
                 Datum::Bool(self.found.nodes.iter().any(|&(node, _)| !self.graph.operator(node).markers().is_empty()))
             }

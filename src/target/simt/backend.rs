@@ -1,7 +1,9 @@
-//! The work that Triton's and LLVM's own passes remove, so that no rewrite is credited for it.
+//! The work that Triton's and LLVM's own passes remove, or the cache saves, so that no rewrite is credited for it.
 
 use rustc_hash::FxHashSet;
 
+use super::Simt;
+use crate::facts::memory::{Base, Bases};
 use crate::facts::{self, Facts, OpView, Operand, Step};
 use crate::ir::{Block, Effect, Function, Op, OpKind, Value};
 
@@ -34,11 +36,23 @@ pub fn is_on_runs(view: &OpView) -> bool {
     matches!(view.kind, Addi | AddPtr | Extsi | Cmpi) && (0..view.ty.rank()).any(|axis| runs_along(axis) == Some(1))
 }
 
-/// By [`Value::index`], the share of the cycles of the op that defines a value which is left once the backend has
-/// hoisted invariants out of loops, and has made each remainder from the quotient beside it.
-pub fn surviving_shares(function: &Function, facts: &[Facts], trip_count: f64) -> Vec<f64> {
+/// By [`Value::index`], the share of the cycles of the op that defines a value which is paid. The backend hoists
+/// invariants out of loops and makes a remainder from the quotient beside it, and the cache serves some loads.
+pub fn surviving_shares(chip: &Simt, function: &Function, facts: &[Facts], trip_count: f64) -> Vec<f64> {
+    if chip.foldable_share == 1.0 && chip.cached_share == 1.0 {
+        return Vec::new();
+    }
     let values = function.values.len();
-    let mut walk = Walk { facts, trip_count, shares: vec![1.0; values], depths: vec![0; values], runs: vec![1.0] };
+    let mut walk = Walk {
+        chip,
+        facts,
+        bases: Bases::of(function),
+        trip_count,
+        shares: vec![1.0; values],
+        depths: vec![0; values],
+        is_per_program: vec![false; values],
+        runs: vec![1.0],
+    };
     function.op.blocks().for_each(|block| walk.block(block));
     walk.shares
 }
@@ -47,11 +61,15 @@ pub fn surviving_shares(function: &Function, facts: &[Facts], trip_count: f64) -
 const REMAINDER_FROM_QUOTIENT: f64 = 0.15;
 
 struct Walk<'a> {
+    chip: &'a Simt,
     facts: &'a [Facts],
+    bases: Bases,
     trip_count: f64,
     shares: Vec<f64>,
     /// In how many of the loops around it each value has to stay.
     depths: Vec<usize>,
+    /// Whether a value may differ from one program to the next.
+    is_per_program: Vec<bool>,
     /// How often an op runs at each depth.
     runs: Vec<f64>,
 }
@@ -59,24 +77,55 @@ struct Walk<'a> {
 impl Walk<'_> {
     fn block(&mut self, block: &Block) {
         let here = self.runs.len() - 1;
-        block.args.iter().for_each(|arg| self.depths[arg.index()] = here);
         let is_quotient = |op: &&Op| matches!(op.kind, OpKind::Divsi | OpKind::Divui);
         let quotients: FxHashSet<&[Value]> = block.ops.iter().filter(is_quotient).map(|op| &op.operands[..]).collect();
+        let mut gathered = Vec::new();
         for op in &block.ops {
             let floats = op.effect() == Effect::Pure && op.regions.is_empty();
-            let depth = if floats { op.uses().map(|used| self.depths[used.index()]).max().unwrap_or(0) } else { here };
-            let depth = depth.min(here);
+            let needed = op.uses().map(|used| self.depths[used.index()]).max().unwrap_or(0);
+            let depth = if floats { needed.min(here) } else { here };
             let has_quotient = matches!(op.kind, OpKind::Remsi | OpKind::Remui) && quotients.contains(&op.operands[..]);
-            let share = self.runs[depth] / self.runs[here] * if has_quotient { REMAINDER_FROM_QUOTIENT } else { 1.0 };
-            for result in &op.results {
-                (self.depths[result.index()], self.shares[result.index()]) = (depth, share);
+            let left = self.runs[depth] / self.runs[here] * if has_quotient { REMAINDER_FROM_QUOTIENT } else { 1.0 };
+            let share = match self.is_cached(op, &mut gathered) {
+                true => self.chip.cached_share,
+                false => left + (1.0 - left) * self.chip.foldable_share,
+            };
+            let is_per_program = op.kind == OpKind::ProgramId
+                || op.effect() == Effect::Any
+                || op.uses().any(|used| self.is_per_program[used.index()]);
+            for result in op.results.iter().map(|result| result.index()) {
+                (self.depths[result], self.shares[result]) = (depth, share);
+                self.is_per_program[result] = is_per_program || !op.regions.is_empty();
             }
-            if op.kind.is_loop() {
-                let trips = facts::trips(op, self.facts).map_or(self.trip_count, |trips| trips as f64);
-                self.runs.push((self.runs[here] * trips.max(1.0)).min(f64::MAX));
-            }
-            op.blocks().for_each(|inner| self.block(inner));
-            self.runs.truncate(here + 1);
+            self.regions(op, is_per_program);
         }
+    }
+
+    fn regions(&mut self, op: &Op, is_per_program: bool) {
+        let outside = self.runs.len();
+        if op.kind.is_loop() {
+            let trips = facts::trips(op, self.facts).map_or(self.trip_count, |trips| trips as f64);
+            self.runs.push((self.runs[outside - 1] * trips.max(1.0)).min(f64::MAX));
+        }
+        for block in op.blocks() {
+            for arg in block.args.iter().map(|arg| arg.index()) {
+                (self.depths[arg], self.is_per_program[arg]) = (self.runs.len() - 1, is_per_program);
+            }
+            self.block(block);
+        }
+        self.runs.truncate(outside);
+    }
+
+    /// Whether `op` loads what every program loads, or gathers from a buffer that its block has `gathered` from
+    /// before, as the taps of a stencil do.
+    fn is_cached(&self, op: &Op, gathered: &mut Vec<Base>) -> bool {
+        let Some(&pointers) = op.operands.first().filter(|_| op.kind == OpKind::Load) else { return false };
+        let base = self.bases.get(pointers);
+        let is_gather = self.facts[pointers.index()].steps.contains(&Step::Irregular) && base != Base::Unknown;
+        let is_repeated = is_gather && gathered.contains(&base);
+        if is_gather && !is_repeated {
+            gathered.push(base);
+        }
+        is_repeated || !self.is_per_program[pointers.index()]
     }
 }

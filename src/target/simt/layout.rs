@@ -2,7 +2,7 @@
 
 use super::{ThreadBlock, Work};
 use crate::facts::OpView;
-use crate::ir::{OpKind, Shape, Type};
+use crate::ir::{Elem, OpKind, Shape, Type};
 
 /// The list `name=[...]` of a layout.
 fn list(layout: &str, name: &str) -> Option<Shape> {
@@ -59,7 +59,10 @@ impl ThreadBlock<'_> {
     pub(super) fn rearrangement(&self, view: &OpView) -> Work {
         let source = view.operands[0];
         let is_renaming = view.ty.encoding().is_some() || source.facts.is_uniform() || view.kind == OpKind::Reshape;
-        if is_renaming { Work::default() } else { self.relay(view.ty, view.ty) }
+        // Triton computes addresses and masks again in the layout that their user wants.
+        let is_recomputed =
+            view.kind == OpKind::Trans && view.ty.elem().is_some_and(|elem| elem.is_ptr() || elem == Elem::I1);
+        if is_renaming || is_recomputed { Work::default() } else { self.relay(view.ty, view.ty) }
     }
 
     /// A constant tile made of whole block tiles is a choice of registers. Any other goes through shared memory.

@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::{ThreadBlock, Work, layout};
-use crate::facts::{OpView, Operand, Step};
+use crate::facts::{OpView, Operand, Spread, Step};
 use crate::ir::{Elem, OpKind};
 use crate::target::Access;
 
@@ -97,7 +97,21 @@ impl ThreadBlock<'_> {
         }
         let is_known = pointers.facts.steps.iter().any(|&step| step != Step::UNIFORM && step.nominal().is_some());
         let run = if is_known { run } else { self.chip.unknown_run.clamp(1.0, elements) };
+        let run = run.min(self.lanes_along_near_axis(pointers));
         (elements * streamed.min(transaction).max(transaction / run)).max(self.traffic(view))
+    }
+
+    /// At most so many lanes of a warp can be neighbours in memory. Unless it sees consecutive addresses along some
+    /// axis, Triton deals the lanes out along the first axis, then the second, and so on.
+    fn lanes_along_near_axis(&self, pointers: &Operand) -> f64 {
+        let axes = || (0..pointers.ty.rank()).map(|axis| (pointers.facts.spread(axis), pointers.ty.shape()[axis]));
+        let is_near = |(spread, size): (Spread, i64)| spread <= Spread::NEAR && size > 1;
+        let is_dealt_out = pointers.ty.encoding().is_none() && axes().all(|(spread, _)| spread != Spread::CONSECUTIVE);
+        if !is_dealt_out || !axes().any(is_near) {
+            return f64::INFINITY;
+        }
+        let taken: f64 = axes().take_while(|&axis| !is_near(axis)).map(|(_, size)| size.max(1) as f64).product();
+        if taken == 1.0 { f64::INFINITY } else { (self.warp_size / taken).max(1.0) }
     }
 
     /// The cycles that the bytes of a global access take at full bandwidth.

@@ -137,9 +137,7 @@ impl Lowering for ThreadBlock<'_> {
     }
 
     fn surviving_shares(&self, function: &Function, facts: &[Facts], trip_count: f64) -> Vec<f64> {
-        let kept = self.chip.foldable_share;
-        let shares = if kept == 1.0 { Vec::new() } else { backend::surviving_shares(function, facts, trip_count) };
-        shares.into_iter().map(|share| share + (1.0 - share) * kept).collect()
+        backend::surviving_shares(self.chip, function, facts, trip_count)
     }
 
     fn streamed(&self, view: &OpView) -> f64 {

@@ -1,0 +1,86 @@
+//! How far apart neighbouring indices or addresses usually are. A guess: good for prices, not for equalities.
+
+use super::{Facts, OpView, Step};
+use crate::ir::OpKind;
+
+/// The base-two logarithm of the usual distance between neighbours along an axis.
+///
+/// Zero is kept for runs of consecutive values that a backend can hope to see, as after a remainder by 64.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Spread(pub i8);
+
+impl Spread {
+    /// Most neighbours are equal.
+    pub const NONE: Spread = Spread(i8::MIN);
+    /// The same, but with jumps at places that are known only at run time.
+    const JUMPS: Spread = Spread(i8::MIN + 1);
+    pub const CONSECUTIVE: Spread = Spread(0);
+    /// Neighbours mostly share a cache line.
+    pub const NEAR: Spread = Spread(2);
+    /// As for a stride that is known only at run time, or indices that were loaded.
+    pub const FAR: Spread = Spread(6);
+    /// Spreads are tracked along so many axes.
+    pub const AXES: usize = 4;
+
+    fn of_step(step: i64) -> Self {
+        step.unsigned_abs().checked_ilog2().map_or(Self::NONE, |log| Self(log as i8))
+    }
+
+    fn scaled(self, by: i8) -> Self {
+        let scaled = self.0.saturating_add(by);
+        match self {
+            Self::NONE | Self::JUMPS => self,
+            _ if scaled < -Self::NEAR.0 => Self::NONE,
+            _ => Self(scaled),
+        }
+    }
+
+    fn plus(self, other: Self) -> Self {
+        match (self.max(other), self.min(other)) {
+            (Self::CONSECUTIVE, Self::NONE) => Self::CONSECUTIVE,
+            (Self::CONSECUTIVE, _) => Self(1),
+            (larger, _) => larger,
+        }
+    }
+}
+
+impl Facts {
+    pub fn spread(&self, axis: usize) -> Spread {
+        match self.steps.get(axis) {
+            None => Spread::NONE,
+            Some(&(Step::Exact(step) | Step::Nominal(step))) => Spread::of_step(step),
+            Some(Step::Runtime) => Spread::FAR,
+            Some(Step::Irregular) => self.spreads.get(axis).copied().unwrap_or(Spread::FAR),
+        }
+    }
+}
+
+/// The spread of the result of `view` along an axis on which its step is irregular.
+pub fn transfer(view: &OpView, axis: usize) -> Spread {
+    use OpKind::*;
+    let of = |index: usize| view.operands[index].facts.spread(axis);
+    let constant = |index: usize| view.operands[index].facts.int();
+    let size = |index: usize| constant(index).map_or(Spread::FAR, Spread::of_step).0;
+    match view.kind {
+        Broadcast | Extsi | Extui | Trunci => of(0),
+        ExpandDims => {
+            let is_after = view.attrs.int("axis").is_some_and(|added| added < axis as i64);
+            view.operands[0].facts.spread(axis - usize::from(is_after))
+        }
+        Trans => match view.attrs.ints("order").and_then(|order| order.get(axis)) {
+            Some(&from) => view.operands[0].facts.spread(from as usize),
+            None => Spread::FAR,
+        },
+        Addi | Subi | AddPtr => of(0).plus(of(1)),
+        Minsi | Maxsi => of(0).max(of(1)),
+        Select => of(1).max(of(2)),
+        Muli => of(0).scaled(size(1)).max(of(1).scaled(size(0))),
+        Divsi | Divui if of(0) <= Spread::NEAR && of(1) == Spread::NONE && constant(1).is_none() => Spread::JUMPS,
+        Divsi | Divui if of(1) == Spread::NONE => of(0).scaled(size(1).saturating_neg()),
+        Remsi | Remui if of(1) == Spread::NONE => {
+            let keeps_runs = constant(1).is_none_or(|divisor| divisor % 2 == 0);
+            if of(0) == Spread::CONSECUTIVE && !keeps_runs { Spread(1) } else { of(0) }
+        }
+        _ => Spread::FAR,
+    }
+}
