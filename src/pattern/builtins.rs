@@ -106,8 +106,9 @@ functions! {
         /// The first axis of a value that is longer than one.
         LeadingAxis "leading-axis" 1..=1;
 
-        /// `(plain POINTERS MASK)`: whether an access is spelled as base, strides and upper bounds. For `:only`.
-        Plain "plain" 2..=2;
+        /// `(spelling POINTERS MASK)`: `tile` if an access is written as base, strides and upper bounds, `window` if
+        /// it has a lower bound too, or `other`. For `:only`.
+        Spelling "spelling" 2..=2;
         /// `(is-tile POINTERS MASK)`: whether `tile-of` can spell the whole of both.
         IsTile "is-tile" 2..=2;
         /// `(tile-of X STARTS SIZES)`: a slice of pointers as a base and strides, or of a mask as bounds on ranges.

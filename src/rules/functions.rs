@@ -57,7 +57,7 @@ impl Evaluator<'_> {
             }
             Builtin::StrideBytes => Datum::Int(elem?.pointee()?.bytes() as i64),
             Builtin::LeadingAxis => Datum::Int(ty?.shape().iter().position(|&size| size > 1)? as i64),
-            Builtin::Plain
+            Builtin::Spelling
             | Builtin::IsTile
             | Builtin::TileOf
             | Builtin::Resized

@@ -5,7 +5,7 @@
 
 mod linear;
 mod mask;
-mod plain;
+mod spelling;
 mod runs;
 mod terms;
 
@@ -17,6 +17,7 @@ use crate::egraph::{Id, Protection, Symbol};
 use crate::ir::{Elem, OpKind, Shape, Type};
 use crate::pattern::Builtin;
 use runs::Runs;
+use spelling::spelling;
 
 const MOST_AXES: usize = 4;
 /// Index expressions are read as trees, so one with much sharing is given up after this many classes.
@@ -58,7 +59,7 @@ impl Evaluator<'_> {
         let axis = |at: usize| usize::try_from(args[at].int()?).ok().filter(|&axis| shape.get(axis) > Some(&1));
         let zeros = vec![Datum::Int(0); shape.len()];
         let term = match builtin {
-            Builtin::Plain => return Some(Datum::Bool(plain::is_plain(self.graph, subject, mask()?))),
+            Builtin::Spelling => return Some(Datum::Word(spelling(self.graph, subject, mask()?).into())),
             Builtin::IsTile => {
                 let (mut reader, places) = Reader::new(self, &zeros, &shape)?;
                 let is_tile = reader.linear(subject, &places).is_some() && reader.bounds(mask()?, &places).is_some();

@@ -5,12 +5,15 @@ use rustc_hash::FxHashSet;
 use crate::egraph::{Graph, Id, Symbol};
 use crate::ir::{Elem, IntPredicate, OpKind};
 
-/// Goes by the oldest node of each class. The answer only saves work, so it may err on either side.
-pub fn is_plain(graph: &Graph, pointers: Id, mask: Id) -> bool {
+/// `tile` for base, strides and upper bounds, `window` if there is a lower bound too, and otherwise `other`.
+///
+/// It goes by the oldest node of each class. The answer only saves work, so it may err on either side.
+pub fn spelling(graph: &Graph, pointers: Id, mask: Id) -> &'static str {
     let oldest = |class: Id| graph[graph.resolve(class)].members[0];
     let is_uniform = |class: Id| graph[class].facts.is_uniform();
     let is_pointer_sum =
-        matches!(graph.operator(oldest(pointers)).symbol, Symbol::Op(OpKind::AddPtr) | Symbol::Leaf(_));
+        matches!(graph.operator(oldest(pointers)).symbol, Symbol::Op(OpKind::AddPtr | OpKind::Splat) | Symbol::Leaf(_));
+    let mut spelling = if is_pointer_sum { "tile" } else { return "other" };
     let (mut waiting, mut seen) = (vec![oldest(pointers), oldest(mask)], FxHashSet::default());
     while let Some(node) = waiting.pop() {
         let (operator, operands) = (graph.operator(node), &graph.node(node).children[..]);
@@ -25,7 +28,11 @@ pub fn is_plain(graph: &Graph, pointers: Id, mask: Id) -> bool {
             (Some(OpKind::Cmpi), &[value, limit]) => {
                 let counts = graph[value].facts.steps.iter().any(|step| step.nominal() == Some(1));
                 let has_one_axis = operator.ty.shape().iter().filter(|&&size| size > 1).count() == 1;
-                IntPredicate::of(&operator.attrs) == Some(IntPredicate::Slt)
+                let predicate = IntPredicate::of(&operator.attrs);
+                if predicate == Some(IntPredicate::Sge) {
+                    spelling = "window";
+                }
+                matches!(predicate, Some(IntPredicate::Slt | IntPredicate::Sge))
                     && counts
                     && has_one_axis
                     && is_uniform(limit)
@@ -33,9 +40,9 @@ pub fn is_plain(graph: &Graph, pointers: Id, mask: Id) -> bool {
             _ => false,
         };
         if !is_fine {
-            return false;
+            return "other";
         }
         waiting.extend(operands.iter().map(|&operand| oldest(operand)));
     }
-    is_pointer_sum
+    spelling
 }
