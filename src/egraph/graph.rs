@@ -55,8 +55,8 @@ pub struct History {
     pub made_by: Option<Cause>,
     /// The node that it repeats with forwarded children.
     pub copy_of: Option<Id>,
-    /// Whether another node repeats it so.
-    pub is_copied: bool,
+    /// Whether rules need look at it no more: another node repeats it so, or it is equal to a part of itself.
+    pub is_superseded: bool,
     /// The first rule that found it equal to a value that was there already.
     pub reduced_by: Option<usize>,
 }
@@ -199,9 +199,15 @@ impl Graph {
         self.find(id)
     }
 
-    /// Whether another node says all that this one does: its copy, or an older one that has become congruent to it.
+    /// Keeps rules from matching `node`. In a class that holds `x + 0` beside `x`, they would go round in circles.
+    pub fn supersede(&mut self, node: Id) {
+        self.histories[usize::from(node)].is_superseded = true;
+    }
+
+    /// Whether another node says all that this one does.
     pub fn is_stale(&self, id: Id) -> bool {
-        self.history(id).is_copied || self.has_older_twin(id)
+        let is_folded = || self.is_literal(id) && self.operator(id).kind() != Some(OpKind::Constant);
+        self.history(id).is_superseded || is_folded() || self.has_older_twin(id)
     }
 
     pub fn has_older_twin(&self, id: Id) -> bool {
@@ -318,9 +324,11 @@ impl Graph {
         let (_, cause) = *self[forwarded].substitutes.first()?;
         let mut copy = self.node(node).clone();
         copy.children.iter_mut().for_each(|child| *child = self.resolve(*child));
-        let copy = self
-            .add_node(copy, History { copy_of: Some(node), is_copied: false, reduced_by: None, ..*self.history(node) });
-        self.histories[usize::from(node)].is_copied = true;
+        let copy = self.add_node(
+            copy,
+            History { copy_of: Some(node), is_superseded: false, reduced_by: None, ..*self.history(node) },
+        );
+        self.supersede(node);
         let (class, copy_class) = (self.find(node), self.find(copy));
         if class != copy_class && self[class].substitutes.iter().all(|&(known, _)| self.find(known) != copy_class) {
             self.link(class, copy_class, Relation::Equal, cause);

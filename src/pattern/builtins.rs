@@ -101,6 +101,8 @@ functions! {
         Nearer "nearer" 3..=3;
         /// Whether a matched extract has a vendor's marker, such as `DiscreteMemAccess`. For `:only`.
         Marked "marked" 0..=0;
+        /// Whether this same rule had a part in making the matched op. For `:only`.
+        Recurs "recurs" 0..=0;
         /// How many bytes a pointer moves for an offset of one.
         StrideBytes "stride-bytes" 1..=1;
         /// The first axis of a value that is longer than one.

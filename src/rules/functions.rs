@@ -12,6 +12,8 @@ use crate::pattern::Builtin;
 
 /// The longest list that `repeat` makes; lists stand for axes.
 const MOST_REPEATS: usize = 64;
+/// How far back `recurs` looks.
+const MOST_CAUSES: usize = 32;
 
 impl Evaluator<'_> {
     /// `None` where the arguments do not fit, and then the rule does not apply.
@@ -54,6 +56,12 @@ impl Evaluator<'_> {
             }
             Builtin::Marked => {
                 Datum::Bool(self.found.nodes.iter().any(|&(node, _)| !self.graph.operator(node).markers().is_empty()))
+            }
+            Builtin::Recurs => {
+                let mut causes =
+                    std::iter::successors(self.history.made_by, |cause| self.graph.history(cause.root).made_by);
+                let rule = causes.next()?.rule;
+                Datum::Bool(causes.take(MOST_CAUSES).any(|cause| cause.rule == rule))
             }
             Builtin::StrideBytes => Datum::Int(elem?.pointee()?.bytes() as i64),
             Builtin::LeadingAxis => Datum::Int(ty?.shape().iter().position(|&size| size > 1)? as i64),

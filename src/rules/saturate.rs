@@ -11,9 +11,9 @@ use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
 use super::{Guards, RuleSet, apply, matches};
-use crate::egraph::{Cause, Graph, Id, Protection};
+use crate::egraph::{Cause, Graph, Id, Protection, Relation};
 use crate::ir::{FastMath, OpKind};
-use crate::pattern::Rule;
+use crate::pattern::{Expr, Rule};
 
 /// A rule that has added this many nodes, beyond so many for each node of the input, is taken to grow without end.
 const NODES_PER_RULE: (usize, usize) = (3000, 12);
@@ -301,7 +301,14 @@ impl Run<'_> {
             }
             for application in applications {
                 self.reach(application.result);
-                self.graph.relate(application.result, application.relation, Cause { rule: index, root });
+                let is_new = self.graph.relate(application.result, application.relation, Cause { rule: index, root });
+                if is_new
+                    && application.relation == Relation::Equal
+                    && matches!(rule.result, Expr::Var(_))
+                    && application.result < root
+                {
+                    self.graph.supersede(root);
+                }
             }
             self.stats[index].nodes += self.graph.len() - size;
             if self.stats[index].nodes > self.node_limit || self.graph.len() > self.total_limit.max(size) {

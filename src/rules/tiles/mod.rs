@@ -5,8 +5,8 @@
 
 mod linear;
 mod mask;
-mod spelling;
 mod runs;
+mod spelling;
 mod terms;
 
 use smallvec::SmallVec;

@@ -9,7 +9,10 @@ use crate::ir::{Elem, IntPredicate, OpKind};
 ///
 /// It goes by the oldest node of each class. The answer only saves work, so it may err on either side.
 pub fn spelling(graph: &Graph, pointers: Id, mask: Id) -> &'static str {
-    let oldest = |class: Id| graph[graph.resolve(class)].members[0];
+    let oldest = |class: Id| {
+        let members = &graph[graph.resolve(class)].members;
+        members.iter().copied().find(|&node| !graph.is_stale(node)).unwrap_or(members[0])
+    };
     let is_uniform = |class: Id| graph[class].facts.is_uniform();
     let is_pointer_sum =
         matches!(graph.operator(oldest(pointers)).symbol, Symbol::Op(OpKind::AddPtr | OpKind::Splat) | Symbol::Leaf(_));
