@@ -3,6 +3,8 @@
 mod equivalence;
 mod inputs;
 mod instance;
+mod proof;
 
 pub use equivalence::{Criteria, Side, Verdict, verify};
 pub use instance::Instances;
+pub use proof::{Finding, Status, check_rule};

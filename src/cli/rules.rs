@@ -1,9 +1,15 @@
 //! `tilesat rules list` and `tilesat rules check`.
 
+use std::collections::BTreeMap;
+use std::num::NonZero;
 use std::path::PathBuf;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::mpsc;
+use std::thread;
 
 use super::options::add_rule_files;
-use super::{Exit, terminal};
+use super::{Exit, STACK_BYTES, terminal};
+use crate::check::{Finding, Status, check_rule};
 use crate::files::visible;
 use crate::pattern::Rule;
 use crate::{Error, RuleSet};
@@ -19,6 +25,23 @@ pub struct Args {
 enum Action {
     /// List rules, each with its file, its conditions and the comment above it
     List(Selection),
+    /// Prove rules with Z3, or refute them with a counterexample
+    ///
+    /// Each rule is `proved` for all values of its instances, `tested` on random ones where the solver cannot decide
+    /// or is not installed, `refuted`, or `unchecked` if it never applies. Only a refuted rule makes the exit status 1.
+    #[command(
+        after_help = "Examples:\n  tilesat rules check mine.rules\n  tilesat rules check --only slice- --effort 4"
+    )]
+    Check {
+        #[command(flatten)]
+        selection: Selection,
+        /// Multiply the work that Z3 may spend on one question; with 0, rules are only tested
+        #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(..=500))]
+        effort: u32,
+        /// Check so many rules at once; the default is one for each core
+        #[arg(short, long, value_name = "N")]
+        jobs: Option<NonZero<usize>>,
+    },
 }
 
 #[derive(clap::Args)]
@@ -58,6 +81,7 @@ impl Selection {
 pub fn run(args: Args) -> Result<Exit, Error> {
     match args.action {
         Action::List(selection) => list(&selection.among(&selection.load()?)),
+        Action::Check { selection, effort, jobs } => check(&selection.among(&selection.load()?), effort, jobs),
     }
 }
 
@@ -88,4 +112,45 @@ fn conditions(rule: &Rule) -> String {
     ];
     let options: Vec<String> = options.into_iter().flatten().collect();
     if options.is_empty() { String::new() } else { format!("[{}] ", options.join(" ")) }
+}
+
+/// Prints each finding as soon as those before it are known.
+fn check(rules: &[(&str, &Rule)], effort: u32, jobs: Option<NonZero<usize>>) -> Result<Exit, Error> {
+    let width = column_width(rules.iter().map(|(_, rule)| rule.name.as_str()));
+    let jobs = jobs.or_else(|| thread::available_parallelism().ok()).map_or(1, NonZero::get);
+    let (next, mut statuses) = (&AtomicUsize::new(0), Vec::new());
+    thread::scope(|scope| {
+        let (sender, findings) = mpsc::channel();
+        for sender in std::iter::repeat_n(sender, jobs.min(rules.len())) {
+            let work = move || {
+                let mut taken = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed))
+                    .take_while(|&index| index < rules.len());
+                taken.try_for_each(|index| sender.send((index, check_rule(rules[index].1, effort))))
+            };
+            let spawned = thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work);
+            spawned.map_err(|cause| Error::new(format_args!("cannot start a thread: {cause}")))?;
+        }
+        let mut waiting = BTreeMap::new();
+        for (index, finding) in findings {
+            waiting.insert(index, finding);
+            while let Some(finding) = waiting.remove(&statuses.len()) {
+                terminal::print(report(rules[statuses.len()], &finding, width))?;
+                statuses.push(finding.status);
+            }
+        }
+        Ok::<(), Error>(())
+    })?;
+    let count = |wanted: Status| statuses.iter().filter(|&&status| status == wanted).count();
+    let counts = Status::ALL.into_iter().filter(|&status| count(status) > 0);
+    let counts: Vec<String> = counts.map(|status| format!("{} {}", count(status), status.word())).collect();
+    terminal::diagnose(if rules.is_empty() { "warning: there is no rule to check".into() } else { counts.join(", ") });
+    Ok(if count(Status::Refuted) == 0 { Exit::Success } else { Exit::Failure })
+}
+
+fn report((path, rule): (&str, &Rule), finding: &Finding, width: usize) -> String {
+    let place = || format!("{path}:{}:{}", rule.position.line, rule.position.column);
+    let detail = if finding.status == Status::Refuted { place() } else { finding.detail.clone() };
+    let headline = format!("{:width$}  {:7}  {detail}", rule.name, finding.status.word());
+    let lines = std::iter::once(headline).chain(finding.counterexample.iter().map(|line| format!("    {line}")));
+    lines.map(|line| visible(&line) + "\n").collect()
 }

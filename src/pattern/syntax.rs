@@ -163,6 +163,14 @@ pub struct OpExpr {
     pub position: Position,
 }
 
+impl Clause {
+    pub fn expr(&self) -> &Expr {
+        match self {
+            Self::When(Item { expr, .. }) | Self::Only(expr) | Self::Let(_, expr) | Self::For(_, expr) => expr,
+        }
+    }
+}
+
 impl Head {
     /// The MLIR ops that it stands for.
     pub fn kinds(&self) -> &[OpKind] {

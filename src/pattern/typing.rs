@@ -5,7 +5,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{Clause, Expr, Form, Head, Item, Key, Literal, Pattern, Rule, Slot, Sort};
+use super::{Clause, Expr, Form, Head, Key, Literal, Pattern, Rule, Slot, Sort};
 use crate::diagnostic::Diagnostic;
 use crate::ir::{Elem, Float, Number, OpKind, Position, Signature};
 
@@ -38,10 +38,7 @@ pub fn check(rule: &Rule) -> Result<(), Diagnostic> {
                 let term = typing.expr(value)?;
                 typing.variables.entry(*slot).or_insert(term);
             }
-            Clause::When(Item { expr: value, .. })
-            | Clause::Only(value)
-            | Clause::Let(_, value)
-            | Clause::For(_, value) => _ = typing.expr(value)?,
+            _ => _ = typing.expr(clause.expr())?,
         }
     }
     let result = typing.expr(&rule.result)?;

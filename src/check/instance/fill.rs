@@ -2,6 +2,7 @@
 
 use super::Purpose;
 use super::survey::{Survey, Wants};
+use super::typing::pointer_to;
 use crate::interp::Random;
 use crate::ir::{Attr, Attrs, Builder, Elem, IntPredicate, OpKind, Type, Value};
 use crate::pattern::Slot;
@@ -25,6 +26,8 @@ enum Style {
 pub struct Filler<'a, 'r> {
     pub builder: Builder<'a>,
     pub params: Vec<Value>,
+    /// The loads that stand for `(unspecified)`.
+    pub unspecified: Vec<Value>,
     pub survey: &'a Survey<'r>,
     pub purpose: Purpose,
     pub random: Random,
@@ -67,6 +70,14 @@ impl Filler<'_, '_> {
 
     pub fn constant(&mut self, bits: u64, ty: &Type) -> Value {
         self.literal(Attr::Number { bits, elem: elem_of(ty) }, ty)
+    }
+
+    /// IR has no op for it, so it is a load whose lanes are all masked off.
+    pub fn unspecified(&mut self, ty: &Type) -> Option<Value> {
+        let pointer = self.styled(Style::Opaque, &ty.with_elem(pointer_to(elem_of(ty))?));
+        let mask = self.constant(0, &ty.with_elem(Elem::I1));
+        self.unspecified.push(self.builder.op(OpKind::Load, &[pointer, mask], Attrs::default(), ty.clone()));
+        self.unspecified.last().copied()
     }
 
     pub fn any_constant(&mut self, ty: &Type) -> Value {

@@ -7,9 +7,11 @@ mod shaping;
 mod survey;
 mod typing;
 
-use crate::egraph::{self, Content, Graph, Id};
+use rustc_hash::FxHashMap;
+
+use crate::egraph::{self, Content, Graph, History, Id};
 use crate::interp::Random;
-use crate::ir::{Attr, Attrs, Block, Builder, Function, Op, OpKind, Values};
+use crate::ir::{Attr, Attrs, Block, Builder, Function, Op, OpKind, Type, Value, Values};
 use crate::pattern::Rule;
 use crate::rules::{self, Application, Guards, Match};
 use fill::Filler;
@@ -25,7 +27,7 @@ const MOST_STEPS: u64 = 100_000;
 /// How many draws are made for a rule before its guards are taken to be out of reach.
 const MOST_DRAWS: usize = 6000;
 /// A proof covers at least so many draws, however few typings there are.
-const FEWEST_INSTANCES: usize = 64;
+const FEWEST_INSTANCES: usize = 128;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Purpose {
@@ -36,6 +38,8 @@ enum Purpose {
 }
 
 pub struct Instance {
+    /// Instances with one number differ only in shapes and constants. The commonest types have the lowest.
+    pub typing: usize,
     /// It ends in the pattern's store, or returns the pattern's value.
     pub function: Function,
     pub graph: Graph,
@@ -44,10 +48,36 @@ pub struct Instance {
     pub applications: Vec<Application>,
 }
 
+impl Instance {
+    /// Those of the pattern's values.
+    fn types(&self) -> impl Iterator<Item = &Type> {
+        let operands = self.found.nodes.iter().flat_map(|&(node, _)| &self.graph.node(node).children);
+        operands.chain([&self.found.root]).map(|&node| self.graph.ty(node))
+    }
+
+    pub fn rank(&self) -> usize {
+        self.types().map(Type::rank).max().unwrap_or(0)
+    }
+
+    /// The most elements that any of its values has, and one more for each axis.
+    pub fn size(&self) -> u64 {
+        self.types().map(|ty| ty.lanes() + ty.rank() as u64).max().unwrap_or(0)
+    }
+
+    /// The element types of its free values, for a message.
+    pub fn signature(&self) -> String {
+        let elems = self.function.params().iter().filter_map(|&param| self.function.values.ty(param).elem());
+        let mut names: Vec<String> = elems.map(|elem| format!("`{elem}`")).collect();
+        names.sort_unstable();
+        names.dedup();
+        names.join(" and ")
+    }
+}
+
 pub struct Instances<'r> {
     rule: &'r Rule,
     typings: Vec<Typing<'r>>,
-    for_proof: Survey<'r>,
+    pub for_proof: Survey<'r>,
     for_run: Survey<'r>,
     /// False if the rule admits too many combinations of ops and types to list.
     pub has_all_typings: bool,
@@ -63,7 +93,7 @@ impl<'r> Instances<'r> {
     /// A function in which the rule fires. Its parameters are numbers, tensors of numbers and scalar pointers.
     pub fn runnable(&self, seed: u64) -> Option<Function> {
         let mut random = Random::new(seed);
-        let draw = |_| self.draw(random.choose(&self.typings)?, random.bits(), Purpose::Run);
+        let draw = |_| self.draw(random.below(self.typings.len()), random.bits(), Purpose::Run);
         (0..MOST_DRAWS).find_map(draw).map(|instance| instance.function)
     }
 
@@ -72,7 +102,7 @@ impl<'r> Instances<'r> {
         let (mut instances, mut good_seeds) = (Vec::new(), Vec::new());
         let mut counts = vec![0; self.typings.len()];
         let mut keep = |instances: &mut Vec<_>, typing: usize, seed: u64| {
-            let instance = self.draw(&self.typings[typing], seed, Purpose::Proof);
+            let instance = self.draw(typing, seed, Purpose::Proof);
             counts[typing] += usize::from(instance.is_some());
             instances.extend(instance);
             counts[typing]
@@ -94,14 +124,9 @@ impl<'r> Instances<'r> {
         instances
     }
 
-    fn draw(&self, typing: &Typing<'r>, seed: u64, purpose: Purpose) -> Option<Instance> {
-        let function = self.function(typing, seed, purpose)?;
-        let (mut graph, skeleton) = egraph::load(&function, 1.0)?;
-        let root: Id = skeleton.statements.iter().find_map(|statement| match &statement.content {
-            Content::Store(store) => Some(*store),
-            Content::Op { uses, .. } => uses.first().copied(),
-            Content::Sealed { .. } => None,
-        })?;
+    fn draw(&self, typing: usize, seed: u64, purpose: Purpose) -> Option<Instance> {
+        let (function, unspecified) = self.function(self.typings.get(typing)?, seed, purpose)?;
+        let (mut graph, root) = load(&function, &unspecified)?;
         let mut steps = MOST_STEPS;
         // The first match is the one with no operands swapped, in which each variable has what was made for it.
         let found = rules::matches(&graph, self.rule, root, &mut steps).into_iter().next()?;
@@ -109,6 +134,7 @@ impl<'r> Instances<'r> {
         let applications = rules::apply(&mut graph, self.rule, 0, found.clone(), guards, &mut steps);
         let changes_something = |application: &Application| purpose == Purpose::Proof || application.result != root;
         (applications.iter().any(changes_something) && function.verify().is_ok()).then_some(Instance {
+            typing,
             function,
             graph,
             found,
@@ -116,13 +142,17 @@ impl<'r> Instances<'r> {
         })
     }
 
-    fn function(&self, typing: &Typing<'r>, seed: u64, purpose: Purpose) -> Option<Function> {
+    fn function(&self, typing: &Typing<'r>, seed: u64, purpose: Purpose) -> Option<(Function, Vec<Value>)> {
         let mut values = Values::default();
         let survey = if purpose == Purpose::Proof { &self.for_proof } else { &self.for_run };
         let (builder, random) = (Builder::new(&mut values), Random::new(!seed));
-        let mut shaper = Shaper::new(typing, Filler { builder, params: Vec::new(), survey, purpose, random }, seed);
+        let mut shaper = Shaper::new(
+            typing,
+            Filler { builder, params: Vec::new(), unspecified: Vec::new(), survey, purpose, random },
+            seed,
+        );
         let root = shaper.root()?;
-        let Filler { builder: Builder { mut ops, .. }, params, .. } = shaper.filler;
+        let Filler { builder: Builder { mut ops, .. }, params, unspecified, .. } = shaper.filler;
         let results = if ops.last().is_some_and(|op| op.kind == OpKind::Store) { &[][..] } else { &[root] };
         ops.push(Op::new(OpKind::Return, results, &[], Attrs::default()));
         let types = |list: &[_]| list.iter().map(|&value| values.ty(value).clone()).collect();
@@ -130,8 +160,27 @@ impl<'r> Instances<'r> {
             .with("sym_name", Attr::Str("instance".into()))
             .with("function_type", Attr::function_type(types(&params), types(results)));
         let op = Op { regions: vec![Block { args: params, ops }.into()], ..Op::new(OpKind::Func, &[], &[], attrs) };
-        Some(Function { op, values, module_attrs: Attrs::default() })
+        Some((Function { op, values, module_attrs: Attrs::default() }, unspecified))
     }
+}
+
+/// The e-graph of an instance and its root, with `(unspecified)` in place of the loads that stand for it.
+fn load(function: &Function, unspecified: &[Value]) -> Option<(Graph, Id)> {
+    let (mut graph, skeleton) = egraph::load(function, 1.0)?;
+    let root = skeleton.statements.iter().find_map(|statement| match &statement.content {
+        Content::Store(store) => Some(*store),
+        Content::Op { uses, .. } => uses.first().copied(),
+        Content::Sealed { .. } => None,
+    })?;
+    let mut replaced = FxHashMap::default();
+    for input in skeleton.inputs.iter().filter(|_| !unspecified.is_empty()) {
+        let mut node = graph.node(input.node).clone();
+        node.children.iter_mut().for_each(|child| *child = *replaced.get(child).unwrap_or(child));
+        let is_marker = input.op.results.iter().any(|result| unspecified.contains(result));
+        let replacement = if is_marker { node.children[2] } else { graph.add_node(node, History::default()) };
+        replaced.insert(input.node, replacement);
+    }
+    Some((graph, *replaced.get(&root).unwrap_or(&root)))
 }
 
 #[cfg(test)]

@@ -13,6 +13,8 @@ use crate::pattern::{Key, Pattern, Slot};
 use crate::rules::Datum;
 
 const MOST_LANES: u64 = 4096;
+/// A proof has a formula for each lane. Only sizes that the rule names take it past this.
+const MOST_PROVED_LANES: u64 = 64;
 /// How often one op draws anew when its operands cannot have the shapes that it gave them.
 const TRIES_PER_OP: usize = 6;
 const MOST_TRIES: usize = 400;
@@ -32,6 +34,7 @@ pub struct Shaper<'a, 'r> {
     pub filler: Filler<'a, 'r>,
     random: Random,
     sizes: Vec<i64>,
+    most_lanes: u64,
     progress: Progress,
     tries: usize,
 }
@@ -66,7 +69,8 @@ impl<'a, 'r> Shaper<'a, 'r> {
         let mut random = Random::new(seed);
         let mut sizes = match (filler.purpose, random.below(8)) {
             (Purpose::Proof, 0..2) => vec![1, 2, 3, 4],
-            (Purpose::Proof, 2..7) => vec![1, 2, 2, 4],
+            (Purpose::Proof, 2..4) => vec![2],
+            (Purpose::Proof, 4..7) => vec![1, 2, 2, 4],
             (Purpose::Proof, _) | (Purpose::Run, 0..4) => vec![1, 2, 4, 8, 16],
             (Purpose::Run, _) => vec![1, 4, 16, 32, 64, 256],
         };
@@ -76,6 +80,12 @@ impl<'a, 'r> Shaper<'a, 'r> {
                 named.iter().chain(&[0]).flat_map(|start| named.iter().filter_map(|end| end.checked_sub(*start)));
             sizes.extend(spans.filter(|&size| (5..=MOST_LANES as i64).contains(&size)).take(16));
         }
+        let largest = sizes.iter().max().map_or(1, |size| size.unsigned_abs());
+        let most_lanes = if filler.purpose == Purpose::Run {
+            MOST_LANES
+        } else {
+            MOST_PROVED_LANES.max(4 * largest).min(MOST_LANES)
+        };
         let slots = filler.survey.wants.len();
         let progress = Progress {
             values: vec![None; typing.len()],
@@ -83,7 +93,7 @@ impl<'a, 'r> Shaper<'a, 'r> {
             indices: vec![None; slots],
             shapes: Vec::new(),
         };
-        Self { typing, filler, random, sizes, progress, tries: 0 }
+        Self { typing, filler, random, sizes, most_lanes, progress, tries: 0 }
     }
 
     /// Writes the whole pattern, and returns its value. That of a store is what it stores.
@@ -143,14 +153,14 @@ impl<'a, 'r> Shaper<'a, 'r> {
         if let Some(value) = self.progress.values[index] {
             return (self.filler.builder.values.ty(value) == ty).then_some(value);
         }
-        if ty.lanes() > MOST_LANES || ty.rank() > MAX_RANK || !node.sorts.iter().all(|sort| sort.admits(ty)) {
+        if ty.lanes() > self.most_lanes || ty.rank() > MAX_RANK || !node.sorts.iter().all(|sort| sort.admits(ty)) {
             return None;
         }
         self.progress.shapes.push(ty.shape().into());
         let value = match &node.content {
             Content::Free(slot) => self.filler.free(*slot, ty),
             Content::Number(bits) => self.filler.constant(*bits, ty),
-            Content::Unspecified => self.filler.builder.op(OpKind::Poison, &[], Attrs::default(), ty.clone()),
+            Content::Unspecified => self.filler.unspecified(ty)?,
             Content::Op(op) if op.kind == OpKind::Constant => self.filler.any_constant(ty),
             Content::Op(op) => {
                 let tries = if op.kind.is_elementwise() && op.kind != OpKind::Select { 1 } else { TRIES_PER_OP };
@@ -200,6 +210,12 @@ impl<'a, 'r> Shaper<'a, 'r> {
         };
         let mut operands = Vec::new();
         for (&node, shape) in op.operands.iter().zip(&drawn.shapes) {
+            if op.kind == OpKind::Load
+                && operands.len() == 2
+                && matches!(self.typing[node].content, Content::Unspecified)
+            {
+                break;
+            }
             let converts = matches!(op.kind, OpKind::ConvertLayout | OpKind::StagedRead);
             let operand = match shape.as_deref() {
                 Some(shape) if shape == ty.shape() && !converts => ty.with_elem(self.typing[node].elem),
@@ -209,9 +225,6 @@ impl<'a, 'r> Shaper<'a, 'r> {
                 }
             };
             operands.push(self.value(node, &operand)?);
-        }
-        if op.kind == OpKind::Load && matches!(self.typing[*op.operands.last()?].content, Content::Unspecified) {
-            operands.pop();
         }
         if let Some(room) = &drawn.room {
             operands.extend(self.indices(op, room)?);

@@ -57,6 +57,8 @@ pub struct Survey<'r> {
     pub elems: Vec<Elem>,
     /// Whether it has an op that exists only among tensors with layouts.
     pub has_layouts: bool,
+    /// Whether its pattern has an `(arith.constant)`, which stands for any.
+    pub has_any_constant: bool,
     /// The first variable is computed from the second, or has it as a part.
     sources: Vec<(Slot, Slot)>,
 }
@@ -72,6 +74,7 @@ impl<'r> Survey<'r> {
             words: Vec::new(),
             elems: Vec::new(),
             has_layouts: false,
+            has_any_constant: false,
             sources: Vec::new(),
         };
         survey.pattern(&rule.pattern);
@@ -151,6 +154,7 @@ impl<'r> Survey<'r> {
             Pattern::List(items) => self.sequence(items),
             Pattern::Op(op) => {
                 self.kinds(op.head.kinds());
+                self.has_any_constant |= op.head.kinds().contains(&OpKind::Constant);
                 op.keys.iter().for_each(|(_, value)| _ = self.pattern(value));
                 self.sequence(&op.args)
             }

@@ -101,7 +101,7 @@ pub fn typings<'r>(pattern: &'r Pattern, survey: &Survey<'r>) -> (Vec<Typing<'r>
     (found, false)
 }
 
-fn pointer_to(elem: Elem) -> Option<Elem> {
+pub fn pointer_to(elem: Elem) -> Option<Elem> {
     let to = match elem {
         Elem::Int(width) => Number::Int(width),
         Elem::Float(float) => Number::Float(float),
@@ -143,7 +143,7 @@ impl<'r> Typer<'_, 'r> {
             Pattern::Named(name, _) => self.value(name, elem),
             Pattern::List(_) => None,
             Pattern::Op(op) if matches!(op.head, Head::Form(Form::Unspecified)) => {
-                Some(self.push(elem, Content::Unspecified))
+                pointer_to(elem).map(|_| self.push(elem, Content::Unspecified))
             }
             Pattern::Op(op) => self.op(op, elem),
         }

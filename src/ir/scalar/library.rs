@@ -7,7 +7,7 @@ use super::{Meaning, Operation};
 use crate::ir::{Attrs, Elem, OpKind};
 
 /// The op that computes what `symbol` does. Rules respell one as the other, so they share one definition.
-fn twin(symbol: &str) -> Option<OpKind> {
+pub fn twin(symbol: &str) -> Option<OpKind> {
     use OpKind::*;
     let by_name = |name: &str| {
         Some(match name {

@@ -12,6 +12,7 @@ mod tests;
 use super::{Attrs, Elem, OpKind};
 use float::FloatOp;
 use int::IntOp;
+pub use library::twin;
 
 /// Why an op gives no number.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,0 +1,134 @@
+//! Says in words where a rule is wrong: its variables' values, and what each side gives.
+
+use super::claim::{Claim, Fault};
+use super::effects::Access;
+use super::elementwise::Lane;
+use super::trials::Model;
+use crate::egraph::Id;
+use crate::interp;
+use crate::ir::Elem;
+use crate::pattern::Rule;
+use crate::rules::Datum;
+
+const MOST_SHOWN: usize = 32;
+
+struct Writer<'a, 'i> {
+    claim: &'a mut Claim<'i>,
+    model: &'a Model,
+}
+
+/// One line for each variable and each side. `model` shows a fault of `claim`.
+pub fn describe(rule: &Rule, claim: &mut Claim, mut model: Model) -> Vec<String> {
+    model.simplify(claim);
+    let (fault, instance) = (claim.fault(&model.evaluate(&claim.meaning.terms)), claim.instance);
+    let (root, result) = (instance.found.root, claim.result);
+    let mut writer = Writer { claim, model: &model };
+    let mut rows: Vec<(&str, String)> = Vec::new();
+    for (variable, datum) in rule.variables.iter().zip(&instance.found.bindings) {
+        if let Some(datum) = datum.as_ref().filter(|_| !variable.name.is_empty()) {
+            rows.push((&variable.name, format!("= {}", writer.datum(datum))));
+        }
+    }
+    let is_value = instance.graph.ty(root).elem().is_some();
+    rows.extend(is_value.then(|| ("pattern", format!("= {}", writer.value(root)))));
+    match fault {
+        Some(Fault::Differs(place)) => {
+            rows.push(("result", format!("= {}", writer.value(result))));
+            let (old, new) = (writer.claim.meaning.lanes(root), writer.claim.meaning.lanes(result));
+            let (elem, values) = (writer.claim.meaning.elem(root), writer.values());
+            if old.len() > 4 {
+                let index = writer.claim.meaning.indices(root).swap_remove(place);
+                let index: Vec<u64> = index.iter().map(|at| values[at.index()]).collect();
+                let [old, new] = [old[place], new[place]].map(|lane| show(elem, lane, &values));
+                rows.push(("at", format!("{index:?} the pattern gives {old}, and the result {new}")));
+            }
+            if values[old[place].unspecified.index()] == 1 {
+                rows.push(("note", "to fill an unspecified element, a rule must say `:refines`".into()));
+            }
+        }
+        Some(Fault::Undefined(node)) => {
+            let operands: Vec<String> =
+                instance.graph.node(node).children.iter().map(|&child| writer.value(child)).collect();
+            let name = instance.graph.operator(node).name();
+            rows.push(("result", format!("is undefined: `{name}` of {}", operands.join(" and "))));
+        }
+        Some(Fault::Reads(read)) => {
+            rows.push(("result", format!("reads {}, which the pattern does not", writer.access(read))))
+        }
+        Some(Fault::Writes(write)) => {
+            rows.push(("result", format!("writes {}, which the pattern does not", writer.access(write))));
+        }
+        Some(Fault::Omits(write)) => {
+            rows.push(("pattern", format!("writes {}, which the result does not", writer.access(write))));
+        }
+        None => {}
+    }
+    let width = rows.iter().map(|(label, _)| label.chars().count()).max().unwrap_or(0);
+    rows.into_iter().map(|(label, text)| format!("{label:width$} {text}")).collect()
+}
+
+fn show(elem: Elem, lane: Lane, values: &[u64]) -> String {
+    let bits = values[lane.value.index()];
+    match elem {
+        _ if values[lane.unspecified.index()] == 1 => "unspecified".into(),
+        Elem::Float(float) if float.bits() < 64 => format!("{:?}", float.to_f64(bits) as f32),
+        Elem::Float(float) => format!("{:?}", float.to_f64(bits)),
+        _ => interp::show(elem, interp::Lane::known(bits)),
+    }
+}
+
+fn nested(elements: &[String], shape: &[i64]) -> String {
+    let Some((&size, inner)) = shape.split_first() else { return elements.concat() };
+    let rows: Vec<String> = elements.chunks(elements.len() / size as usize).map(|row| nested(row, inner)).collect();
+    format!("[{}]", rows.join(", "))
+}
+
+impl Writer<'_, '_> {
+    fn values(&self) -> Vec<u64> {
+        self.model.evaluate(&self.claim.meaning.terms)
+    }
+
+    fn value(&mut self, node: Id) -> String {
+        let (ty, elem) = (self.claim.meaning.graph.ty(node), self.claim.meaning.elem(node));
+        if ty.elem().is_none() {
+            return "a store".into();
+        }
+        let (lanes, values) = (self.claim.meaning.lanes(node), self.values());
+        let elements: Vec<String> = lanes.iter().take(MOST_SHOWN).map(|&lane| show(elem, lane, &values)).collect();
+        match lanes.len() > MOST_SHOWN {
+            true => format!("[{}, ...] : {ty}", elements.join(", ")),
+            false => format!("{} : {ty}", nested(&elements, ty.shape())),
+        }
+    }
+
+    fn datum(&mut self, datum: &Datum) -> String {
+        match datum {
+            Datum::Term(node) => self.value(*node),
+            Datum::Op(node) => {
+                let operator = self.claim.meaning.graph.operator(*node);
+                let details = [crate::pattern::Key::Predicate, crate::pattern::Key::Symbol]
+                    .map(|key| Datum::of_key(operator, key));
+                let details = details.iter().flatten().map(|detail| format!(" {}", self.datum(detail)));
+                let promise = if operator.attrs.overflow().is_empty() { "" } else { " overflow<nsw>" };
+                format!("{}{}{promise}", operator.name(), details.collect::<String>())
+            }
+            Datum::List(items) => {
+                format!("[{}]", items.iter().map(|item| self.datum(item)).collect::<Vec<_>>().join(", "))
+            }
+            Datum::Int(value) => value.to_string(),
+            Datum::Float(value) => format!("{value:?}"),
+            Datum::Bool(truth) => truth.to_string(),
+            Datum::Elem(elem) => elem.to_string(),
+            Datum::Type(ty) => ty.to_string(),
+            Datum::Word(word) => word.to_string(),
+            Datum::Kind(kind) => kind.name().into(),
+        }
+    }
+
+    fn access(&self, access: Access) -> String {
+        let (values, terms) = (self.values(), &self.claim.meaning.terms);
+        let what =
+            access.value.map_or(format!("{} bytes", access.bytes), |lane| show(terms[lane.value].elem, lane, &values));
+        format!("{what} at address {:#x}", values[access.address.index()])
+    }
+}

@@ -1,0 +1,172 @@
+//! Puts a claim to the solver, in the smallest questions that may settle it.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::claim::{Claim, Goal};
+use super::smt::{self, Encoding};
+use super::solver::{Answer, Solver};
+use super::terms::{Function, Term, Terms};
+use super::trials::Model;
+
+/// How many of a goal's excuses are tried before all are.
+const LIKELY_EXCUSES: usize = 3;
+/// So many lanes are asked about at once.
+const LANES_PER_QUERY: usize = 16;
+
+pub enum Decision {
+    Holds,
+    Fails(Model),
+    Open,
+}
+
+pub struct Prover {
+    solver: Solver,
+    effort: u32,
+    /// Questions whose answer was "unsatisfiable". Most lanes, shapes and types of a rule ask the same ones.
+    settled: FxHashSet<String>,
+    /// By a formula's list of encodings, the one that last settled such a formula.
+    favourites: FxHashMap<&'static [Encoding], Encoding>,
+}
+
+fn inputs(terms: &Terms, formula: Term) -> FxHashSet<Term> {
+    terms.parts(formula).into_iter().filter(|&term| matches!(terms[term].function, Function::Input(_))).collect()
+}
+
+fn likely_excuses(goal: &Goal) -> Vec<Term> {
+    let mut ranked: Vec<(u32, Term)> = goal.uses.iter().copied().zip(goal.excuses.iter().copied()).collect();
+    // The first is that an access is masked off, which says nothing of where it goes when it is not.
+    let others = ranked.split_off(ranked.len().min(1));
+    let most = others.iter().map(|&(uses, _)| uses).max().unwrap_or(0);
+    let likely =
+        others.into_iter().filter(|&(uses, _)| uses == most).take(if most == 0 { usize::MAX } else { LIKELY_EXCUSES });
+    ranked.into_iter().chain(likely).map(|(_, excuse)| excuse).collect()
+}
+
+impl Prover {
+    pub fn new(solver: Solver, effort: u32) -> Self {
+        Self { solver, effort, settled: FxHashSet::default(), favourites: FxHashMap::default() }
+    }
+
+    /// The error says how the solver broke down.
+    pub fn decide(&mut self, claim: &mut Claim) -> Result<Decision, String> {
+        // First each goal with only the assumptions that are about its own inputs, which makes lanes look alike.
+        let terms = &mut claim.meaning.terms;
+        let about: Vec<_> =
+            claim.assumptions.iter().map(|&assumption| (assumption, inputs(terms, assumption))).collect();
+        let is_shared = |input: &Term, terms: &Terms| terms[*input].args.is_empty();
+        let (mut open, mut texts) = (Vec::new(), FxHashSet::default());
+        for (index, goal) in claim.goals.iter().enumerate() {
+            let is_excused = terms.or(likely_excuses(goal));
+            let (is_wrong, own) = (terms.not(is_excused), inputs(terms, is_excused));
+            let is_near =
+                |inputs: &FxHashSet<Term>| inputs.iter().all(|input| own.contains(input) || is_shared(input, terms));
+            let near: Vec<Term> =
+                about.iter().filter(|(_, inputs)| is_near(inputs)).map(|&(assumption, _)| assumption).collect();
+            let premise = terms.and(near);
+            let formula = terms.and([premise, is_wrong]);
+            let text = smt::query(terms, formula, Encoding::Exact).text;
+            if !self.settled.contains(&text) {
+                open.push((index, formula, texts.insert(text.clone()).then_some(text)));
+            }
+        }
+        let distinct: Vec<_> = open.iter().filter_map(|(_, formula, text)| Some((*formula, text.as_ref()?))).collect();
+        for lanes in distinct.chunks(LANES_PER_QUERY) {
+            let formula = claim.meaning.terms.or(lanes.iter().map(|&(formula, _)| formula));
+            match self.solve(claim, formula, true)? {
+                Some(Decision::Holds) => self.settled.extend(lanes.iter().map(|&(_, text)| text.clone())),
+                Some(decision) => return Ok(decision),
+                None => return self.decide_in_full(claim, open.iter().map(|&(index, ..)| index)),
+            }
+        }
+        Ok(Decision::Holds)
+    }
+
+    fn decide_in_full(&mut self, claim: &mut Claim, goals: impl Iterator<Item = usize>) -> Result<Decision, String> {
+        let terms = &mut claim.meaning.terms;
+        let excused: Vec<Term> = goals.map(|goal| terms.or(claim.goals[goal].excuses.iter().copied())).collect();
+        let is_right = terms.and(excused);
+        let is_wrong = terms.not(is_right);
+        let formula = terms.and(claim.assumptions.iter().copied().chain([is_wrong]));
+        let text = smt::query(terms, formula, Encoding::Exact).text;
+        if self.settled.contains(&text) {
+            return Ok(Decision::Holds);
+        }
+        let decision = self.solve(claim, formula, false)?.unwrap_or(Decision::Open);
+        self.settled.extend(matches!(decision, Decision::Holds).then_some(text));
+        Ok(decision)
+    }
+
+    /// `None` if the formula can be satisfied, but that shows no fault. With `is_partial`, it lacks some assumptions.
+    fn solve(&mut self, claim: &Claim, formula: Term, is_partial: bool) -> Result<Option<Decision>, String> {
+        let terms = &claim.meaning.terms;
+        let suited = Encoding::suited_to(terms, formula);
+        let mut encodings = suited.to_vec();
+        encodings.retain(|&encoding| !claim.is_approximate || encoding == suited[0]);
+        encodings.sort_by_key(|encoding| self.favourites.get(suited) != Some(encoding));
+        for encoding in encodings {
+            match self.model(terms, formula, encoding)? {
+                Err(Answer::Unsatisfiable) => {
+                    self.favourites.insert(suited, encoding);
+                    return Ok(Some(Decision::Holds));
+                }
+                Ok(model) => {
+                    let values = model.evaluate(terms);
+                    if claim.fault(&values).is_some() && !claim.is_approximate && claim.unknown_symbol().is_none() {
+                        return Ok(Some(Decision::Fails(model)));
+                    }
+                    if is_partial && (values[formula.index()] == 1 || encoding == Encoding::Exact) {
+                        return Ok(None);
+                    }
+                }
+                Err(_) => {}
+            }
+        }
+        Ok(Some(Decision::Open))
+    }
+
+    /// Whether the assumptions can all hold; `None` if the solver cannot tell.
+    pub fn admits(&mut self, claim: &mut Claim) -> Result<Option<bool>, String> {
+        let formula = claim.meaning.terms.and(claim.assumptions.iter().copied());
+        let terms = &claim.meaning.terms;
+        let text = smt::query(terms, formula, Encoding::Exact).text;
+        if self.settled.contains(&text) {
+            return Ok(Some(false));
+        }
+        for &encoding in Encoding::suited_to(terms, formula) {
+            match self.model(terms, formula, encoding)? {
+                Ok(model) if claim.is_admitted(&model.evaluate(terms)) => return Ok(Some(true)),
+                Err(Answer::Unsatisfiable) => {
+                    self.settled.insert(text);
+                    return Ok(Some(false));
+                }
+                _ => {}
+            }
+        }
+        Ok(None)
+    }
+
+    fn model(&self, terms: &Terms, formula: Term, encoding: Encoding) -> Result<Result<Model, Answer>, String> {
+        let work = match encoding {
+            Encoding::Abstract | Encoding::Integers => 1_500_000,
+            Encoding::Exact => 8_000_000,
+        };
+        let query = smt::query(terms, formula, encoding);
+        let answer = self.solver.check(&query, self.effort.saturating_mul(work))?;
+        let Answer::Satisfiable(numbers) = answer else { return Ok(Err(answer)) };
+        let given: FxHashMap<Term, u64> = query.inputs.into_iter().zip(numbers).collect();
+        let (mut model, mut values) = (Model::default(), FxHashMap::<Term, u64>::default());
+        for term in terms.parts(formula) {
+            let node = &terms[term];
+            let args: Vec<u64> = node.args.iter().map(|arg| values[arg]).collect();
+            let value = match node.function {
+                Function::Input(source) => {
+                    let bits = node.elem.wrap(*given.get(&term).unwrap_or(&0) as i64);
+                    model.0.entry((source, args.into())).or_insert((bits, node.elem)).0
+                }
+                _ => terms.compute(term, &args),
+            };
+            values.insert(term, value);
+        }
+        Ok(Ok(model))
+    }
+}

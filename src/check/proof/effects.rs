@@ -1,0 +1,112 @@
+//! What running a term takes and does, besides giving a value: being defined, reading and writing.
+
+use rustc_hash::FxHashSet;
+
+use super::elementwise::Lane;
+use super::lanes::{Meaning, Trips};
+use super::numbers;
+use super::terms::Term;
+use crate::egraph::{Id, Symbol};
+use crate::ir::{IntPredicate, OpKind};
+
+/// One element of a load or a store.
+#[derive(Clone, Copy)]
+pub struct Access {
+    pub mask: Term,
+    pub address: Term,
+    pub bytes: u64,
+    /// What a store writes.
+    pub value: Option<Lane>,
+}
+
+#[derive(Clone, Default)]
+pub struct Effects {
+    /// All must hold, or that node is undefined.
+    pub conditions: Vec<(Id, Term)>,
+    /// All must hold, or some number does not fit and the rule does not apply.
+    pub fits: Vec<Term>,
+    pub reads: Vec<Access>,
+    pub writes: Vec<Access>,
+    seen: FxHashSet<(Id, Trips)>,
+}
+
+impl Effects {
+    /// Nothing yet, for a term that is run after this one, so that the nodes they share do not count again.
+    pub fn followed(&self) -> Self {
+        Self { seen: self.seen.clone(), ..Self::default() }
+    }
+}
+
+impl Meaning<'_> {
+    pub fn run(&mut self, node: Id, effects: &mut Effects) {
+        let (operator, children) = (self.graph.operator(node), self.children(node));
+        let is_store = operator.ty.elem().is_none();
+        if !effects.seen.insert((node, self.trips_of(node))) && !is_store {
+            return;
+        }
+        if let Symbol::Build | Symbol::Each = operator.symbol {
+            return self.for_each_trip(node, |meaning| {
+                children.iter().for_each(|&child| meaning.run(child, effects));
+                if !is_store {
+                    meaning.in_bounds(node, effects);
+                }
+            });
+        }
+        children.iter().for_each(|&child| self.run(child, effects));
+        match operator.symbol {
+            Symbol::Prefix => {
+                let length = self.lane(children[0], &[]);
+                self.at_most(node, length, operator.ty.shape()[self.axis(node)], effects);
+            }
+            Symbol::Op(OpKind::Load | OpKind::Store) => self.access(node, effects),
+            Symbol::Op(OpKind::Gather) => {
+                let last = self.graph.ty(children[0]).shape()[self.axis(node)] - 1;
+                self.lanes(children[1]).into_iter().for_each(|at| self.at_most(node, at, last, effects));
+            }
+            Symbol::Op(_) if numbers::marker(operator) == Some(numbers::FIT) => {
+                let misfit = self.lane(node, &[]).unspecified;
+                effects.fits.push(self.terms.not(misfit));
+            }
+            Symbol::Op(kind) if kind.is_partial() && kind.is_elementwise() => {
+                for (a, b) in self.lanes(children[0]).into_iter().zip(self.lanes(children[1])) {
+                    effects.conditions.push((node, self.terms.is_defined(kind, a, b)));
+                }
+            }
+            Symbol::Op(kind) if kind.is_partial() => self.in_bounds(node, effects),
+            _ => {}
+        }
+    }
+
+    /// Asks that `0 <= number <= most`.
+    fn at_most(&mut self, node: Id, number: Lane, most: i64, effects: &mut Effects) {
+        let wide = self.terms.widen(number.value);
+        let conditions = [
+            self.terms.not(number.unspecified),
+            self.terms.compare_int(IntPredicate::Sge, wide, 0),
+            self.terms.compare_int(IntPredicate::Sle, wide, most),
+        ];
+        effects.conditions.push((node, self.terms.and(conditions)));
+    }
+
+    fn in_bounds(&mut self, node: Id, effects: &mut Effects) {
+        let whole = self.graph.ty(self.whole_and_part(node).0).shape();
+        for (span, size) in self.spans(node).into_iter().zip(whole) {
+            self.at_most(node, span.offset, size - 1 - (span.size - 1) * span.stride, effects);
+        }
+    }
+
+    fn access(&mut self, node: Id, effects: &mut Effects) {
+        let (children, is_store) = (self.children(node), self.graph.operator(node).kind() == Some(OpKind::Store));
+        let bytes = self.elem(if is_store { children[1] } else { node }).bytes();
+        for index in self.indices(children[0]) {
+            let (pointer, mask) =
+                (self.lane(children[0], &index), self.lane(children[1 + usize::from(is_store)], &index));
+            let is_wild = self.terms.and([mask.value, pointer.unspecified]);
+            let is_wild = self.terms.or([mask.unspecified, is_wild]);
+            effects.conditions.push((node, self.terms.not(is_wild)));
+            let value = is_store.then(|| self.lane(children[1], &index));
+            let accesses = if is_store { &mut effects.writes } else { &mut effects.reads };
+            accesses.push(Access { mask: mask.value, address: pointer.value, bytes, value });
+        }
+    }
+}

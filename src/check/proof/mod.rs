@@ -1,0 +1,252 @@
+//! Proves or refutes a rule. `docs/rules.md` states what a proof covers.
+//!
+//! The real engine applies the rule to each instance. Both sides then become formulas, which are first run on random
+//! values, since that refutes most wrong rules at once, and then handed to Z3.
+
+mod claim;
+mod counterexample;
+mod decide;
+mod effects;
+mod elementwise;
+mod freedoms;
+mod guards;
+mod lanes;
+mod numbers;
+mod smt;
+mod solver;
+mod terms;
+#[cfg(test)]
+mod tests;
+mod trials;
+
+use std::time::Duration;
+
+use super::instance::{Instance, Instances, Survey, Wants};
+use crate::interp::Random;
+use crate::pattern::Rule;
+use claim::Claim;
+use decide::{Decision, Prover};
+use numbers::{Obstacle, Restated};
+use solver::Solver;
+use terms::Term;
+use trials::Model;
+
+/// How many terms the trials of one rule may evaluate: before the solver, and where it leaves the rule open.
+const TRIAL_WORK: [usize; 2] = [400_000, 6_000_000];
+/// The solver is not asked again about a rule once it has left this many instances open.
+const MOST_OPEN: usize = 2;
+const PATIENCE: Duration = Duration::from_secs(30);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Status {
+    Proved,
+    Tested,
+    Refuted,
+    /// No case was found in which the rule applies, or none that can be judged.
+    Unchecked,
+}
+
+impl Status {
+    pub const ALL: [Status; 4] = [Self::Proved, Self::Tested, Self::Refuted, Self::Unchecked];
+
+    pub fn word(self) -> &'static str {
+        ["proved", "tested", "refuted", "unchecked"][self as usize]
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Finding {
+    pub status: Status,
+    /// What the verdict covers, or why it is no stronger.
+    pub detail: String,
+    /// Lines that give a refutation's values.
+    pub counterexample: Vec<String>,
+}
+
+impl Finding {
+    fn new(status: Status, detail: impl Into<String>) -> Self {
+        Self { status, detail: detail.into(), counterexample: Vec::new() }
+    }
+}
+
+/// `effort` multiplies the work that the solver may spend on one question; with none, the solver is not used.
+pub fn check_rule(rule: &Rule, effort: u32) -> Finding {
+    let restated = numbers::restate(rule);
+    let check = |restated: &Restated| {
+        let instances = Instances::new(&restated.rule);
+        let found = instances.provable();
+        (!found.is_empty()).then(|| Check::new(restated, &instances, &found).finish(effort))
+    };
+    let as_written = || restated.symbolic.first().and_then(|_| check(&restated.as_written(rule)));
+    check(&restated).or_else(as_written).unwrap_or_else(|| {
+        Finding::new(Status::Unchecked, "it never applies: no instance was found whose types fit and whose guards hold")
+    })
+}
+
+struct Check<'a> {
+    restated: &'a Restated,
+    survey: &'a Survey<'a>,
+    has_all_typings: bool,
+    claims: Vec<Claim<'a>>,
+    random: Random,
+    /// How many trials met their assumptions and could have shown a fault.
+    trials: usize,
+}
+
+/// A claim, and the values at which it fails.
+type Refutation = (usize, Model);
+
+fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+impl<'a> Check<'a> {
+    fn new(restated: &'a Restated, instances: &'a Instances, found: &'a [Instance]) -> Self {
+        let claims = |instance: &'a Instance| {
+            instance.applications.iter().filter_map(move |applied| Claim::new(instance, applied, restated.rule.needs))
+        };
+        let mut claims: Vec<Claim> = found.iter().flat_map(claims).collect();
+        // The first counterexample is then a small one in a common type.
+        claims.sort_by_key(|claim| (claim.instance.typing, claim.instance.size()));
+        let (survey, has_all_typings) = (&instances.for_proof, instances.has_all_typings);
+        Self { restated, survey, has_all_typings, claims, random: Random::new(0), trials: 0 }
+    }
+
+    fn finish(mut self, effort: u32) -> Finding {
+        self.judge(effort).unwrap_or_else(|refutation| {
+            let (index, model) = self.smaller(refutation.0).unwrap_or(refutation);
+            let counterexample = counterexample::describe(&self.restated.rule, &mut self.claims[index], model);
+            Finding { counterexample, ..Finding::new(Status::Refuted, "") }
+        })
+    }
+
+    /// A refutation with fewer elements than the one of that claim.
+    fn smaller(&mut self, index: usize) -> Option<Refutation> {
+        let size = |index: &usize| self.claims[*index].instance.size();
+        let mut smaller: Vec<usize> =
+            (index..self.claims.len()).filter(|other| 2 * size(other) <= size(&index)).collect();
+        smaller.sort_by_key(size);
+        let fails = |index: usize| {
+            Some((index, trials::run(&mut self.claims[index], self.survey, 32, &mut self.random).err()?))
+        };
+        smaller.into_iter().take(256).find_map(fails)
+    }
+
+    fn judge(&mut self, effort: u32) -> Result<Finding, Refutation> {
+        let never = || {
+            Finding::new(Status::Unchecked, "it never applies: its guards can never hold where the pattern is defined")
+        };
+        if self.claims.is_empty() {
+            return Ok(never());
+        }
+        self.try_out(TRIAL_WORK[0])?;
+        let solver =
+            if effort == 0 { Err("the solver is switched off".into()) } else { Solver::start(PATIENCE * effort) };
+        let doubt = match solver.and_then(|solver| self.solve(&mut Prover::new(solver, effort))) {
+            Ok(Solved::Vacuous) => return Ok(never()),
+            Ok(Solved::Refuted(refutation)) => return Err(refutation),
+            Ok(Solved::Open(index)) => Some(self.why_open(&self.claims[index])),
+            Ok(Solved::All) => self.sampled(),
+            Err(breakdown) => Some(breakdown),
+        };
+        let Some(doubt) = doubt else { return Ok(Finding::new(Status::Proved, self.coverage())) };
+        self.try_out(TRIAL_WORK[1])?;
+        Ok(match self.trials {
+            0 => Finding::new(
+                Status::Unchecked,
+                format!("{doubt}, and no trial both met the guards and could be judged"),
+            ),
+            trials => Finding::new(Status::Tested, format!("{doubt}; {} passed", counted(trials, "trial"))),
+        })
+    }
+
+    fn try_out(&mut self, work: usize) -> Result<(), Refutation> {
+        let share = work / self.claims.iter().filter(|claim| !claim.goals.is_empty()).count().max(1);
+        for (index, claim) in self.claims.iter_mut().enumerate() {
+            let count = if claim.goals.is_empty() { 2 } else { (share / claim.meaning.terms.len()).clamp(6, 2000) };
+            let passed = trials::run(claim, self.survey, count, &mut self.random).map_err(|model| (index, model))?;
+            let can_fail =
+                claim.unknown_symbol().is_none() && claim.goals.iter().any(|goal| goal.evidence != Term::FALSE);
+            self.trials += if can_fail || claim.goals.is_empty() { passed } else { 0 };
+        }
+        Ok(())
+    }
+
+    fn solve(&mut self, prover: &mut Prover) -> Result<Solved, String> {
+        let mut open = Vec::new();
+        for (index, claim) in self.claims.iter_mut().enumerate() {
+            if open.iter().any(|&(_, typing)| typing == claim.instance.typing) {
+                continue;
+            }
+            match prover.decide(claim)? {
+                Decision::Holds => {}
+                Decision::Fails(model) => return Ok(Solved::Refuted((index, model))),
+                Decision::Open => open.push((index, claim.instance.typing)),
+            }
+            if open.len() == MOST_OPEN {
+                break;
+            }
+        }
+        if let Some(&(index, _)) = open.first() {
+            return Ok(Solved::Open(index));
+        }
+        for (index, claim) in self.claims.iter_mut().enumerate() {
+            match if self.trials > 0 { Some(true) } else { prover.admits(claim)? } {
+                Some(true) => return Ok(Solved::All),
+                Some(false) => {}
+                None => return Ok(Solved::Open(index)),
+            }
+        }
+        Ok(Solved::Vacuous)
+    }
+
+    fn why_open(&self, claim: &Claim) -> String {
+        let terms = &claim.meaning.terms;
+        match (claim.unknown_symbol(), terms.all().find_map(|term| terms.inexact_name(term))) {
+            (Some(symbol), _) => format!("the meaning of `{symbol}` is not known"),
+            _ if claim.is_approximate => {
+                "its flags allow approximation, so results are compared within a tolerance".into()
+            }
+            (_, Some(name)) => format!("the solver has no theory of `{name}`"),
+            _ => format!("the solver cannot decide it for {}", claim.instance.signature()),
+        }
+    }
+
+    /// What the instances only sample, beyond shapes.
+    fn sampled(&self) -> Option<String> {
+        let is_sampled = |&slot: &usize| {
+            self.survey.wants[slot].intersects(Wants::ELEMENTS | Wants::STRUCTURE)
+                || self.restated.concrete.contains(&(slot, Obstacle::Other))
+        };
+        let variables = &self.restated.rule.variables;
+        match (0..variables.len()).find(is_sampled) {
+            Some(slot) => Some(format!("it reads `{}`, of which the solver saw only samples", variables[slot].name)),
+            None if self.survey.has_any_constant => Some("the solver saw only samples of its `arith.constant`".into()),
+            None if !self.has_all_typings => Some("it admits too many combinations of ops and types to list".into()),
+            None => None,
+        }
+    }
+
+    fn coverage(&self) -> String {
+        let rank = self.claims.iter().map(|claim| claim.instance.rank()).max().unwrap_or(0);
+        let mut text = format!("{}, up to rank {rank}", counted(self.claims.len(), "instance"));
+        let variables = self.restated.rule.variables.iter().enumerate();
+        let is_drawn = |slot: usize| {
+            self.survey.wants[slot].contains(Wants::NUMBER)
+                || self.restated.concrete.iter().any(|&(other, _)| other == slot)
+        };
+        let drawn: Vec<&str> =
+            variables.filter(|&(slot, _)| is_drawn(slot)).map(|(_, variable)| &variable.name[..]).collect();
+        if !drawn.is_empty() {
+            text += &format!(", with {} drawn like a shape", drawn.join(" and "));
+        }
+        text
+    }
+}
+
+enum Solved {
+    All,
+    Vacuous,
+    Open(usize),
+    Refuted(Refutation),
+}
