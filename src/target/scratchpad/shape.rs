@@ -46,6 +46,8 @@ pub fn offer(offers: &mut Offers) {
             Cat => (0..2).for_each(|_| bill.copy_lanes(elem, lanes / 2, lanes / 2)),
             Split => bill.copy_lanes(elem, lanes, 1),
             Gather => bill.lane_loop(lanes, 3, None),
+            // No data moves, but the scalar core describes the same bytes anew.
+            DsaBitcast => bill.scalar(DsaBitcast, 1),
             _ => {}
         }
         if !matches!(view.kind, ExpandDims | Reshape | DsaBitcast) {

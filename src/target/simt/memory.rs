@@ -96,9 +96,21 @@ impl ThreadBlock<'_> {
             return pointers.ty.lanes() as f64 * transaction;
         }
         let is_known = pointers.facts.steps.iter().any(|&step| step != Step::UNIFORM && step.nominal().is_some());
-        let run = if is_known { run } else { self.chip.unknown_run.clamp(1.0, elements) };
+        let run = if is_known { run } else { self.assumed_run(pointers).clamp(1.0, elements) };
         let run = run.min(self.lanes_along_near_axis(pointers));
         (elements * streamed.min(transaction).max(transaction / run)).max(self.traffic(view))
+    }
+
+    /// The chip merges the addresses that it sees, so proving a dense access dense saves no transaction.
+    fn assumed_run(&self, pointers: &Operand) -> f64 {
+        let may_be_dense = |(axis, &step): (usize, &Step)| {
+            step == Step::Runtime || step == Step::Irregular && pointers.facts.spread(axis) <= Spread::NEAR
+        };
+        if pointers.facts.steps.iter().enumerate().any(may_be_dense) {
+            self.chip.unknown_run
+        } else {
+            self.chip.gathered_run
+        }
     }
 
     /// At most so many lanes of a warp can be neighbours in memory. Unless it sees consecutive addresses along some

@@ -64,6 +64,16 @@ fn scattering_through_shared_memory_beats_a_scattered_global_store() {
 }
 
 #[test]
+fn a_run_time_stride_costs_its_arithmetic_and_no_more_transactions() {
+    let strided = "%stride = tt.splat %n : i32 -> !ints
+                   %offsets = arith.muli %range, %stride : !ints
+                   %slots = tt.addptr %bases, %offsets : !global, !ints
+                   tt.store %slots, %x : !global";
+    // One multiply of two cycles for each of 32 warp instructions.
+    assert_eq!(cost(strided).cycles, cost("tt.store %row, %x : !global").cycles + 64);
+}
+
+#[test]
 fn reading_shared_memory_again_beats_reading_global_memory_again() {
     let reread = |first: &str, source: &str| {
         format!(
