@@ -21,6 +21,11 @@ impl<'d> Access<'d> {
     pub fn whole(elem: Elem, pointers: &'d Datum) -> Self {
         Self { elem, pointers, mask: None }
     }
+
+    /// The pointer and the mask of one lane.
+    fn lane(self, at: usize) -> (Lane, Lane) {
+        (self.pointers.lanes()[at], self.mask.map_or(Lane::known(1), |mask| mask.lanes()[at]))
+    }
 }
 
 /// What `tt.atomic_rmw` does, by the number in `atomic_rmw_op`. The next number exchanges.
@@ -30,21 +35,30 @@ const UPDATES: [OpKind; 9] = {
 };
 
 impl Machine<'_, '_> {
-    /// The address of element `at`, unless it is masked off. It is unspecified only where memory is lenient.
+    /// The address that lane `at` writes to, unless it is masked off. It is unspecified only where memory is lenient.
     #[inline]
     fn target(&self, access: Access, at: usize) -> Step<Option<Lane>> {
-        let (pointer, mask) =
-            (access.pointers.lanes()[at], access.mask.map_or(Lane::known(1), |mask| mask.lanes()[at]));
-        if !self.settings.lenient_memory && mask.decisive("the mask of a memory access")? != 0 {
-            pointer.decisive("the address of a memory access")?;
+        let (pointer, mask) = access.lane(at);
+        if !self.settings.lenient_memory && mask.decisive("the mask of a write")? != 0 {
+            pointer.decisive("the address of a write")?;
         }
         Ok((mask.bits != 0).then_some(pointer.unspecified_if(mask.unspecified)))
     }
 
-    pub fn load(&mut self, access: Access, other: Option<&Datum>) -> Step<Datum> {
-        access.pointers.map_indices(|at| match self.target(access, at)? {
-            Some(pointer) => Ok(self.memory.read(pointer.bits, access.elem)?.unspecified_if(pointer.unspecified)),
-            None => Ok(other.map_or(Lane::UNSPECIFIED, |other| other.lanes()[at])),
+    /// An unspecified mask or address gives an unspecified lane. Binary searches over padded tiles rely on that.
+    pub fn load(&mut self, op: &Op, access: Access, other: Option<&Datum>) -> Step<Datum> {
+        access.pointers.map_indices(|at| {
+            let (pointer, mask) = access.lane(at);
+            let is_open = mask.unspecified || mask.bits != 0 && pointer.unspecified;
+            if is_open {
+                self.note_hazard(op, "its mask or its address is unspecified");
+            }
+            Ok(match mask.bits {
+                0 => other.map_or(Lane::UNSPECIFIED, |other| other.lanes()[at]),
+                _ if is_open => self.memory.read(pointer.bits, access.elem).unwrap_or(Lane::UNSPECIFIED),
+                _ => self.memory.read(pointer.bits, access.elem)?,
+            }
+            .unspecified_if(is_open))
         })
     }
 
@@ -88,7 +102,7 @@ impl Machine<'_, '_> {
         let Some(elem) = self.elem(op.operands[0]).pointee() else { return unsupported("an access without a pointer") };
         let masked_by = |at| Access { elem, pointers: &operands[0], mask: operands.get(at) };
         let result = match op.kind {
-            OpKind::Load => self.load(masked_by(1), operands.get(2))?,
+            OpKind::Load => self.load(op, masked_by(1), operands.get(2))?,
             OpKind::Store => return self.store(op, masked_by(2), &operands[1]).map(|()| Data::new()),
             OpKind::AtomicCas => self.update(op, masked_by(3), |at, old| {
                 let (expected, new) = (operands[1].lanes()[at], operands[2].lanes()[at]);
@@ -133,7 +147,7 @@ impl Machine<'_, '_> {
                 return Ok(smallvec![buffer]);
             }
             (LocalDealloc, [buffer]) => self.memory.free(buffer.scalar().bits),
-            (LocalLoad | DsaToTensor, [buffer, ..]) => return Ok(smallvec![self.load(whole(buffer), None)?]),
+            (LocalLoad | DsaToTensor, [buffer, ..]) => return Ok(smallvec![self.load(op, whole(buffer), None)?]),
             (LocalStore | DsaToBuffer, [values, buffer]) => self.store(op, whole(buffer), values)?,
             (DsaCopy, [from, to]) => {
                 let [source, destination] = [0, 1].map(|at| match self.ty(op.operands[at]) {
@@ -143,7 +157,7 @@ impl Machine<'_, '_> {
                 let Some(elem) = source.filter(|_| source == destination && from.shape() == to.shape()) else {
                     return unsupported("`dsa.copy` between places of different shapes or element types");
                 };
-                let values = self.load(Access::whole(elem, from), None)?;
+                let values = self.load(op, Access::whole(elem, from), None)?;
                 self.store(op, Access::whole(elem, to), &values)?;
             }
             (_, [a, b, into]) => {
@@ -156,7 +170,7 @@ impl Machine<'_, '_> {
                     _ => Minimumf,
                 };
                 let operation = Elementwise::binary(kind, elem)?;
-                let (a, b) = (self.load(whole(a), None)?, self.load(whole(b), None)?);
+                let (a, b) = (self.load(op, whole(a), None)?, self.load(op, whole(b), None)?);
                 self.store(op, whole(into), &a.map_indices(|at| operation.of_two(a.lanes()[at], b.lanes()[at]))?)?;
             }
             _ => return unsupported(format_args!("`{}`", op.name())),

@@ -6,7 +6,6 @@ use super::machine::Machine;
 use super::memory::is_nan;
 use super::value::same_shapes;
 use super::{Datum, Lane, Step, undefined, unsupported};
-use crate::diagnostic::Diagnostic;
 use crate::ir::scalar::{Fault, Operation};
 use crate::ir::{Attr, Attrs, Elem, Op, OpKind};
 
@@ -93,9 +92,8 @@ impl Machine<'_, '_> {
 
     pub fn elementwise(&mut self, op: &Op, operands: &[Datum]) -> Step<Datum> {
         let operation = self.operation(op)?;
-        if op.kind.is_partial() && self.hazard.is_none() && operands[1].lanes().iter().any(|lane| lane.unspecified) {
-            let message = format!("`{}` may be undefined, since its second operand is unspecified", op.name());
-            self.hazard = Some(Diagnostic::new(op.position, message));
+        if op.kind.is_partial() && operands[1].lanes().iter().any(|lane| lane.unspecified) {
+            self.note_hazard(op, "its second operand is unspecified");
         }
         const ABSENT: Lane = Lane::known(0);
         let has_scalar_condition = op.kind == OpKind::Select && operands[0].shape().is_empty();

@@ -32,13 +32,13 @@ impl Machine<'_, '_> {
             ("ttg.async_copy_global_to_local", [pointers, buffer, rest @ ..], _) => {
                 same_shapes(&operands)?;
                 let (elem, zeros) = (self.elem(op.operands[1]), Datum::splat(buffer.shape(), Lane::known(0))?);
-                let values = self.load(Access { elem, pointers, mask: rest.first() }, rest.get(1).or(Some(&zeros)))?;
+                let values = self.load(op, Access { elem, pointers, mask: rest.first() }, rest.get(1).or(Some(&zeros)))?;
                 self.store(op, Access::whole(elem, buffer), &values).map(|()| nothing())
             }
             ("ttng.warp_group_dot", [_, _, sum, uses_sum @ ..], [_]) => {
                 let elems = [0, 1, 2].map(|at| self.elem(op.operands[at]));
                 let mut factor = |at: usize| match self.ty(op.operands[at]) {
-                    Type::MemDesc(_) => self.load(Access::whole(elems[at], &operands[at]), None),
+                    Type::MemDesc(_) => self.load(op, Access::whole(elems[at], &operands[at]), None),
                     _ => Ok(operands[at].clone()),
                 };
                 let (a, b) = (factor(0)?, factor(1)?);
@@ -60,7 +60,7 @@ impl Machine<'_, '_> {
                 let ty = self.ty(result);
                 let (elem, pointers, mask) = block(descriptor, offsets, ty)?;
                 let zeros = Datum::splat(ty.shape(), Lane::known(0))?;
-                Ok(smallvec![self.load(Access { elem, pointers: &pointers, mask: Some(&mask) }, Some(&zeros))?])
+                Ok(smallvec![self.load(op, Access { elem, pointers: &pointers, mask: Some(&mask) }, Some(&zeros))?])
             }
             ("tt.descriptor_store", [descriptor, rest @ ..], []) if !rest.is_empty() => {
                 // The custom form has the value last, and the generic form first.

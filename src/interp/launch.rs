@@ -62,13 +62,19 @@ pub fn kernels(module: &Module) -> Vec<&Op> {
     if public.is_empty() { private } else { public }
 }
 
+impl Buffer {
+    /// Makes a buffer that can grow at least `length` bytes long.
+    pub fn grow(&mut self, length: usize) {
+        self.growth.iter().for_each(|fill| fill.extend(&mut self.bytes, self.elem, length));
+    }
+}
+
 impl Launch {
     /// Gives each growing buffer the size that it reached in `run`, for good.
     pub fn settle(&mut self, run: &Run) {
         for (buffer, after) in self.buffers.iter_mut().zip(&run.buffers) {
-            if let Some(fill) = buffer.growth.take() {
-                fill.extend(&mut buffer.bytes, buffer.elem, after.bytes.len());
-            }
+            buffer.grow(after.bytes.len());
+            buffer.growth = None;
         }
     }
 

@@ -19,6 +19,13 @@ const MAX_DEPTH: usize = 512;
 
 pub type Data = SmallVec<[Datum; 4]>;
 
+/// In which the programs run.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Order {
+    Forward,
+    Backward,
+}
+
 #[derive(Clone)]
 struct Slot {
     datum: Datum,
@@ -43,12 +50,12 @@ pub struct Machine<'a, 'launch> {
     pub memory: Memory<'launch>,
     /// By the [`Value::index`] of the result.
     pub operations: Vec<Option<Elementwise>>,
-    pub hazard: Option<Diagnostic>,
+    hazard: Option<Diagnostic>,
     pub writers: FxHashSet<Position>,
     pub last_writer: Option<Position>,
 }
 
-pub fn run<'a>(module: &'a Module, launch: &Launch, settings: Settings, observer: Option<Observer<'a>>) -> Step<Run> {
+pub fn run<'a>(module: &'a Module, launch: &Launch, settings: Settings, order: Order, observer: Option<Observer<'a>>) -> Step<Run> {
     let (kernel, arguments) = launch.bind(module)?;
     let mut machine = Machine {
         module,
@@ -69,8 +76,10 @@ pub fn run<'a>(module: &'a Module, launch: &Launch, settings: Settings, observer
         last_writer: None,
     };
     let mut results = Vec::new();
-    let [width, height, layers] = if launch.grid.contains(&0) { [0; 3] } else { launch.grid };
-    for program in (0..layers).flat_map(|z| (0..height).flat_map(move |y| (0..width).map(move |x| [x, y, z]))) {
+    let [width, height, layers] = launch.grid.map(u128::from);
+    let programs = width * height * layers;
+    for number in (0..programs).map(|number| if order == Order::Backward { programs - 1 - number } else { number }) {
+        let program = [number % width, number / width % height, number / width / height].map(|id| id as u32);
         machine.program = program;
         let (end, returned) = machine.call(kernel, arguments.clone()).map_err(|mut halt| {
             if halt.cause == Cause::Undefined && launch.grid != [1; 3] {
@@ -128,6 +137,11 @@ impl<'a> Machine<'a, '_> {
             return halt(Cause::Limit, format!("the run exceeds the interpreter's step budget of {limit} steps"));
         }
         Ok(())
+    }
+
+    pub fn note_hazard(&mut self, op: &Op, why: &str) {
+        let describe = || Diagnostic::new(op.position, format!("`{}` may be undefined, since {why}", op.name()));
+        self.hazard.get_or_insert_with(describe);
     }
 
     fn get(&mut self, values: &[Value]) -> Data {
@@ -249,13 +263,7 @@ impl<'a> Machine<'a, '_> {
                     None => Ok(Data::new()),
                 };
             }
-            While => loop {
-                let (end, mut forwarded) = self.block(&op.regions[0].blocks[0], operands)?;
-                if !at(end, is_true(&forwarded.remove(0)))? {
-                    return Ok(forwarded);
-                }
-                operands = self.block(&op.regions[1].blocks[0], forwarded)?.1;
-            },
+            While => return self.repeat(op, operands),
             Call | FuncCall => {
                 let name = op.attrs.str("callee").unwrap_or_default();
                 return match self.functions.get(name) {
@@ -284,6 +292,20 @@ impl<'a> Machine<'a, '_> {
             _ => return self.shape_op(op, operands),
         };
         Ok(smallvec![result])
+    }
+
+    fn repeat(&mut self, op: &'a Op, mut carried: Data) -> Step<Data> {
+        loop {
+            let before = (self.memory.changes(), carried.clone());
+            let (end, mut forwarded) = self.block(&op.regions[0].blocks[0], carried)?;
+            if !at(end, is_true(&forwarded.remove(0)))? {
+                return Ok(forwarded);
+            }
+            carried = self.block(&op.regions[1].blocks[0], forwarded)?.1;
+            if before.0 == self.memory.changes() && before.1 == carried {
+                return halt(Cause::Stuck, "the loop would never end, unless another program ran at the same time");
+            }
+        }
     }
 
     fn count_up(&mut self, op: &'a Op, operands: Data) -> Step<Data> {

@@ -49,6 +49,7 @@ pub struct Memory<'a> {
     globals: &'a [Buffer],
     local_bytes: usize,
     lenient: bool,
+    changes: u64,
 }
 
 pub fn address(allocation: usize, offset: usize) -> u64 {
@@ -67,7 +68,12 @@ impl<'a> Memory<'a> {
             bytes: buffer.bytes.clone(),
             marks: vec![Marks::empty(); buffer.bytes.len()],
         };
-        Self { allocations: globals.iter().map(allocation).collect(), globals, local_bytes: 0, lenient }
+        Self { allocations: globals.iter().map(allocation).collect(), globals, local_bytes: 0, lenient, changes: 0 }
+    }
+
+    /// How many writes have changed a byte.
+    pub fn changes(&self) -> u64 {
+        self.changes
     }
 
     pub fn is_global(&self, address: u64) -> bool {
@@ -155,8 +161,10 @@ impl<'a> Memory<'a> {
         let mut new = Marks::WRITTEN;
         new.set(Marks::UNSPECIFIED, lane.unspecified);
         new.set(Marks::NAN, is_nan(elem, lane.bits));
+        let is_change = allocation.lane(offset, size) != lane;
         allocation.bytes[offset..offset + size].copy_from_slice(&lane.bits.to_le_bytes()[..size]);
         allocation.marks[offset..offset + size].iter_mut().for_each(|marks| *marks = *marks & Marks::READ | new);
+        self.changes += u64::from(is_change);
         Ok(())
     }
 

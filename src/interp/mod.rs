@@ -23,6 +23,7 @@ pub use value::{Datum, Lane, show};
 
 use crate::diagnostic::Diagnostic;
 use crate::ir::{Elem, FastMath, Module, Position, Value};
+use machine::Order;
 
 /// The most elements that one tensor may have.
 const MAX_LANES: u64 = 1 << 24;
@@ -86,6 +87,8 @@ pub enum Cause {
     /// An op or a type that the interpreter does not know.
     Unsupported,
     Limit,
+    /// A loop made a trip that changed nothing.
+    Stuck,
     /// The launch is not one of this kernel.
     Misfit,
 }
@@ -108,9 +111,14 @@ fn unsupported<T>(what: impl std::fmt::Display) -> Step<T> {
     halt(Cause::Unsupported, format!("cannot interpret {what}"))
 }
 
-/// Runs every program of `launch`, one after another, with the x axis counting fastest.
+/// Runs every program of `launch`, one after another, with the x axis counting fastest. If one waits for a later
+/// one, as under a lock, the launch starts again with the last program first.
 pub fn run(module: &Module, launch: &Launch, settings: Settings) -> Result<Run, Halt> {
-    machine::run(module, launch, settings, None).map_err(|halt| *halt)
+    let run = |order| machine::run(module, launch, settings, order, None).map_err(|halt| *halt);
+    match run(Order::Forward) {
+        Err(halt) if halt.cause == Cause::Stuck => run(Order::Backward),
+        ending => ending,
+    }
 }
 
 /// Sees each value as it is computed.
@@ -118,5 +126,5 @@ pub type Observer<'a> = &'a mut dyn FnMut(Value, &Datum);
 
 #[cfg(test)]
 pub fn observe<'a>(module: &'a Module, launch: &Launch, observer: Observer<'a>) -> Result<Run, Halt> {
-    machine::run(module, launch, Settings::default(), Some(observer)).map_err(|halt| *halt)
+    machine::run(module, launch, Settings::default(), Order::Forward, Some(observer)).map_err(|halt| *halt)
 }

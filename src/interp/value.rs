@@ -30,7 +30,7 @@ impl Lane {
     }
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Tensor {
     shape: Shape,
     /// In row-major order.
@@ -38,7 +38,7 @@ pub struct Tensor {
 }
 
 /// A value. A memdesc or a memref is the tensor of its elements' addresses, so a view is a shape op on it.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Datum {
     Scalar(Lane),
     Tensor(Rc<Tensor>),

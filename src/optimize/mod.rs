@@ -10,6 +10,7 @@ mod versioning;
 pub use outcome::{Optimized, Outcome, Status};
 
 use crate::ir::{FastMath, Function, Module};
+use crate::pattern::Rule;
 use crate::rules::{RuleSet, Schedule};
 use crate::target::{Cost, Target};
 use crate::transform::{dead, twins};
@@ -41,6 +42,7 @@ pub struct Optimizer {
     fast_math: FastMath,
     explains: bool,
     draws: bool,
+    counts_matches: bool,
     seed: Option<u64>,
 }
 
@@ -48,7 +50,7 @@ impl Optimizer {
     /// With the built-in rules and no fast-math.
     pub fn new(target: Target) -> Self {
         let schedule = schedule(&RuleSet::builtin(), &target);
-        Self { target, schedule, fast_math: FastMath::empty(), explains: false, draws: false, seed: None }
+        Self { target, schedule, fast_math: FastMath::empty(), explains: false, draws: false, counts_matches: false, seed: None }
     }
 
     /// Uses these rules instead.
@@ -79,6 +81,26 @@ impl Optimizer {
     #[must_use]
     pub(crate) fn with_random_choices(self, seed: u64) -> Self {
         Self { seed: Some(seed), ..self }
+    }
+
+    /// Fills [`Outcome::fired`].
+    #[must_use]
+    pub(crate) fn with_match_counts(self) -> Self {
+        Self { counts_matches: true, ..self }
+    }
+
+    #[must_use]
+    pub(crate) fn without_rule(self, name: &str) -> Self {
+        Self { schedule: self.schedule.only(|rule| rule.name != name), ..self }
+    }
+
+    /// The rules that run on this target with the granted flags.
+    pub(crate) fn rules(&self) -> impl Iterator<Item = &Rule> {
+        self.schedule.rules.iter().map(|rule| &**rule).filter(|rule| self.fast_math.contains(rule.needs))
+    }
+
+    pub(crate) fn fast_math(&self) -> FastMath {
+        self.fast_math
     }
 
     pub fn target(&self) -> &Target {

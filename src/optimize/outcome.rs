@@ -46,6 +46,8 @@ pub struct Outcome {
     pub explanation: Option<String>,
     /// The saturated e-graphs in Graphviz's DOT language, if they were asked for.
     pub dot: Option<String>,
+    /// The rules that added to an e-graph, whether or not the output uses them.
+    pub(crate) fired: Vec<String>,
 }
 
 impl Outcome {
@@ -64,6 +66,7 @@ impl Outcome {
             error: None,
             explanation: None,
             dot: None,
+            fired: log.stats.iter().filter(|(_, stats)| stats.matches > 0).map(|(name, _)| name.clone()).collect(),
         }
     }
 

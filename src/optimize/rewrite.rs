@@ -75,7 +75,7 @@ impl Optimizer {
         if let Stop::Budget(rules) = saturation.stop {
             log.stopped.extend(rules);
         }
-        if self.explains {
+        if self.explains || self.counts_matches {
             for (rule, stats) in saturation.stats.into_iter().enumerate().filter(|(_, stats)| stats.steps > 0) {
                 *log.stats.entry(self.rule_name(rule).into()).or_default() += stats;
             }

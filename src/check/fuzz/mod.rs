@@ -1,0 +1,164 @@
+//! Optimizing random kernels, and shrinking one that goes wrong.
+
+mod properties;
+#[cfg(test)]
+mod tests;
+
+use std::collections::{BTreeMap, HashSet};
+use std::ops::Range;
+
+use proptest::strategy::{Strategy, ValueTree};
+use proptest::test_runner::{Config, RngAlgorithm, TestRng, TestRunner};
+use rayon::prelude::*;
+
+use super::generate::{Kernel, Recipe, Seedbed, Wishes, recipes};
+use crate::interp::{Random, Tolerance};
+use crate::ir::{Effect, FastMath};
+use crate::transform::dead;
+use crate::{Optimizer, RuleSet, Status};
+use properties::{Mode, Passed, Property, Violation};
+
+/// Cases run in parallel in groups of this size, and their results are read in order.
+const GROUP: u64 = 64;
+/// A smaller kernel has other random choices, so so many are tried before it is taken to pass.
+const CHOICES_WHILE_SHRINKING: u64 = 4;
+
+pub struct Fuzzer<'a> {
+    optimizer: &'a Optimizer,
+    wishes: Wishes<'a>,
+    seed: u64,
+}
+
+/// In how many cases a rule added to the e-graph, and in how many it was in an output that was compared.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct RuleCounts {
+    pub fired: u64,
+    pub checked: u64,
+}
+
+#[derive(Debug, Default)]
+pub struct Report {
+    pub cases: u64,
+    pub changed: u64,
+    /// The cases in which the input was undefined, or stored nothing, on every launch.
+    pub discarded: u64,
+    pub rules: BTreeMap<String, RuleCounts>,
+    pub failure: Option<Failure>,
+}
+
+#[derive(Debug)]
+pub struct Failure {
+    pub case: u64,
+    pub complaint: &'static str,
+    /// Of the shrunk kernel.
+    pub violation: Box<Violation>,
+    /// The rules without each of which it passes.
+    pub culprits: Vec<String>,
+    pub has_random_choices: bool,
+}
+
+impl Report {
+    fn add(&mut self, Passed { outcome, discard }: Passed) {
+        self.changed += u64::from(outcome.status == Status::Improved);
+        self.discarded += u64::from(discard.is_some());
+        for name in outcome.fired {
+            let is_checked = discard.is_none() && outcome.rules.contains_key(&name);
+            let counts = self.rules.entry(name).or_default();
+            counts.fired += 1;
+            counts.checked += u64::from(is_checked);
+        }
+    }
+}
+
+fn mode(recipe: &Recipe) -> Mode {
+    let mut random = Random::new(!recipe.seed());
+    Mode { choices: (!random.one_in(3)).then(|| random.bits()), runs_twice: random.one_in(10) }
+}
+
+impl<'a> Fuzzer<'a> {
+    /// `optimizer` should count matches, or no rule is seen to fire.
+    pub fn new(optimizer: &'a Optimizer, seed: u64) -> Self {
+        let builtin = RuleSet::builtin();
+        let builtin: HashSet<_> = builtin.names().collect();
+        let wishes = Wishes {
+            seedbed: Seedbed::new(optimizer.rules(), |rule| !builtin.contains(&*rule.name)),
+            tensor_ops: optimizer.target().has_feature("tensor-ops"),
+            inexact_floats: optimizer.fast_math().intersects(Tolerance::INEXACT | FastMath::NSZ),
+        };
+        Self { optimizer, wishes, seed }
+    }
+
+    /// Stops at the first failure. The result does not depend on the number of threads.
+    pub fn run(&self, cases: Range<u64>, progress: impl Fn(u64)) -> Report {
+        let rules = self.optimizer.rules().map(|rule| (rule.name.clone(), RuleCounts::default())).collect();
+        let mut report = Report { rules, ..Report::default() };
+        for first in cases.clone().step_by(GROUP as usize) {
+            let check = |case| {
+                let recipe = self.tree(case).current();
+                properties::check(&recipe.build(&self.wishes), self.optimizer, mode(&recipe))
+            };
+            let results: Vec<_> = (first..cases.end.min(first.saturating_add(GROUP))).into_par_iter().map(check).collect();
+            for (case, result) in (first..).zip(results) {
+                report.cases += 1;
+                match result {
+                    Ok(passed) => report.add(passed),
+                    Err(violation) => return Report { failure: Some(self.shrink(case, violation)), ..report },
+                }
+            }
+            progress(report.cases);
+        }
+        report
+    }
+
+    fn tree(&self, case: u64) -> impl ValueTree<Value = Recipe> {
+        let key = [self.seed, case, 0, 0].map(u64::to_le_bytes).concat();
+        let mut runner = TestRunner::new_with_rng(Config::default(), TestRng::from_seed(RngAlgorithm::ChaCha, &key));
+        recipes().new_tree(&mut runner).expect("recipes have no filter")
+    }
+
+    fn shrink(&self, case: u64, mut violation: Box<Violation>) -> Failure {
+        let mut tree = self.tree(case);
+        let (mode, property) = (mode(&tree.current()), violation.property);
+        let mut kernel = tree.current().build(&self.wishes);
+        let mut adopt = |kernel: &mut Kernel, smaller: Kernel| {
+            let found = still_fails(&smaller, self.optimizer, mode, property);
+            found.map(|found| (*kernel, violation) = (smaller, found)).is_some()
+        };
+        let mut goes_on = tree.simplify();
+        while goes_on {
+            goes_on = if adopt(&mut kernel, tree.current().build(&self.wishes)) { tree.simplify() } else { tree.complicate() };
+        }
+        let mut effect = 0;
+        while let Some(smaller) = without_effect(&kernel, effect) {
+            effect += usize::from(!adopt(&mut kernel, smaller));
+        }
+        let is_needed = |name: &&String| still_fails(&kernel, &self.optimizer.clone().without_rule(name), mode, property).is_none();
+        let culprits = violation.suspects.iter().filter(is_needed).cloned().collect();
+        Failure { case, complaint: property.complaint(), violation, culprits, has_random_choices: mode.choices.is_some() }
+    }
+}
+
+fn still_fails(kernel: &Kernel, optimizer: &Optimizer, mode: Mode, property: Property) -> Option<Box<Violation>> {
+    let tries = if mode.choices.is_some() { CHOICES_WHILE_SHRINKING } else { 1 };
+    let modes = (0..tries).map(|more| Mode { choices: mode.choices.map(|seed| seed.wrapping_add(more)), ..mode });
+    modes.filter_map(|mode| properties::check(kernel, optimizer, mode).err()).find(|found| found.property == property)
+}
+
+/// The kernel without the store or barrier that comes after `skipped` others, and without what only that needed.
+fn without_effect(kernel: &Kernel, skipped: usize) -> Option<Kernel> {
+    let mut function = kernel.module.functions().pop()?;
+    let mut seen = 0;
+    function.op.walk_mut(&mut |op| {
+        for block in op.blocks_mut() {
+            block.ops.retain(|op| {
+                let is_effect = op.results.is_empty() && matches!(op.effect(), Effect::Write | Effect::Any);
+                seen += usize::from(is_effect);
+                !is_effect || seen != skipped + 1
+            });
+        }
+    });
+    dead::remove(&mut function);
+    let mut smaller = kernel.clone();
+    smaller.module.replace_functions([Some(function)]);
+    (seen > skipped).then_some(smaller)
+}

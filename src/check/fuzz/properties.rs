@@ -1,0 +1,134 @@
+//! What must hold of every kernel and of what the optimizer makes of it.
+
+use std::panic::{self, AssertUnwindSafe};
+
+use crate::check::generate::Kernel;
+use crate::check::{Criteria, Side, Verdict, verify};
+use crate::diagnostic::Diagnostic;
+use crate::interp::{Launch, Settings};
+use crate::ir::{FastMath, Module};
+use crate::{Optimizer, Outcome, mlir};
+
+/// A case passes once so many of its launches are defined and agree.
+const WANTED_LAUNCHES: usize = 2;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Property {
+    PrintsFaithfully,
+    Optimizes,
+    IsNoWorse,
+    IsDeterministic,
+    KeepsResults,
+}
+
+impl Property {
+    pub fn complaint(self) -> &'static str {
+        match self {
+            Self::PrintsFaithfully => "printed text does not read back as the same IR",
+            Self::Optimizes => "the optimizer failed",
+            Self::IsNoWorse => "the output is dearer or less legal than the input",
+            Self::IsDeterministic => "two runs gave different outputs",
+            Self::KeepsResults => "the output gives other results than the input",
+        }
+    }
+}
+
+#[derive(Debug)]
+pub struct Violation {
+    pub property: Property,
+    /// It points into `output`, if there is one.
+    pub detail: Diagnostic,
+    pub input: String,
+    pub output: Option<String>,
+    pub launch: Option<Launch>,
+    /// The rules that fired.
+    pub suspects: Vec<String>,
+}
+
+/// How a case is put to the optimizer.
+#[derive(Clone, Copy, Debug)]
+pub struct Mode {
+    /// The seed of random choices among equal programs, which then replace the cost model's.
+    pub choices: Option<u64>,
+    pub runs_twice: bool,
+}
+
+pub struct Passed {
+    pub outcome: Outcome,
+    /// Why nothing was compared, if so.
+    pub discard: Option<String>,
+}
+
+/// The parts of a [`Violation`] that are known so far.
+struct Trial {
+    input: String,
+    output: Option<String>,
+    suspects: Vec<String>,
+}
+
+impl Trial {
+    fn violates(&self, property: Property, detail: Diagnostic) -> Box<Violation> {
+        let (input, output, suspects) = (self.input.clone(), self.output.clone(), self.suspects.clone());
+        Box::new(Violation { property, detail, input, output, launch: None, suspects })
+    }
+
+    fn require(&self, property: Property, holds: bool, detail: impl FnOnce() -> String) -> Result<(), Box<Violation>> {
+        if holds { Ok(()) } else { Err(self.violates(property, Diagnostic::new(Default::default(), detail()))) }
+    }
+
+    /// Reads back the text that was printed last.
+    fn reread(&self) -> Result<Module, Box<Violation>> {
+        let text = self.output.as_ref().unwrap_or(&self.input);
+        let module = mlir::parse(text).map_err(|fault| self.violates(Property::PrintsFaithfully, fault))?;
+        self.require(Property::PrintsFaithfully, mlir::print(&module) == *text, || "a second print differs".into())?;
+        Ok(module)
+    }
+}
+
+pub fn check(kernel: &Kernel, optimizer: &Optimizer, mode: Mode) -> Result<Passed, Box<Violation>> {
+    let mut trial = Trial { input: mlir::print(&kernel.module), output: None, suspects: Vec::new() };
+    let input = trial.reread()?;
+    let random = mode.choices.map(|seed| optimizer.clone().with_random_choices(seed));
+    let optimize = || {
+        let mut module = input.clone();
+        let outcome = random.as_ref().unwrap_or(optimizer).optimize_module(&mut module);
+        (mlir::print(&module), outcome)
+    };
+    let (text, outcome) = panic::catch_unwind(AssertUnwindSafe(optimize))
+        .map_err(|_| trial.violates(Property::Optimizes, Diagnostic::new(Default::default(), "it panicked")))?;
+    trial.suspects.clone_from(&outcome.fired);
+    trial.require(Property::Optimizes, outcome.error.is_none(), || outcome.error.clone().unwrap_or_default())?;
+    trial.require(Property::IsDeterministic, !mode.runs_twice || optimize().0 == text, || "see the input".into())?;
+    trial.output = Some(text);
+    let output = trial.reread()?;
+    if mode.choices.is_none() {
+        let (before, after) = (&outcome.before, optimizer.target().cost_module(&output));
+        let is_no_worse = if before.legal { after.legal && after.cycles <= before.cycles } else { after.legal || after.cycles <= before.cycles };
+        trial.require(Property::IsNoWorse, is_no_worse, || {
+            format!("{} cycles became {}, and `legal` went from {} to {}", before.cycles, after.cycles, before.legal, after.legal)
+        })?;
+    }
+    let discard = compare(&trial, kernel, &output, optimizer.fast_math())?;
+    Ok(Passed { outcome, discard })
+}
+
+/// The reference is the kernel as it was generated, so a fault of the printer or the reader shows too.
+fn compare(trial: &Trial, kernel: &Kernel, output: &Module, fast_math: FastMath) -> Result<Option<String>, Box<Violation>> {
+    let settings = Settings { promises: fast_math & (FastMath::NNAN | FastMath::NINF), ..Settings::default() };
+    let criteria = Criteria { fast_math, same_reads: true, settings };
+    let (mut agreed, mut obstacle) = (0, "nothing is stored".to_owned());
+    for number in 0..Kernel::LAUNCHES {
+        match verify(&kernel.module, output, Some(&kernel.launch(number)), criteria) {
+            Verdict::Same(evidence) => agreed += usize::from(evidence.elements > 0),
+            Verdict::Unknown(Side::Reference, why) => obstacle = why.message,
+            Verdict::Unknown(Side::Candidate, why) => return Err(trial.violates(Property::KeepsResults, why)),
+            Verdict::Different(difference, launch) => {
+                return Err(Box::new(Violation { launch: Some(*launch), ..*trial.violates(Property::KeepsResults, difference) }));
+            }
+        }
+        if agreed == WANTED_LAUNCHES {
+            break;
+        }
+    }
+    Ok((agreed == 0).then_some(obstacle))
+}

@@ -1,0 +1,135 @@
+//! Random well-typed kernels, with launches on which they are nearly always defined.
+//!
+//! A [`Recipe`] is a list of steps, each of which adds a few ops that use the values of earlier steps. Any list is a
+//! valid recipe, so proptest shrinks a kernel by leaving steps out.
+
+mod addresses;
+mod arithmetic;
+mod buffers;
+mod control;
+mod draft;
+mod parameters;
+mod parts;
+mod plant;
+mod shapes;
+
+use proptest::prelude::{Strategy, any};
+use proptest::{collection, sample};
+
+use crate::interp::Launch;
+use crate::ir::{Module, Values};
+use draft::Draft;
+use parameters::Parameter;
+pub use plant::Seedbed;
+
+const MOST_STEPS: usize = 16;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Action {
+    Load,
+    Store,
+    Atomic,
+    Index,
+    Elementwise,
+    Reshape,
+    Combine,
+    Dot,
+    Part,
+    For,
+    While,
+    If,
+    /// Closes the innermost loop or branch.
+    End,
+    StagingLoop,
+    Buffer,
+    Barrier,
+    /// An instance of a rule's pattern.
+    Plant,
+}
+
+const WEIGHTS: [(Action, usize); 17] = {
+    use Action::*;
+    [
+        (Load, 6),
+        (Store, 4),
+        (Atomic, 1),
+        (Index, 3),
+        (Elementwise, 16),
+        (Reshape, 5),
+        (Combine, 2),
+        (Dot, 1),
+        (Part, 9),
+        (For, 3),
+        (While, 1),
+        (If, 2),
+        (End, 4),
+        (StagingLoop, 1),
+        (Buffer, 2),
+        (Barrier, 1),
+        (Plant, 8),
+    ]
+};
+
+#[derive(Clone, Copy, Debug)]
+struct Step {
+    action: Action,
+    seed: u64,
+}
+
+#[derive(Clone, Debug)]
+pub struct Recipe {
+    steps: Vec<Step>,
+    /// The longest axis has two to this power of elements.
+    scale: u32,
+    /// For what is decided once for a kernel.
+    seed: u64,
+}
+
+pub fn recipes() -> impl Strategy<Value = Recipe> {
+    let actions: Vec<_> = WEIGHTS.iter().flat_map(|&(action, weight)| std::iter::repeat_n(action, weight)).collect();
+    let step = (sample::select(actions), any::<u64>()).prop_map(|(action, seed)| Step { action, seed }).no_shrink();
+    (collection::vec(step, 1..=MOST_STEPS), 2..=5u32, any::<u64>().no_shrink())
+        .prop_map(|(steps, scale, seed)| Recipe { steps, scale, seed })
+}
+
+/// What the kernels are made for.
+#[derive(Default)]
+pub struct Wishes<'a> {
+    pub seedbed: Seedbed<'a>,
+    /// Ops of the `tensor` and `dsa` dialects are rare without this.
+    pub tensor_ops: bool,
+    /// Float arithmetic may be rounded differently, so its results go only where a small change stays small.
+    pub inexact_floats: bool,
+}
+
+#[derive(Clone)]
+pub struct Kernel {
+    pub module: Module,
+    parameters: Vec<Parameter>,
+    has_tame_floats: bool,
+    seed: u64,
+}
+
+impl Recipe {
+    pub fn build(&self, wishes: &Wishes) -> Kernel {
+        let mut values = Values::default();
+        let (function, parameters) = Draft::new(&mut values, self, wishes).function();
+        let mut module = Module { ops: vec![function], values, ..Module::default() };
+        buffers::assign_layouts(&mut module, self.seed);
+        Kernel { module, parameters, has_tame_floats: wishes.inexact_floats, seed: self.seed }
+    }
+
+    pub fn seed(&self) -> u64 {
+        self.seed
+    }
+}
+
+impl Kernel {
+    /// So many launches differ. The last has only small positive numbers, on which nearly every op is defined.
+    pub const LAUNCHES: u64 = 3;
+
+    pub fn launch(&self, number: u64) -> Launch {
+        let is_tame = number + 1 == Self::LAUNCHES;
+        parameters::launch(&self.parameters, self.seed.wrapping_add(number), is_tame, self.has_tame_floats)
+    }
+}

@@ -1,0 +1,86 @@
+//! Instances of rules' patterns, set among the other ops, so that every rule fires however particular it is.
+
+use std::sync::OnceLock;
+
+use rustc_hash::FxHashMap;
+
+use super::draft::{Draft, MOST_LANES};
+use crate::check::Instances;
+use crate::interp::Random;
+use crate::ir::{Elem, Function, OpKind, Type, Value};
+use crate::pattern::Rule;
+
+/// The rules to plant. Half of what is planted comes from the favoured ones.
+#[derive(Default)]
+pub struct Seedbed<'a> {
+    plots: Vec<Plot<'a>>,
+    favoured: Vec<usize>,
+}
+
+struct Plot<'a> {
+    rule: &'a Rule,
+    /// `None` for a rule of which no instance can be found, since searching for one is slow.
+    instances: OnceLock<Option<Instances<'a>>>,
+}
+
+impl<'a> Seedbed<'a> {
+    pub fn new(rules: impl Iterator<Item = &'a Rule>, is_favoured: impl Fn(&Rule) -> bool) -> Self {
+        let plots: Vec<_> = rules.map(|rule| Plot { rule, instances: OnceLock::new() }).collect();
+        Self { favoured: (0..plots.len()).filter(|&plot| is_favoured(plots[plot].rule)).collect(), plots }
+    }
+
+    fn draw(&self, random: &mut Random) -> Option<Function> {
+        let favourite = random.choose(&self.favoured).filter(|_| random.one_in(2));
+        let plot = favourite.map(|&plot| &self.plots[plot]).or_else(|| random.choose(&self.plots))?;
+        let can_grow = |instances: &Instances| (0..3).any(|seed| instances.runnable(seed).is_some());
+        plot.instances.get_or_init(|| Some(Instances::new(plot.rule)).filter(can_grow)).as_ref()?.runnable(random.bits())
+    }
+}
+
+fn without_layout(ty: &Type) -> Type {
+    ty.elem().filter(|_| ty.is_tensor()).map_or_else(|| ty.clone(), |elem| Type::tensor(ty.shape(), elem))
+}
+
+impl Draft<'_> {
+    pub fn plant_step(&mut self) {
+        let Some(instance) = self.wishes.seedbed.draw(&mut self.random) else { return };
+        let mut renamed = FxHashMap::default();
+        for &parameter in instance.params() {
+            let ty = instance.values.ty(parameter);
+            let plain = without_layout(ty);
+            let mut partial = instance.entry().ops.iter().filter(|op| op.kind.is_partial() && op.kind.is_elementwise());
+            let value = match partial.find(|op| op.operands[1] == parameter) {
+                Some(op) => self.harmless(op.kind, &plain),
+                None if self.random.one_in(2) => self.fresh(&plain),
+                None => self.operand(&plain),
+            };
+            let value = self.exact(value);
+            renamed.insert(parameter, self.in_layout(value, ty));
+        }
+        for op in &instance.entry().ops {
+            let mut op = op.clone();
+            let values = &mut *self.builder.values;
+            op.map_values(&mut |value| *renamed.entry(value).or_insert_with(|| values.add(instance.values.ty(value).clone())));
+            match op.kind {
+                OpKind::Return => op.operands.iter().for_each(|&result| self.harvest(result)),
+                _ => self.push_unchanged(op),
+            }
+        }
+    }
+
+    fn in_layout(&mut self, value: Value, ty: &Type) -> Value {
+        if self.ty(value) == *ty { value } else { self.simple(OpKind::ConvertLayout, &[value], ty.clone()) }
+    }
+
+    /// The result is always stored, since a later op might hide what is wrong with it.
+    fn harvest(&mut self, result: Value) {
+        let ty = without_layout(&self.ty(result));
+        if ty.is_static() && (ty.is_scalar() || ty.is_tensor()) {
+            let result = self.in_layout(result, &ty);
+            self.observe(result);
+            if matches!(self.elem(result), Elem::Int(_) | Elem::Float(_)) && ty.lanes() <= MOST_LANES && self.random.one_in(2) {
+                self.keep(result);
+            }
+        }
+    }
+}

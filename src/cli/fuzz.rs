@@ -1,0 +1,111 @@
+//! `tilesat fuzz`.
+
+use std::fmt::Write;
+use std::fs;
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+use std::time::Instant;
+
+use super::options::{FastMathOption, Overrides, RuleOptions};
+use super::{Exit, terminal};
+use crate::check::{Failure, Fuzzer, Report};
+use crate::interp::Launch;
+use crate::{Error, Optimizer, Target, files};
+
+/// Optimize random kernels, compare results, and shrink a failure to a small file
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  tilesat fuzz --target tx81 --cases 100000
+  tilesat fuzz --rules mine.rules --seed 7 -o failures/")]
+pub struct Args {
+    /// A built-in target, or the path of a target file [default: each built-in target in turn]
+    #[arg(short, long, value_name = "T")]
+    target: Option<String>,
+    #[command(flatten)]
+    overrides: Overrides,
+    /// How many kernels to try on each target
+    #[arg(long, value_name = "N", default_value_t = 1000, value_parser = clap::value_parser!(u64).range(1..))]
+    cases: u64,
+    /// The same seed gives the same kernels
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u64,
+    /// Start with this case, as to repeat a failure
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    first_case: u64,
+    /// The folder for a failing kernel, its launch, and what the optimizer made of it
+    #[arg(short, long, value_name = "DIR", default_value = ".")]
+    output: PathBuf,
+    /// How many kernels to try at once [default: one for each core]
+    #[arg(short, long, value_name = "N")]
+    jobs: Option<NonZeroUsize>,
+    #[command(flatten)]
+    rule_options: RuleOptions,
+    #[command(flatten)]
+    fast_math: FastMathOption,
+}
+
+pub fn run(args: Args) -> Result<Exit, Error> {
+    let (rules, pool) = (args.rule_options.load()?, super::thread_pool(args.jobs)?);
+    let names = args.target.as_deref().map_or_else(|| Target::builtin_names().collect(), |name| vec![name]);
+    for name in names {
+        let optimizer = Optimizer::new(args.overrides.load(name)?).with_rules(rules.clone());
+        let optimizer = optimizer.with_fast_math(args.fast_math.flags()).with_match_counts();
+        let (start, progress) = (Instant::now(), terminal::progress_bar(args.cases, "cases"));
+        let cases = args.first_case..args.first_case.saturating_add(args.cases);
+        let report = pool.install(|| Fuzzer::new(&optimizer, args.seed).run(cases, |done| progress.set_position(done)));
+        progress.finish_and_clear();
+        let name = files::visible(optimizer.target().name());
+        if let Some(failure) = &report.failure {
+            let stem = format!("fuzz-{}-{}", args.seed, failure.case);
+            terminal::print(format!("{name}: case {} of seed {} failed: {}\n", failure.case, args.seed, failure.complaint))?;
+            save(failure, &args.output, &stem)?;
+            return Ok(Exit::Failure);
+        }
+        terminal::print(summary(&name, &report))?;
+        terminal::diagnose(format_args!("{name}: {:.0} cases a second", report.cases as f64 / start.elapsed().as_secs_f64()));
+    }
+    Ok(Exit::Success)
+}
+
+fn summary(target: &str, report: &Report) -> String {
+    let Report { cases, changed, discarded, rules, .. } = report;
+    let width = rules.keys().map(|name| name.chars().count()).fold("rule".len(), usize::max);
+    let mut text = format!("{:width$} {:>9} {:>9}\n", "rule", "fired", "checked");
+    for (name, counts) in rules {
+        _ = writeln!(text, "{name:width$} {:>9} {:>9}", counts.fired, counts.checked);
+    }
+    let fired = rules.values().filter(|counts| counts.fired > 0).count();
+    _ = writeln!(
+        text,
+        "{target}: no failure in {cases} cases; {changed} changed, {discarded} discarded; {fired} of {} rules fired",
+        rules.len()
+    );
+    text
+}
+
+/// Writes the files of a failure, and says what they show.
+fn save(failure: &Failure, folder: &Path, stem: &str) -> Result<(), Error> {
+    let violation = &failure.violation;
+    fs::create_dir_all(folder).map_err(|cause| files::unwritable(folder, &cause))?;
+    let (input, output) = (folder.join(format!("{stem}.mlir")), folder.join(format!("{stem}.optimized.mlir")));
+    let mut text = format!("  shrunk kernel: {}\n", files::display(&input));
+    files::write(&input, &violation.input)?;
+    let (blamed, blamed_text) = violation.output.as_ref().map_or((&input, &violation.input), |text| (&output, text));
+    if let Some(optimized) = &violation.output {
+        files::write(&output, optimized)?;
+        let how = if failure.has_random_choices { " (chosen at random among the equal programs)" } else { "" };
+        _ = writeln!(text, "  optimized:     {}{how}", files::display(&output));
+    }
+    if !failure.culprits.is_empty() {
+        _ = writeln!(text, "  needs rules:   {}", failure.culprits.join(", "));
+    }
+    if let Some(launch) = &violation.launch {
+        let path = Launch::path_beside(&input);
+        launch.write(&path)?;
+        let [input, output, path] = [&input, &output, &path].map(|path| files::display(path));
+        _ = writeln!(text, "  see it with:   tilesat verify {input} {output} --launch {path} --same-reads");
+    }
+    terminal::print(text)?;
+    terminal::diagnose(violation.detail.error(&files::display(blamed), blamed_text));
+    Ok(())
+}
