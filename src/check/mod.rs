@@ -1,10 +1,13 @@
 //! Evidence that tilesat is right: kernel equivalence, rule proofs and random kernels.
 
 mod equivalence;
+mod fuzz;
+mod generate;
 mod inputs;
 mod instance;
 mod proof;
 
 pub use equivalence::{Criteria, Side, Verdict, verify};
+pub use fuzz::{Failure, Fuzzer, Report};
 pub use instance::Instances;
 pub use proof::{Finding, Status, check_rule};

@@ -5,10 +5,10 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::time::Instant;
 
-use indicatif::{ProgressBar, ProgressStyle};
+use indicatif::ProgressBar;
 
 use super::job::JobOptions;
-use super::{Exit, STACK_BYTES, terminal};
+use super::{Exit, terminal};
 use crate::batch::{self, Destination, Summary};
 use crate::{Error, files};
 
@@ -48,10 +48,9 @@ pub fn run(args: Args) -> Result<Exit, Error> {
     }
     args.job.prepare_reports()?;
 
-    let threads = args.jobs.or_else(|| std::thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get);
-    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads.min(inputs.len())).stack_size(STACK_BYTES).build();
-    let pool = pool.map_err(|cause| Error::new(format_args!("cannot start {threads} threads: {cause}")))?;
-    let progress = if args.quiet { ProgressBar::hidden() } else { progress_bar(inputs.len()) };
+    let pool = super::thread_pool(args.jobs, inputs.len())?;
+    let progress =
+        if args.quiet { ProgressBar::hidden() } else { terminal::progress_bar(inputs.len() as u64, "files") };
     let records = pool.install(|| batch::run(&job, &inputs, &destination, || progress.inc(1)));
     progress.finish_and_clear();
 
@@ -65,10 +64,4 @@ pub fn run(args: Args) -> Result<Exit, Error> {
         ))?;
     }
     Ok(if summary.failed > 0 { Exit::Failure } else { Exit::Success })
-}
-
-/// It shows only on a terminal.
-fn progress_bar(files: usize) -> ProgressBar {
-    let style = ProgressStyle::with_template("{wide_bar} {human_pos}/{human_len} files, {eta} left");
-    ProgressBar::new(files as u64).with_style(style.expect("the template is valid"))
 }

@@ -10,7 +10,7 @@ use super::options::{FastMathOption, Overrides, RuleOptions};
 use super::{Exit, terminal};
 use crate::check::{Failure, Fuzzer, Report};
 use crate::interp::Launch;
-use crate::{Error, Optimizer, Target, files};
+use crate::{Error, Optimizer, Target, files, mlir};
 
 /// Optimize random kernels, compare results, and shrink a failure to a small file
 #[derive(clap::Args)]
@@ -35,6 +35,9 @@ pub struct Args {
     /// The folder for a failing kernel, its launch, and what the optimizer made of it
     #[arg(short, long, value_name = "DIR", default_value = ".")]
     output: PathBuf,
+    /// Write every kernel to that folder, and optimize none
+    #[arg(long, requires = "target")]
+    generate_only: bool,
     /// How many kernels to try at once [default: one for each core]
     #[arg(short, long, value_name = "N")]
     jobs: Option<NonZeroUsize>,
@@ -45,24 +48,38 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<Exit, Error> {
-    let (rules, pool) = (args.rule_options.load()?, super::thread_pool(args.jobs)?);
+    let (rules, pool) = (args.rule_options.load()?, super::thread_pool(args.jobs, args.cases as usize)?);
     let names = args.target.as_deref().map_or_else(|| Target::builtin_names().collect(), |name| vec![name]);
     for name in names {
         let optimizer = Optimizer::new(args.overrides.load(name)?).with_rules(rules.clone());
         let optimizer = optimizer.with_fast_math(args.fast_math.flags()).with_match_counts();
+        let fuzzer = Fuzzer::new(&optimizer, args.seed);
+        let mut cases = args.first_case..args.first_case.saturating_add(args.cases);
+        let path = |case| args.output.join(format!("fuzz-{}-{case}.mlir", args.seed));
+        let make_folder = || fs::create_dir_all(&args.output).map_err(|cause| files::unwritable(&args.output, &cause));
+        if args.generate_only {
+            make_folder()?;
+            cases.try_for_each(|case| files::write(&path(case), mlir::print(&fuzzer.kernel(case).module)))?;
+            continue;
+        }
         let (start, progress) = (Instant::now(), terminal::progress_bar(args.cases, "cases"));
-        let cases = args.first_case..args.first_case.saturating_add(args.cases);
-        let report = pool.install(|| Fuzzer::new(&optimizer, args.seed).run(cases, |done| progress.set_position(done)));
+        let report = pool.install(|| fuzzer.run(cases, |done| progress.set_position(done)));
         progress.finish_and_clear();
         let name = files::visible(optimizer.target().name());
         if let Some(failure) = &report.failure {
-            let stem = format!("fuzz-{}-{}", args.seed, failure.case);
-            terminal::print(format!("{name}: case {} of seed {} failed: {}\n", failure.case, args.seed, failure.complaint))?;
-            save(failure, &args.output, &stem)?;
+            terminal::print(format!(
+                "{name}: case {} of seed {} failed: {}\n",
+                failure.case, args.seed, failure.complaint
+            ))?;
+            make_folder()?;
+            save(failure, &path(failure.case))?;
             return Ok(Exit::Failure);
         }
         terminal::print(summary(&name, &report))?;
-        terminal::diagnose(format_args!("{name}: {:.0} cases a second", report.cases as f64 / start.elapsed().as_secs_f64()));
+        terminal::diagnose(format_args!(
+            "{name}: {:.0} cases a second",
+            report.cases as f64 / start.elapsed().as_secs_f64()
+        ));
     }
     Ok(Exit::Success)
 }
@@ -70,9 +87,9 @@ pub fn run(args: Args) -> Result<Exit, Error> {
 fn summary(target: &str, report: &Report) -> String {
     let Report { cases, changed, discarded, rules, .. } = report;
     let width = rules.keys().map(|name| name.chars().count()).fold("rule".len(), usize::max);
-    let mut text = format!("{:width$} {:>9} {:>9}\n", "rule", "fired", "checked");
+    let mut text = format!("{:width$} {:>9} {:>9} {:>9}\n", "rule", "fired", "checked", "stopped");
     for (name, counts) in rules {
-        _ = writeln!(text, "{name:width$} {:>9} {:>9}", counts.fired, counts.checked);
+        _ = writeln!(text, "{name:width$} {:>9} {:>9} {:>9}", counts.fired, counts.checked, counts.stopped);
     }
     let fired = rules.values().filter(|counts| counts.fired > 0).count();
     _ = writeln!(
@@ -84,25 +101,23 @@ fn summary(target: &str, report: &Report) -> String {
 }
 
 /// Writes the files of a failure, and says what they show.
-fn save(failure: &Failure, folder: &Path, stem: &str) -> Result<(), Error> {
-    let violation = &failure.violation;
-    fs::create_dir_all(folder).map_err(|cause| files::unwritable(folder, &cause))?;
-    let (input, output) = (folder.join(format!("{stem}.mlir")), folder.join(format!("{stem}.optimized.mlir")));
-    let mut text = format!("  shrunk kernel: {}\n", files::display(&input));
-    files::write(&input, &violation.input)?;
-    let (blamed, blamed_text) = violation.output.as_ref().map_or((&input, &violation.input), |text| (&output, text));
+fn save(failure: &Failure, input: &Path) -> Result<(), Error> {
+    let (violation, output) = (&failure.violation, &*input.with_extension("optimized.mlir"));
+    let mut text = format!("  shrunk kernel: {}\n", files::display(input));
+    files::write(input, &violation.input)?;
+    let (blamed, blamed_text) = violation.output.as_ref().map_or((input, &violation.input), |text| (output, text));
     if let Some(optimized) = &violation.output {
-        files::write(&output, optimized)?;
+        files::write(output, optimized)?;
         let how = if failure.has_random_choices { " (chosen at random among the equal programs)" } else { "" };
-        _ = writeln!(text, "  optimized:     {}{how}", files::display(&output));
+        _ = writeln!(text, "  optimized:     {}{how}", files::display(output));
     }
     if !failure.culprits.is_empty() {
         _ = writeln!(text, "  needs rules:   {}", failure.culprits.join(", "));
     }
     if let Some(launch) = &violation.launch {
-        let path = Launch::path_beside(&input);
+        let path = Launch::path_beside(input);
         launch.write(&path)?;
-        let [input, output, path] = [&input, &output, &path].map(|path| files::display(path));
+        let [input, output, path] = [input, output, &path].map(files::display);
         _ = writeln!(text, "  see it with:   tilesat verify {input} {output} --launch {path} --same-reads");
     }
     terminal::print(text)?;

@@ -3,6 +3,7 @@
 mod batch;
 mod completions;
 mod cost;
+mod fuzz;
 mod job;
 mod opt;
 mod options;
@@ -14,6 +15,7 @@ mod targets;
 mod terminal;
 mod verify;
 
+use std::num::NonZeroUsize;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
@@ -50,6 +52,7 @@ enum Command {
     Verify(verify::Args),
     Rules(rules::Args),
     Targets(targets::Args),
+    Fuzz(fuzz::Args),
     Completions(completions::Args),
 }
 
@@ -71,8 +74,16 @@ fn run(command: Command) -> Result<Exit, Error> {
         Command::Targets(args) => targets::run(args),
         Command::Run(args) => run::run(args),
         Command::Verify(args) => verify::run(args),
+        Command::Fuzz(args) => fuzz::run(args),
         Command::Completions(args) => completions::run(args),
     }
+}
+
+/// So many threads, or one for each core, but no more than there are `tasks`.
+fn thread_pool(jobs: Option<NonZeroUsize>, tasks: usize) -> Result<rayon::ThreadPool, Error> {
+    let threads = jobs.or_else(|| std::thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get);
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads.min(tasks)).stack_size(STACK_BYTES).build();
+    pool.map_err(|cause| Error::new(format_args!("cannot start {threads} threads: {cause}")))
 }
 
 /// The whole of the `tilesat` binary.

@@ -5,6 +5,7 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use clap::builder::styling::AnsiColor;
+use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::{Error, files};
 
@@ -39,4 +40,10 @@ pub fn diagnose(message: impl Display) {
         // There is nowhere left to report a failure to.
         _ = writeln!(stderr, "{}", marked.as_deref().unwrap_or(line));
     }
+}
+
+/// A bar that counts up to `length` of `things`. It shows only on a terminal.
+pub fn progress_bar(length: u64, things: &'static str) -> ProgressBar {
+    let style = ProgressStyle::with_template("{wide_bar} {human_pos}/{human_len} {msg}, {eta} left");
+    ProgressBar::new(length).with_style(style.expect("the template is valid")).with_message(things)
 }

@@ -32,7 +32,8 @@ impl Machine<'_, '_> {
             ("ttg.async_copy_global_to_local", [pointers, buffer, rest @ ..], _) => {
                 same_shapes(&operands)?;
                 let (elem, zeros) = (self.elem(op.operands[1]), Datum::splat(buffer.shape(), Lane::known(0))?);
-                let values = self.load(op, Access { elem, pointers, mask: rest.first() }, rest.get(1).or(Some(&zeros)))?;
+                let values =
+                    self.load(op, Access { elem, pointers, mask: rest.first() }, rest.get(1).or(Some(&zeros)))?;
                 self.store(op, Access::whole(elem, buffer), &values).map(|()| nothing())
             }
             ("ttng.warp_group_dot", [_, _, sum, uses_sum @ ..], [_]) => {

@@ -55,7 +55,13 @@ pub struct Machine<'a, 'launch> {
     pub last_writer: Option<Position>,
 }
 
-pub fn run<'a>(module: &'a Module, launch: &Launch, settings: Settings, order: Order, observer: Option<Observer<'a>>) -> Step<Run> {
+pub fn run<'a>(
+    module: &'a Module,
+    launch: &Launch,
+    settings: Settings,
+    order: Order,
+    observer: Option<Observer<'a>>,
+) -> Step<Run> {
     let (kernel, arguments) = launch.bind(module)?;
     let mut machine = Machine {
         module,

@@ -50,7 +50,15 @@ impl Optimizer {
     /// With the built-in rules and no fast-math.
     pub fn new(target: Target) -> Self {
         let schedule = schedule(&RuleSet::builtin(), &target);
-        Self { target, schedule, fast_math: FastMath::empty(), explains: false, draws: false, counts_matches: false, seed: None }
+        Self {
+            target,
+            schedule,
+            fast_math: FastMath::empty(),
+            explains: false,
+            draws: false,
+            counts_matches: false,
+            seed: None,
+        }
     }
 
     /// Uses these rules instead.

@@ -11,11 +11,11 @@ use proptest::strategy::{Strategy, ValueTree};
 use proptest::test_runner::{Config, RngAlgorithm, TestRng, TestRunner};
 use rayon::prelude::*;
 
-use super::generate::{Kernel, Recipe, Seedbed, Wishes, recipes};
+use super::generate::{Kernel, Recipe, Wishes, recipes, seedbed};
 use crate::interp::{Random, Tolerance};
 use crate::ir::{Effect, FastMath};
 use crate::transform::dead;
-use crate::{Optimizer, RuleSet, Status};
+use crate::{Optimizer, RuleSet, Status, Stop};
 use properties::{Mode, Passed, Property, Violation};
 
 /// Cases run in parallel in groups of this size, and their results are read in order.
@@ -29,11 +29,15 @@ pub struct Fuzzer<'a> {
     seed: u64,
 }
 
-/// In how many cases a rule added to the e-graph, and in how many it was in an output that was compared.
+/// Numbers of cases.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct RuleCounts {
+    /// The rule added to the e-graph.
     pub fired: u64,
+    /// An output that was compared was made with it.
     pub checked: u64,
+    /// It ran out of budget.
+    pub stopped: u64,
 }
 
 #[derive(Debug, Default)]
@@ -61,6 +65,9 @@ impl Report {
     fn add(&mut self, Passed { outcome, discard }: Passed) {
         self.changed += u64::from(outcome.status == Status::Improved);
         self.discarded += u64::from(discard.is_some());
+        if let Stop::Budget(names) = outcome.stop {
+            names.into_iter().for_each(|name| self.rules.entry(name).or_default().stopped += 1);
+        }
         for name in outcome.fired {
             let is_checked = discard.is_none() && outcome.rules.contains_key(&name);
             let counts = self.rules.entry(name).or_default();
@@ -81,7 +88,7 @@ impl<'a> Fuzzer<'a> {
         let builtin = RuleSet::builtin();
         let builtin: HashSet<_> = builtin.names().collect();
         let wishes = Wishes {
-            seedbed: Seedbed::new(optimizer.rules(), |rule| !builtin.contains(&*rule.name)),
+            seedbed: seedbed(optimizer.rules().collect(), |rule| !builtin.contains(&*rule.name)),
             tensor_ops: optimizer.target().has_feature("tensor-ops"),
             inexact_floats: optimizer.fast_math().intersects(Tolerance::INEXACT | FastMath::NSZ),
         };
@@ -97,7 +104,8 @@ impl<'a> Fuzzer<'a> {
                 let recipe = self.tree(case).current();
                 properties::check(&recipe.build(&self.wishes), self.optimizer, mode(&recipe))
             };
-            let results: Vec<_> = (first..cases.end.min(first.saturating_add(GROUP))).into_par_iter().map(check).collect();
+            let results: Vec<_> =
+                (first..cases.end.min(first.saturating_add(GROUP))).into_par_iter().map(check).collect();
             for (case, result) in (first..).zip(results) {
                 report.cases += 1;
                 match result {
@@ -110,6 +118,10 @@ impl<'a> Fuzzer<'a> {
         report
     }
 
+    pub fn kernel(&self, case: u64) -> Kernel {
+        self.tree(case).current().build(&self.wishes)
+    }
+
     fn tree(&self, case: u64) -> impl ValueTree<Value = Recipe> {
         let key = [self.seed, case, 0, 0].map(u64::to_le_bytes).concat();
         let mut runner = TestRunner::new_with_rng(Config::default(), TestRng::from_seed(RngAlgorithm::ChaCha, &key));
@@ -119,22 +131,33 @@ impl<'a> Fuzzer<'a> {
     fn shrink(&self, case: u64, mut violation: Box<Violation>) -> Failure {
         let mut tree = self.tree(case);
         let (mode, property) = (mode(&tree.current()), violation.property);
-        let mut kernel = tree.current().build(&self.wishes);
+        let mut kernel = self.kernel(case);
         let mut adopt = |kernel: &mut Kernel, smaller: Kernel| {
             let found = still_fails(&smaller, self.optimizer, mode, property);
             found.map(|found| (*kernel, violation) = (smaller, found)).is_some()
         };
         let mut goes_on = tree.simplify();
         while goes_on {
-            goes_on = if adopt(&mut kernel, tree.current().build(&self.wishes)) { tree.simplify() } else { tree.complicate() };
+            goes_on = if adopt(&mut kernel, tree.current().build(&self.wishes)) {
+                tree.simplify()
+            } else {
+                tree.complicate()
+            };
         }
         let mut effect = 0;
         while let Some(smaller) = without_effect(&kernel, effect) {
             effect += usize::from(!adopt(&mut kernel, smaller));
         }
-        let is_needed = |name: &&String| still_fails(&kernel, &self.optimizer.clone().without_rule(name), mode, property).is_none();
+        let is_needed =
+            |name: &&String| still_fails(&kernel, &self.optimizer.clone().without_rule(name), mode, property).is_none();
         let culprits = violation.suspects.iter().filter(is_needed).cloned().collect();
-        Failure { case, complaint: property.complaint(), violation, culprits, has_random_choices: mode.choices.is_some() }
+        Failure {
+            case,
+            complaint: property.complaint(),
+            violation,
+            culprits,
+            has_random_choices: mode.choices.is_some(),
+        }
     }
 }
 

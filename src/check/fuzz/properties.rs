@@ -103,9 +103,16 @@ pub fn check(kernel: &Kernel, optimizer: &Optimizer, mode: Mode) -> Result<Passe
     let output = trial.reread()?;
     if mode.choices.is_none() {
         let (before, after) = (&outcome.before, optimizer.target().cost_module(&output));
-        let is_no_worse = if before.legal { after.legal && after.cycles <= before.cycles } else { after.legal || after.cycles <= before.cycles };
+        let is_no_worse = if before.legal {
+            after.legal && after.cycles <= before.cycles
+        } else {
+            after.legal || after.cycles <= before.cycles
+        };
         trial.require(Property::IsNoWorse, is_no_worse, || {
-            format!("{} cycles became {}, and `legal` went from {} to {}", before.cycles, after.cycles, before.legal, after.legal)
+            format!(
+                "{} cycles became {}, and `legal` went from {} to {}",
+                before.cycles, after.cycles, before.legal, after.legal
+            )
         })?;
     }
     let discard = compare(&trial, kernel, &output, optimizer.fast_math())?;
@@ -113,7 +120,12 @@ pub fn check(kernel: &Kernel, optimizer: &Optimizer, mode: Mode) -> Result<Passe
 }
 
 /// The reference is the kernel as it was generated, so a fault of the printer or the reader shows too.
-fn compare(trial: &Trial, kernel: &Kernel, output: &Module, fast_math: FastMath) -> Result<Option<String>, Box<Violation>> {
+fn compare(
+    trial: &Trial,
+    kernel: &Kernel,
+    output: &Module,
+    fast_math: FastMath,
+) -> Result<Option<String>, Box<Violation>> {
     let settings = Settings { promises: fast_math & (FastMath::NNAN | FastMath::NINF), ..Settings::default() };
     let criteria = Criteria { fast_math, same_reads: true, settings };
     let (mut agreed, mut obstacle) = (0, "nothing is stored".to_owned());
@@ -123,7 +135,10 @@ fn compare(trial: &Trial, kernel: &Kernel, output: &Module, fast_math: FastMath)
             Verdict::Unknown(Side::Reference, why) => obstacle = why.message,
             Verdict::Unknown(Side::Candidate, why) => return Err(trial.violates(Property::KeepsResults, why)),
             Verdict::Different(difference, launch) => {
-                return Err(Box::new(Violation { launch: Some(*launch), ..*trial.violates(Property::KeepsResults, difference) }));
+                return Err(Box::new(Violation {
+                    launch: Some(*launch),
+                    ..*trial.violates(Property::KeepsResults, difference)
+                }));
             }
         }
         if agreed == WANTED_LAUNCHES {

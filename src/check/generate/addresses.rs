@@ -93,7 +93,8 @@ impl Draft<'_> {
     /// What one axis adds to an offset.
     fn axis_offsets(&mut self, length: i64, dense_stride: i64, elem: Elem) -> Value {
         let is_gathered = self.random.one_in(8);
-        let index = if is_gathered { self.loaded_indices(&Type::tensor(&[length], elem)) } else { self.coordinates(length) };
+        let index =
+            if is_gathered { self.loaded_indices(&Type::tensor(&[length], elem)) } else { self.coordinates(length) };
         let index = self.convert(index, elem);
         match self.random.below(12) {
             0..=1 => self.scaled(index),
@@ -158,6 +159,11 @@ impl Draft<'_> {
             let start = self.small();
             base = self.offset(base, start);
         }
+        // Most addresses are plain, since the others take dozens of ops.
+        if !like.shape().is_empty() && !self.random.one_in(like.rank() as i64 + 1) {
+            let places = self.numbered(like.shape(), 0);
+            return self.offset(base, places);
+        }
         let terms = if self.random.one_in(2) { self.terms(like) } else { vec![self.offsets(like)] };
         let pointers = terms.into_iter().fold(base, |pointers, term| self.offset(pointers, term));
         if self.random.one_in(3) {
@@ -179,8 +185,13 @@ impl Draft<'_> {
         let (certain, mut mask) = (self.random.below(shape.len()), None);
         for axis in 0..shape.len() {
             if axis == certain || self.random.one_in(2) {
-                let (coordinates, constant) = (self.coordinates(shape[axis]), self.random.between(0, 2 * shape[axis] + 1));
-                let limit = if self.random.one_in(3) { self.int(constant, Elem::I32.into()) } else { self.either(Parameter::Size) };
+                let (coordinates, constant) =
+                    (self.coordinates(shape[axis]), self.random.between(0, 2 * shape[axis] + 1));
+                let limit = if self.random.one_in(3) {
+                    self.int(constant, Elem::I32.into())
+                } else {
+                    self.either(Parameter::Size)
+                };
                 let limit = self.spread(limit, &self.ty(coordinates));
                 let bound = self.compare(predicate, coordinates, limit);
                 let bound = self.along(bound, axis, shape);
@@ -194,8 +205,8 @@ impl Draft<'_> {
     fn some_mask(&mut self, like: &Type) -> Option<Value> {
         let ty = like.with_elem(Elem::I1);
         match self.random.below(8) {
-            0..4 => None,
-            4 => Some(self.find(|other| *other == ty).unwrap_or_else(|| self.mask(like))),
+            0..5 => None,
+            5 => Some(self.find(|other| *other == ty).unwrap_or_else(|| self.mask(like))),
             _ => Some(self.mask(like)),
         }
     }
@@ -242,7 +253,8 @@ impl Draft<'_> {
         let (pointers, value) = (self.pointers(&ty, Elem::I32), self.operand(&ty));
         let operands: Vec<_> = [pointers, value].into_iter().chain(self.some_mask(&ty)).collect();
         let one = Attr::int(1, Elem::I32);
-        let attrs = int_attr("atomic_rmw_op", self.random.pick(&[3, 4, 6, 10])).with("sem", one.clone()).with("scope", one);
+        let attrs =
+            int_attr("atomic_rmw_op", self.random.pick(&[3, 4, 6, 10])).with("sem", one.clone()).with("scope", one);
         self.push_with_results(Op::new(OpKind::AtomicRmw, &operands, &[], attrs), [ty]);
     }
 

@@ -5,7 +5,9 @@ use smallvec::{SmallVec, smallvec};
 use super::draft::Draft;
 use super::parameters::Parameter;
 use crate::interp::Distribution;
-use crate::ir::{Attr, Attrs, Elem, FastMath, Float, FloatPredicate, IntPredicate, Op, OpKind, Overflow, Signature, Type, Value};
+use crate::ir::{
+    Attr, Attrs, Elem, FastMath, Float, FloatPredicate, IntPredicate, Op, OpKind, Overflow, Signature, Type, Value,
+};
 
 const CAST_ELEMS: [Elem; 8] =
     [Elem::I1, Elem::I8, Elem::I16, Elem::I32, Elem::I64, Elem::F16, Elem::Float(Float::BF16), Elem::F32];
@@ -13,8 +15,8 @@ const CAST_ELEMS: [Elem; 8] =
 const COMMON: [OpKind; 22] = {
     use OpKind::*;
     [
-        Addi, Addi, Subi, Muli, Muli, Divsi, Remsi, Andi, Ori, Minsi, Cmpi, Cmpi, Extsi, Trunci, Select, Select, Addf, Subf,
-        Mulf, Divf, Maxnumf, Cmpf,
+        Addi, Addi, Subi, Muli, Muli, Divsi, Remsi, Andi, Ori, Minsi, Cmpi, Cmpi, Extsi, Trunci, Select, Select, Addf,
+        Subf, Mulf, Divf, Maxnumf, Cmpf,
     ]
 };
 const LIBRARY: [&str; 5] = ["__nv_expf", "__nv_rsqrtf", "__nv_tanhf", "__nv_floorf", "__nv_erff"];
@@ -34,7 +36,9 @@ impl Draft<'_> {
             Elem::Float(float) if self.wishes.inexact_floats || !self.random.one_in(3) => {
                 float.from_f64(self.random.pick(&[0.0, 0.0, -0.0, 1.0, 1.0, -1.0, 2.0, 0.5, 3.0, -0.25]))
             }
-            _ if elem.is_int() && !self.random.one_in(3) => elem.wrap(self.random.pick(&[0, 0, 1, 1, -1, 2, 3, 4, 7, 8, 16])),
+            _ if elem.is_int() && !self.random.one_in(3) => {
+                elem.wrap(self.random.pick(&[0, 0, 1, 1, -1, 2, 3, 4, 7, 8, 16]))
+            }
             _ => Distribution::Edges { one_in: 1 }.sample(elem, &mut self.random),
         };
         let elements: Vec<_> = (0..if is_dense { ty.lanes() } else { 1 }).map(|_| bits()).collect();
@@ -53,7 +57,7 @@ impl Draft<'_> {
                 self.convert(narrow, elem)
             }
             Elem::I1 if way < 6 => self.mask(ty),
-            Elem::I32 | Elem::I64 if way >= 5 => {
+            Elem::I32 | Elem::I64 if way >= 7 - usize::from(ty.rank() < 2) => {
                 let offsets = self.offsets(ty);
                 self.convert(offsets, elem)
             }
@@ -121,9 +125,13 @@ impl Draft<'_> {
         for &name in kind.own_attrs() {
             let (is_rare, random) = (self.random.one_in(8), &mut self.random);
             let attr = match name {
-                "predicate" if kind == OpKind::Cmpi => Attr::int(random.below(IntPredicate::ALL.len()) as i64, Elem::I64),
+                "predicate" if kind == OpKind::Cmpi => {
+                    Attr::int(random.below(IntPredicate::ALL.len()) as i64, Elem::I64)
+                }
                 "predicate" => Attr::int(random.below(FloatPredicate::ALL.len()) as i64, Elem::I64),
-                "overflowFlags" if is_rare => Attr::Overflow(random.pick(&[Overflow::NSW, Overflow::NUW, Overflow::all()])),
+                "overflowFlags" if is_rare => {
+                    Attr::Overflow(random.pick(&[Overflow::NSW, Overflow::NUW, Overflow::all()]))
+                }
                 "fastmath" if is_rare => Attr::FastMath(random.pick(&[FastMath::NNAN, FastMath::NINF])),
                 "roundingmode" if is_rare => Attr::int(random.between(0, 5), Elem::I32),
                 "rounding" => Attr::int(random.between(0, 2), Elem::I32),
@@ -174,7 +182,9 @@ impl Draft<'_> {
     }
 
     pub fn note_inexact(&mut self, op: &Op) {
-        if !matches!(op.kind, OpKind::Constant | OpKind::Splat | OpKind::Load) || op.uses().any(|used| self.inexact.contains(&used)) {
+        if !matches!(op.kind, OpKind::Constant | OpKind::Splat | OpKind::Load)
+            || op.uses().any(|used| self.inexact.contains(&used))
+        {
             let floats: Vec<_> = op.results.iter().copied().filter(|&result| self.elem(result).is_float()).collect();
             self.inexact.extend(floats);
         }

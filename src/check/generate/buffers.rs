@@ -21,7 +21,8 @@ fn memdesc(shape: &[i64], elem: Elem) -> Type {
 pub fn assign_layouts(module: &mut Module, seed: u64) {
     let is_vector = |ty: &Type| !ty.is_tensor() || ty.rank() == 1 && ty.encoding().is_none();
     if seed.is_multiple_of(2) && module.values.types().all(is_vector) {
-        let layout = spelled("#ttg.blocked<{sizePerThread = [1], threadsPerWarp = [32], warpsPerCTA = [4], order = [0]}>");
+        let layout =
+            spelled("#ttg.blocked<{sizePerThread = [1], threadsPerWarp = [32], warpsPerCTA = [4], order = [0]}>");
         module.ops[0].map_values(&mut |value| {
             if let Type::Tensor(tensor) = &mut module.values[value].ty {
                 Arc::make_mut(tensor).encoding = Some(layout.clone());
@@ -35,7 +36,8 @@ impl Draft<'_> {
     /// A loop that stores a tile to a buffer and reads it back, and whatever else its steps do with that buffer.
     pub fn staging_step(&mut self) {
         let buffer = self.allocate(false);
-        let attrs = if self.random.one_in(3) { Attrs::default() } else { int_attr("tt.num_stages", self.random.between(1, 4)) };
+        let attrs =
+            if self.random.one_in(3) { Attrs::default() } else { int_attr("tt.num_stages", self.random.between(1, 4)) };
         self.for_step(attrs, |draft| {
             if draft.random.one_in(6) {
                 draft.read(buffer);

@@ -79,7 +79,8 @@ impl Draft<'_> {
 
     pub fn for_step(&mut self, attrs: Attrs, begin: impl FnOnce(&mut Self)) {
         let elem = self.random.pick(&[Elem::I32, Elem::I32, Elem::I32, Elem::I64, Elem::Index]);
-        let (lower, step, constant) = (self.random.pick(&[0, 0, 0, 1, 2]), self.random.pick(&[1, 1, 2, 4]), self.random.between(0, 7));
+        let (lower, step, constant) =
+            (self.random.pick(&[0, 0, 0, 1, 2]), self.random.pick(&[1, 1, 2, 4]), self.random.between(0, 7));
         let size = (!self.random.one_in(3)).then(|| self.either(Parameter::Size));
         let upper = match size {
             Some(size) => {
@@ -98,7 +99,8 @@ impl Draft<'_> {
             });
             ending(OpKind::Yield, &next)
         });
-        let op = Op { regions: vec![body.into()], ..Op::new(OpKind::For, &[&bounds[..], &initial].concat(), &[], attrs) };
+        let op =
+            Op { regions: vec![body.into()], ..Op::new(OpKind::For, &[&bounds[..], &initial].concat(), &[], attrs) };
         self.push_with_results(op, initial.iter().map(|&value| self.ty(value)).collect::<Vec<_>>());
     }
 

@@ -16,7 +16,7 @@ const RARE_ELEMS: [Elem; 5] = [Elem::I1, Elem::I8, Elem::I16, Elem::Float(Float:
 pub struct Scope {
     /// Each with a random key. Choosing by key rather than by place keeps choices as they are when a step is left out.
     pool: Vec<(Value, u64)>,
-    /// Constants, ranges and splats, which are made once.
+    /// Constants, ranges and the like, which are made once.
     shared: Vec<Op>,
     /// The counters of the loops around, as `i32`s. None is negative.
     pub counters: Vec<Value>,
@@ -53,7 +53,7 @@ pub fn type_of(shape: &[i64], elem: Elem) -> Type {
 }
 
 impl<'a> Draft<'a> {
-    pub fn new(values: &'a mut Values, recipe: &'a Recipe, wishes: &'a Wishes) -> Self {
+    pub fn new(values: &'a mut Values, recipe: &'a Recipe, wishes: &'a Wishes<'a>) -> Self {
         let mut random = Random::new(recipe.seed);
         let mut draft = Self {
             builder: Builder::new(values),
@@ -70,7 +70,16 @@ impl<'a> Draft<'a> {
             outputs: FxHashMap::default(),
             random,
         };
-        let ranks = draft.random.pick(&[[1, 1, 1], [1, 1, 2], [2, 2, 1], [2, 2, 1], [2, 3, 1], [3, 2, 1]]);
+        let ranks = draft.random.pick(&[
+            [1, 1, 1],
+            [1, 1, 1],
+            [1, 1, 2],
+            [1, 2, 1],
+            [2, 2, 1],
+            [2, 1, 1],
+            [2, 1, 3],
+            [3, 2, 1],
+        ]);
         draft.shapes = ranks.map(|rank| draft.new_shape(rank));
         draft
     }
@@ -158,7 +167,8 @@ impl<'a> Draft<'a> {
         if let Some(&(_, known)) = self.parameters.iter().find(|(other, _)| *other == parameter) {
             return known;
         }
-        let value = self.builder.values.push(ValueInfo { ty: parameter.ty(), name: Some(parameter.name().into()), loc: None });
+        let value =
+            self.builder.values.push(ValueInfo { ty: parameter.ty(), name: Some(parameter.name().into()), loc: None });
         self.parameters.push((parameter, value));
         value
     }
@@ -178,7 +188,7 @@ impl<'a> Draft<'a> {
     }
 
     pub fn some_size(&mut self) -> i64 {
-        1 << (self.random.pick(&[0, 1, 2, 2, 3, 3, 4, 5]) as u32).min(self.scale)
+        1 << (self.random.pick(&[0, 1, 1, 2, 2, 2, 3, 3, 3, 4, 5]) as u32).min(self.scale)
     }
 
     pub fn new_shape(&mut self, rank: usize) -> Shape {
@@ -201,7 +211,11 @@ impl<'a> Draft<'a> {
     pub fn find(&mut self, fits: impl Fn(&Type) -> bool) -> Option<Value> {
         let (wants_latest, salt) = (self.random.one_in(2), self.random.bits());
         let mut fitting = self.scope.pool.iter().filter(|(value, _)| fits(self.builder.values.ty(*value)));
-        let found = if wants_latest { fitting.next_back() } else { fitting.max_by_key(|(_, key)| Random::new(key ^ salt).bits()) };
+        let found = if wants_latest {
+            fitting.next_back()
+        } else {
+            fitting.max_by_key(|(_, key)| Random::new(key ^ salt).bits())
+        };
         found.map(|&(value, _)| value)
     }
 
@@ -249,14 +263,17 @@ impl<'a> Draft<'a> {
 
     pub fn op(&mut self, kind: OpKind, operands: &[Value], attrs: Attrs, ty: Type) -> Value {
         let is_same = |op: &&Op| {
-            op.kind == kind && op.operands[..] == *operands && op.attrs == attrs && *self.builder.values.ty(op.results[0]) == ty
+            op.kind == kind
+                && op.operands[..] == *operands
+                && op.attrs == attrs
+                && *self.builder.values.ty(op.results[0]) == ty
         };
         if let Some(same) = self.scope.shared.iter().find(is_same) {
             return same.results[0];
         }
         let result = self.builder.values.add(ty);
         let op = Op::new(kind, operands, &[result], attrs);
-        if matches!(kind, OpKind::Constant | OpKind::MakeRange | OpKind::Splat) {
+        if matches!(kind, OpKind::Constant | OpKind::MakeRange | OpKind::Splat | OpKind::Reshape | OpKind::AddPtr) {
             self.scope.shared.push(op.clone());
         }
         self.push(op);

@@ -20,9 +20,9 @@ use crate::interp::Launch;
 use crate::ir::{Module, Values};
 use draft::Draft;
 use parameters::Parameter;
-pub use plant::Seedbed;
+pub use plant::{Seedbed, seedbed};
 
-const MOST_STEPS: usize = 16;
+const MOST_STEPS: usize = 10;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Action {
@@ -93,7 +93,6 @@ pub fn recipes() -> impl Strategy<Value = Recipe> {
 }
 
 /// What the kernels are made for.
-#[derive(Default)]
 pub struct Wishes<'a> {
     pub seedbed: Seedbed<'a>,
     /// Ops of the `tensor` and `dsa` dialects are rare without this.

@@ -58,7 +58,8 @@ impl Parameter {
 
 /// A parameter's value does not depend on which others there are, so it stays the same while a kernel shrinks.
 pub fn launch(parameters: &[Parameter], seed: u64, is_tame: bool, has_tame_floats: bool) -> Launch {
-    let random = |name: &str| Random::new(name.bytes().fold(seed, |hash, byte| Random::new(hash ^ u64::from(byte)).bits()));
+    let random =
+        |name: &str| Random::new(name.bytes().fold(seed, |hash, byte| Random::new(hash ^ u64::from(byte)).bits()));
     let numbers = |elem: Elem| match elem {
         Elem::Float(_) if is_tame || has_tame_floats => Distribution::Uniform { lo: 0.5, hi: 4.0 },
         Elem::I1 => Distribution::Randint { lo: 0, hi: 2 },
@@ -69,10 +70,14 @@ pub fn launch(parameters: &[Parameter], seed: u64, is_tame: bool, has_tame_float
     let mut argument = |parameter: Parameter| {
         let mut own = random(&parameter.name());
         let (name, elem, distribution, start) = match parameter {
-            Parameter::Data(elem, _) => (format!("data_{elem}"), elem, numbers(elem), LEAD + own.pick(&[0, 0, 1, 3, 200])),
+            Parameter::Data(elem, _) => {
+                (format!("data_{elem}"), elem, numbers(elem), LEAD + own.pick(&[0, 0, 1, 3, 200]))
+            }
             Parameter::Indices => (parameter.name(), Elem::I32, Distribution::Randint { lo: 0, hi: INDEX_LIMIT }, 0),
             Parameter::Output(elem) => (parameter.name(), elem, Distribution::Normal, 0),
-            Parameter::Size(_) => return Argument::Scalar(Elem::I32, own.pick(&[0, 0, 1, 2, 3, 3, 5, 6, 7, 11, 13, 16, 37])),
+            Parameter::Size(_) => {
+                return Argument::Scalar(Elem::I32, own.pick(&[0, 0, 1, 2, 3, 3, 5, 6, 7, 11, 13, 16, 37]));
+            }
             Parameter::Stride(_) => return Argument::Scalar(Elem::I32, own.pick(&[1, 1, 2, 3, 4, 5, 8, 17])),
             Parameter::Number(elem, _) => return Argument::Scalar(elem, numbers(elem).sample(elem, &mut own)),
         };

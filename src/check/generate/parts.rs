@@ -64,9 +64,12 @@ impl Draft<'_> {
 
     fn tile(&mut self, mut whole: Value) -> Value {
         let ty = self.ty(whole);
-        let part = |&size: &i64| Some(self.random.pick(&[1, 2, 2, 4])).filter(|parts| size % parts == 0).map_or(size, |parts| size / parts);
+        let part = |&size: &i64| {
+            Some(self.random.pick(&[1, 2, 2, 4])).filter(|parts| size % parts == 0).map_or(size, |parts| size / parts)
+        };
         let tile = Type::tensor(&ty.shape().iter().map(part).collect::<Shape>(), self.elem(whole));
-        let (attrs, tiles) = (Attrs::default().with("tile_shape", Attr::ints(tile.shape(), Elem::I64)), ty.lanes() / tile.lanes());
+        let (attrs, tiles) =
+            (Attrs::default().with("tile_shape", Attr::ints(tile.shape(), Elem::I64)), ty.lanes() / tile.lanes());
         let mut number = self.below(tiles as i64);
         if self.random.one_in(3) {
             let operands = [whole, self.operand(&tile), number];
@@ -81,7 +84,8 @@ impl Draft<'_> {
     }
 
     fn cut(&mut self, whole: &[i64]) -> Cut {
-        let (mut lists, mut dynamic) = ([Shape::new(), Shape::new(), Shape::new()], [Vec::new(), Vec::new(), Vec::new()]);
+        let (mut lists, mut dynamic) =
+            ([Shape::new(), Shape::new(), Shape::new()], [Vec::new(), Vec::new(), Vec::new()]);
         let mut shape = Shape::new();
         for &length in whole {
             let size = (self.random.pick(&[1, length / 4, length / 2, length / 2, length, 3])).clamp(1, length);
@@ -100,7 +104,9 @@ impl Draft<'_> {
             }
             shape.push(numbers[1]);
         }
-        if let Some(axis) = shape.iter().position(|&size| size == 1).filter(|_| whole.len() > 1 && self.random.one_in(2)) {
+        if let Some(axis) =
+            shape.iter().position(|&size| size == 1).filter(|_| whole.len() > 1 && self.random.one_in(2))
+        {
             shape.remove(axis);
         }
         let [offsets, sizes, strides] = lists;
@@ -125,7 +131,11 @@ impl Draft<'_> {
     }
 
     fn insert(&mut self, part: Value, whole: Value, cut: &Cut) -> Value {
-        self.sliced(cut, [(OpKind::InsertSlice, &[part, whole]), (OpKind::DsaInsertSlice, &[whole, part])], self.ty(whole))
+        self.sliced(
+            cut,
+            [(OpKind::InsertSlice, &[part, whole]), (OpKind::DsaInsertSlice, &[whole, part])],
+            self.ty(whole),
+        )
     }
 
     fn slice(&mut self, mut whole: Value) -> Value {

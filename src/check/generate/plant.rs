@@ -10,31 +10,21 @@ use crate::interp::Random;
 use crate::ir::{Elem, Function, OpKind, Type, Value};
 use crate::pattern::Rule;
 
-/// The rules to plant. Half of what is planted comes from the favoured ones.
-#[derive(Default)]
-pub struct Seedbed<'a> {
-    plots: Vec<Plot<'a>>,
-    favoured: Vec<usize>,
-}
+/// Draws a function to plant.
+pub type Seedbed<'a> = Box<dyn Fn(&mut Random) -> Option<Function> + Sync + 'a>;
 
-struct Plot<'a> {
-    rule: &'a Rule,
-    /// `None` for a rule of which no instance can be found, since searching for one is slow.
-    instances: OnceLock<Option<Instances<'a>>>,
-}
-
-impl<'a> Seedbed<'a> {
-    pub fn new(rules: impl Iterator<Item = &'a Rule>, is_favoured: impl Fn(&Rule) -> bool) -> Self {
-        let plots: Vec<_> = rules.map(|rule| Plot { rule, instances: OnceLock::new() }).collect();
-        Self { favoured: (0..plots.len()).filter(|&plot| is_favoured(plots[plot].rule)).collect(), plots }
-    }
-
-    fn draw(&self, random: &mut Random) -> Option<Function> {
-        let favourite = random.choose(&self.favoured).filter(|_| random.one_in(2));
-        let plot = favourite.map(|&plot| &self.plots[plot]).or_else(|| random.choose(&self.plots))?;
+/// Half of what is planted comes from the favoured rules, if there are any.
+pub fn seedbed<'a>(rules: Vec<&'a Rule>, is_favoured: impl Fn(&Rule) -> bool) -> Seedbed<'a> {
+    let favoured: Vec<_> = (0..rules.len()).filter(|&index| is_favoured(rules[index])).collect();
+    // `None` for a rule of which no instance can be found, since searching for one is slow.
+    let instances: Vec<OnceLock<Option<Instances>>> = rules.iter().map(|_| OnceLock::new()).collect();
+    Box::new(move |random| {
+        let favourite = random.choose(&favoured).filter(|_| random.one_in(2));
+        let index = favourite.copied().unwrap_or_else(|| random.below(rules.len()));
         let can_grow = |instances: &Instances| (0..3).any(|seed| instances.runnable(seed).is_some());
-        plot.instances.get_or_init(|| Some(Instances::new(plot.rule)).filter(can_grow)).as_ref()?.runnable(random.bits())
-    }
+        let instances = instances.get(index)?.get_or_init(|| Some(Instances::new(rules[index])).filter(can_grow));
+        instances.as_ref()?.runnable(random.bits())
+    })
 }
 
 fn without_layout(ty: &Type) -> Type {
@@ -43,7 +33,7 @@ fn without_layout(ty: &Type) -> Type {
 
 impl Draft<'_> {
     pub fn plant_step(&mut self) {
-        let Some(instance) = self.wishes.seedbed.draw(&mut self.random) else { return };
+        let Some(instance) = (self.wishes.seedbed)(&mut self.random) else { return };
         let mut renamed = FxHashMap::default();
         for &parameter in instance.params() {
             let ty = instance.values.ty(parameter);
@@ -60,7 +50,9 @@ impl Draft<'_> {
         for op in &instance.entry().ops {
             let mut op = op.clone();
             let values = &mut *self.builder.values;
-            op.map_values(&mut |value| *renamed.entry(value).or_insert_with(|| values.add(instance.values.ty(value).clone())));
+            op.map_values(&mut |value| {
+                *renamed.entry(value).or_insert_with(|| values.add(instance.values.ty(value).clone()))
+            });
             match op.kind {
                 OpKind::Return => op.operands.iter().for_each(|&result| self.harvest(result)),
                 _ => self.push_unchanged(op),
@@ -78,7 +70,10 @@ impl Draft<'_> {
         if ty.is_static() && (ty.is_scalar() || ty.is_tensor()) {
             let result = self.in_layout(result, &ty);
             self.observe(result);
-            if matches!(self.elem(result), Elem::Int(_) | Elem::Float(_)) && ty.lanes() <= MOST_LANES && self.random.one_in(2) {
+            if matches!(self.elem(result), Elem::Int(_) | Elem::Float(_))
+                && ty.lanes() <= MOST_LANES
+                && self.random.one_in(2)
+            {
                 self.keep(result);
             }
         }

@@ -70,7 +70,8 @@ impl Draft<'_> {
             return;
         }
         let axis = self.random.below(ty.rank());
-        let kind = self.random.pick(&[OpKind::Reduce, OpKind::Reduce, OpKind::Reduce, OpKind::Scan, OpKind::ExclusiveCumsum]);
+        let kind =
+            self.random.pick(&[OpKind::Reduce, OpKind::Reduce, OpKind::Reduce, OpKind::Scan, OpKind::ExclusiveCumsum]);
         let mut attrs = int_attr("axis", axis as i64);
         if kind != OpKind::Reduce {
             attrs = attrs.with("reverse", Attr::bool(self.random.one_in(3)));
@@ -89,7 +90,11 @@ impl Draft<'_> {
             let (totals, next) = args.split_at(operands.len());
             let combine = |(&total, &next): (&Value, &Value)| {
                 let combiner = draft.random.pick(if elem.is_float() { floats } else { &INT_COMBINERS });
-                if draft.random.one_in(4) { draft.binary(combiner, next, total) } else { draft.binary(combiner, total, next) }
+                if draft.random.one_in(4) {
+                    draft.binary(combiner, next, total)
+                } else {
+                    draft.binary(combiner, total, next)
+                }
             };
             let combined: Vec<_> = totals.iter().zip(next).map(combine).collect();
             let end = if kind == OpKind::Reduce { OpKind::ReduceReturn } else { OpKind::ScanReturn };
