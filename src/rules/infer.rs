@@ -218,6 +218,10 @@ fn of_tensor(kind: OpKind, attrs: &Attrs, operands: &[&Type], hint: &Hint) -> Ev
             require(like.shape() == source.shape() && like.encoding().is_some() && source.encoding().is_some())
                 .map(|()| like.with_elem(elem))
         }
+        (OpKind::StagedRead, []) => {
+            let like = hint.like()?;
+            require(like.shape() == source.shape()).map(|()| like.with_elem(elem))
+        }
         (OpKind::DsaBitcast, []) => {
             let bits = |ty: &Type| ty.lanes().saturating_mul(ty.elem().map_or(0, Elem::bits).into());
             hint.ty().and_then(|ty| require(ty.is_tensor() && bits(&ty) == bits(source)).map(|()| ty))
