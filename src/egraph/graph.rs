@@ -204,10 +204,13 @@ impl Graph {
         self.histories[usize::from(node)].is_superseded = true;
     }
 
+    pub fn is_superseded(&self, id: Id) -> bool {
+        self.history(id).is_superseded || self.is_literal(id) && self.operator(id).kind() != Some(OpKind::Constant)
+    }
+
     /// Whether another node says all that this one does.
     pub fn is_stale(&self, id: Id) -> bool {
-        let is_folded = || self.is_literal(id) && self.operator(id).kind() != Some(OpKind::Constant);
-        self.history(id).is_superseded || is_folded() || self.has_older_twin(id)
+        self.is_superseded(id) || self.has_older_twin(id)
     }
 
     pub fn has_older_twin(&self, id: Id) -> bool {

@@ -4,6 +4,7 @@ mod candidate;
 mod explain;
 mod outcome;
 mod rewrite;
+mod shifts;
 mod staging;
 mod versioning;
 
@@ -150,9 +151,13 @@ impl Optimizer {
         let plain = rewritten.as_ref().filter(|each| self.seed.is_some() || each.cost.is_better_than(&start.cost));
         let versioned = self.version(plain.unwrap_or(&start), input, log)?;
         let rewritten = versioned.or(rewritten);
+        let shifted = self.rewrite_with_scalar_shifts(&start, input, log)?;
         let staged = Some(start).filter(|start| !start.edits.is_empty());
-        let best =
-            rewritten.into_iter().chain(staged).min_by_key(|each| (!self.accepts(&each.cost, input), each.rank()));
+        let best = rewritten
+            .into_iter()
+            .chain(shifted)
+            .chain(staged)
+            .min_by_key(|each| (!self.accepts(&each.cost, input), each.rank()));
         Ok(best.filter(|best| self.accepts(&best.cost, input)))
     }
 

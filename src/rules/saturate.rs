@@ -128,6 +128,11 @@ impl Schedule {
     }
 }
 
+/// The size at which a growing graph is rebuilt next. The steps grow with it, which keeps their sum linear.
+fn next_rebuild(graph: &Graph) -> usize {
+    graph.len() + graph.len() / 4 + 32
+}
+
 /// Which rules a node is waiting for.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Reason {
@@ -173,8 +178,14 @@ impl Run<'_> {
             }
         }
         loop {
+            let mut rebuild_at = next_rebuild(self.graph);
             while let Some(node) = self.queue.pop_front() {
                 self.visit(node);
+                // Until congruent nodes merge, a class that contains itself yields new copies without end.
+                if self.graph.len() >= rebuild_at {
+                    self.graph.rebuild();
+                    rebuild_at = next_rebuild(self.graph);
+                }
             }
             if self.changes.is_empty() || self.changes.len() * CLASSES_PER_CHANGE >= self.graph.len() {
                 self.graph.rebuild();
@@ -262,7 +273,7 @@ impl Run<'_> {
         } else if self.graph.protection(node) == Protection::None && !self.graph.is_stale(node) {
             let schedule = self.schedule;
             let by_kind = self.graph.operator(node).kind().map_or(&[][..], |kind| &schedule.by_kind[kind as usize]);
-            for &index in by_kind.iter().chain(&schedule.for_any_node) {
+            for &index in schedule.for_any_node.iter().chain(by_kind) {
                 let rule = &schedule.rules[index];
                 let is_due = match reason {
                     Reason::Change(distance) => rule.phase <= self.phase && schedule.depths[index] >= distance,
@@ -271,7 +282,7 @@ impl Run<'_> {
                 if is_due && !self.stopped[index] && (self.has_flags || self.fast_math.contains(rule.needs)) {
                     self.try_rule(index, node);
                     // What is left to say of a forwarded class is said of the one it forwards to.
-                    if self.graph[node].forward.is_some() {
+                    if self.graph[node].forward.is_some() || self.graph.is_superseded(node) {
                         break;
                     }
                 }

@@ -2,6 +2,7 @@
 
 mod barriers;
 pub mod dead;
+pub mod shifts;
 pub mod staging;
 pub mod twins;
 pub mod version;
