@@ -5,7 +5,6 @@ The unit is a cycle of one warp scheduler, of which a multiprocessor has four. A
 warp, so a chain of them gives the length of a cycle at whatever clock the card runs.
 """
 
-import statistics
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -13,28 +12,15 @@ from typing import Any
 import torch
 import triton
 from kernels import STEPS, add, chain, chase, copy, copy_and_compute, gather, scatter, synchronize
+from timer import seconds
 
 WARP = 32
 WARPS = 4
 BLOCK = 1024
 TRIPS = 256
-PROCESSORS = torch.cuda.get_device_properties(0).multi_processor_count
+PROCESSORS: int = torch.cuda.get_device_properties(0).multi_processor_count
 SCHEDULERS = 4 * PROCESSORS
 PROGRAMS = 32 * PROCESSORS
-
-
-def seconds(launch: Callable[[], Any]) -> float:
-    launch()
-    times = []
-    for _ in range(9):
-        start, end = torch.cuda.Event(enable_timing=True), torch.cuda.Event(enable_timing=True)
-        torch.cuda._sleep(500_000)  # Keeps the GPU behind the host, so that launching is not timed.
-        start.record()
-        launch()
-        end.record()
-        end.synchronize()
-        times.append(float(start.elapsed_time(end)) / 1000)
-    return statistics.median(times)
 
 
 def seconds_per_trip(launch: Callable[[int], Any], trips: int = TRIPS) -> float:

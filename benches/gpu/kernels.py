@@ -1,4 +1,5 @@
 """The kernels that constants.py times."""
+# mypy: disable-error-code="untyped-decorator"
 
 from typing import Any, NamedTuple
 
@@ -8,7 +9,7 @@ from triton.language.extra import libdevice
 
 
 @triton.jit
-def chain(values, out, trips, step: tl.constexpr, block: tl.constexpr):
+def chain(values: Any, out: Any, trips: Any, step: tl.constexpr, block: tl.constexpr) -> None:
     """Makes four steps a trip, each on the two results before it, so that none can be folded or hoisted."""
     lanes = tl.program_id(0) * block + tl.arange(0, block)
     x = tl.load(values + lanes)
@@ -22,123 +23,123 @@ def chain(values, out, trips, step: tl.constexpr, block: tl.constexpr):
 
 
 @triton.jit
-def fma(x, y, d):
+def fma(x: Any, y: Any, d: Any) -> Any:
     return tl.fma(x, d, y)
 
 
 @triton.jit
-def add(x, y, d):
+def add(x: Any, y: Any, d: Any) -> Any:
     return x + y
 
 
 @triton.jit
-def logic(x, y, d):
+def logic(x: Any, y: Any, d: Any) -> Any:
     return (x + d) ^ y
 
 
 @triton.jit
-def multiply(x, y, d):
+def multiply(x: Any, y: Any, d: Any) -> Any:
     return x * y
 
 
 @triton.jit
-def divide_unsigned(x, y, d):
+def divide_unsigned(x: Any, y: Any, d: Any) -> Any:
     return (x.to(tl.uint32) // d.to(tl.uint32)).to(tl.int32) ^ y
 
 
 @triton.jit
-def divide(x, y, d):
+def divide(x: Any, y: Any, d: Any) -> Any:
     # After an exclusive or, LLVM would expect large numbers and leave out its 32-bit short cut.
     return (x // d) + y
 
 
 @triton.jit
-def divide_each(x, y, d):
+def divide_each(x: Any, y: Any, d: Any) -> Any:
     return (x.to(tl.uint32) // (y | 1).to(tl.uint32)).to(tl.int32) ^ y
 
 
 @triton.jit
-def divide_constant_unsigned(x, y, d):
+def divide_constant_unsigned(x: Any, y: Any, d: Any) -> Any:
     return (x.to(tl.uint32) // 120).to(tl.int32) ^ y
 
 
 @triton.jit
-def divide_constant(x, y, d):
+def divide_constant(x: Any, y: Any, d: Any) -> Any:
     return (x // 120) + y
 
 
 @triton.jit
-def convert(x, y, d):
+def convert(x: Any, y: Any, d: Any) -> Any:
     return x.to(tl.float32).to(x.dtype) ^ y
 
 
 @triton.jit
-def divide_float(x, y, d):
+def divide_float(x: Any, y: Any, d: Any) -> Any:
     return x / y
 
 
 @triton.jit
-def divide_precisely(x, y, d):
+def divide_precisely(x: Any, y: Any, d: Any) -> Any:
     return tl.div_rn(y, x)
 
 
 @triton.jit
-def exp(x, y, d):
+def exp(x: Any, y: Any, d: Any) -> Any:
     return tl.exp(-x)
 
 
 @triton.jit
-def exp2(x, y, d):
+def exp2(x: Any, y: Any, d: Any) -> Any:
     return tl.exp2(-x)
 
 
 @triton.jit
-def log(x, y, d):
+def log(x: Any, y: Any, d: Any) -> Any:
     return tl.log(x + d)
 
 
 @triton.jit
-def log2(x, y, d):
+def log2(x: Any, y: Any, d: Any) -> Any:
     return tl.log2(x + d)
 
 
 @triton.jit
-def rsqrt(x, y, d):
+def rsqrt(x: Any, y: Any, d: Any) -> Any:
     return tl.rsqrt(x)
 
 
 @triton.jit
-def sqrt(x, y, d):
+def sqrt(x: Any, y: Any, d: Any) -> Any:
     return tl.sqrt(x)
 
 
 @triton.jit
-def sqrt_precisely(x, y, d):
+def sqrt_precisely(x: Any, y: Any, d: Any) -> Any:
     return tl.sqrt_rn(x)
 
 
 @triton.jit
-def sin(x, y, d):
+def sin(x: Any, y: Any, d: Any) -> Any:
     return tl.sin(x)
 
 
 @triton.jit
-def cos(x, y, d):
+def cos(x: Any, y: Any, d: Any) -> Any:
     return tl.cos(x)
 
 
 @triton.jit
-def erf(x, y, d):
+def erf(x: Any, y: Any, d: Any) -> Any:
     return tl.erf(x)
 
 
 @triton.jit
-def tanh(x, y, d):
+def tanh(x: Any, y: Any, d: Any) -> Any:
     return libdevice.tanh(x)
 
 
 @triton.jit
-def power(x, y, d):
+def power(x: Any, y: Any, d: Any) -> Any:
     return libdevice.pow(x, -0.5 * y)
 
 
@@ -185,13 +186,13 @@ STEPS = {
 
 
 @triton.jit
-def add(source, out, count, block: tl.constexpr):
+def add(source: Any, out: Any, count: Any, block: tl.constexpr) -> None:
     lanes = tl.program_id(0) * block + tl.arange(0, block)
     tl.store(out + lanes, tl.load(source + lanes, lanes < count) + 1, lanes < count)
 
 
 @triton.jit
-def copy_and_compute(source, out, steps: tl.constexpr, block: tl.constexpr):
+def copy_and_compute(source: Any, out: Any, steps: tl.constexpr, block: tl.constexpr) -> None:
     lanes = tl.program_id(0) * block + tl.arange(0, block)
     x = tl.load(source + lanes)
     y = x
@@ -201,13 +202,13 @@ def copy_and_compute(source, out, steps: tl.constexpr, block: tl.constexpr):
 
 
 @triton.jit
-def copy(source, out, block: tl.constexpr):
+def copy(source: Any, out: Any, block: tl.constexpr) -> None:
     lanes = tl.program_id(0) * block + tl.arange(0, block)
     tl.store(out + lanes, tl.load(source + lanes))
 
 
 @triton.jit
-def gather(source, places, out, trips, block: tl.constexpr):
+def gather(source: Any, places: Any, out: Any, trips: Any, block: tl.constexpr) -> None:
     lanes = tl.program_id(0) * block + tl.arange(0, block)
     pointers = source + tl.load(places + lanes)
     total = tl.zeros([block], tl.float32)
@@ -217,7 +218,7 @@ def gather(source, places, out, trips, block: tl.constexpr):
 
 
 @triton.jit
-def scatter(source, places, out, trips, block: tl.constexpr):
+def scatter(source: Any, places: Any, out: Any, trips: Any, block: tl.constexpr) -> None:
     lanes = tl.program_id(0) * block + tl.arange(0, block)
     pointers = out + tl.program_id(0) * block + tl.load(places + lanes)
     values = tl.load(source + lanes)
@@ -226,7 +227,7 @@ def scatter(source, places, out, trips, block: tl.constexpr):
 
 
 @triton.jit
-def chase(links, out, hops):
+def chase(links: Any, out: Any, hops: Any) -> None:
     place = 0
     for _ in range(hops):
         place = tl.load(links + place)
@@ -234,6 +235,6 @@ def chase(links, out, hops):
 
 
 @triton.jit
-def synchronize(trips):
+def synchronize(trips: Any) -> None:
     for _ in range(trips):
         tl.debug_barrier()
