@@ -54,7 +54,10 @@ def check_staging(out: Path) -> None:
         text, limit = (out / case.name).read_text(), limits[case.stem]
         stores = sum(bool(LOCAL_STORE.search(line)) for line in lines_in_loops(text))
         barriers = text.count("gpu.barrier")
-        if stores > limit["max_local_stores_in_loops"] or not limit["min_barriers"] <= barriers <= limit["max_barriers"]:
+        if (
+            stores > limit["max_local_stores_in_loops"]
+            or not limit["min_barriers"] <= barriers <= limit["max_barriers"]
+        ):
             over.append(case.stem)
         if not gives_answer(out / case.name, case):
             wrong.append(case.stem)
