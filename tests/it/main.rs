@@ -3,5 +3,6 @@
 mod batch;
 mod common;
 mod opt;
+mod rankings;
 mod reader;
 mod staging;
