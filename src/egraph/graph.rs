@@ -74,6 +74,8 @@ pub struct Graph {
     egraph: EGraph<Node, Tables>,
     histories: Vec<History>,
     pub points: Points,
+    /// By origin: whether the op is an access, or only spells the address or the mask of one. Empty if none does.
+    pub addressing: Vec<bool>,
 }
 
 fn operator_of(egraph: &EGraph<Node, Tables>, id: OperatorId) -> &Operator {

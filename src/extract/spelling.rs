@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use smallvec::SmallVec;
 
 use crate::egraph::{Graph, Id, Operator, Symbol};
-use crate::ir::{Attr, Attrs, DYNAMIC, Elem, Extent, OpKind, Shape, Slice, Type};
+use crate::ir::{Attr, Attrs, DYNAMIC, Elem, Extent, OpKind, Shape, Slice, Type, slice_attrs};
 
 pub struct Spelling<'a> {
     pub operator: Cow<'a, Operator>,
@@ -60,13 +60,6 @@ fn any_value(ty: &Type) -> Operator {
         }
         None => Operator::op(OpKind::Poison, Attrs::default(), ty.clone()),
     }
-}
-
-fn slice_attrs(offsets: &[i64], sizes: &[i64]) -> Attrs {
-    Attrs::default()
-        .with("static_offsets", Attr::ints(offsets, Elem::I64))
-        .with("static_sizes", Attr::ints(sizes, Elem::I64))
-        .with("static_strides", Attr::ints(&vec![1; sizes.len()], Elem::I64))
 }
 
 /// The op with which each trip of a `build` puts its part in place, and the offsets that are operands of it.

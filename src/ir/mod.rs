@@ -16,7 +16,7 @@ pub use builder::Builder;
 pub use function::{Alias, Definition, Definitions, Function, Module};
 pub use op::{Block, Foreign, Op, Piece, Position, Region, Successor, Value, ValueInfo, Values};
 pub use op_table::{Class, Effect, OpKind, Signature, Width};
-pub use slice::{Extent, Slice};
+pub use slice::{Extent, Slice, slice_attrs};
 pub use types::{DYNAMIC, Elem, Float, MemDesc, Number, Shape, Shaped, Spelled, Type};
 
 /// Shared, immutable text: names, locations and whatever is kept as it was written.

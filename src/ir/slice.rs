@@ -1,6 +1,6 @@
 //! One view of the `tensor` and `dsa` slice ops, which mix constants with operands.
 
-use super::{Attrs, DYNAMIC, OpKind};
+use super::{Attr, Attrs, DYNAMIC, Elem, OpKind};
 
 /// An offset, size or stride: a constant, or the operand that holds it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -43,4 +43,12 @@ impl<V: Copy> Slice<V> {
         let agrees = rest.next().is_none() && offsets.len() == sizes.len() && sizes.len() == strides.len();
         agrees.then_some(Self { whole, inserted, offsets, sizes, strides })
     }
+}
+
+/// The attributes of a `tensor` slice with unit strides.
+pub fn slice_attrs(offsets: &[i64], sizes: &[i64]) -> Attrs {
+    Attrs::default()
+        .with("static_offsets", Attr::ints(offsets, Elem::I64))
+        .with("static_sizes", Attr::ints(sizes, Elem::I64))
+        .with("static_strides", Attr::ints(&vec![1; sizes.len()], Elem::I64))
 }

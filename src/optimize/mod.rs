@@ -1,5 +1,6 @@
 //! The pipeline: load, saturate, extract, place, verify, and keep the input unless the result is better.
 
+mod buffers;
 mod candidate;
 mod explain;
 mod outcome;
@@ -146,7 +147,7 @@ impl Optimizer {
         twins::merge(&mut function);
         dead::remove(&mut function);
         let start = Candidate { function, cost: input.clone(), edits: Vec::new() };
-        let start = self.stage(start, input, log)?;
+        let start = self.reduce_asserts(self.stage(start, input, log)?)?;
         let rewritten = self.rewrite(&start, input, log)?;
         let plain = rewritten.as_ref().filter(|each| self.seed.is_some() || each.cost.is_better_than(&start.cost));
         let versioned = self.version(plain.unwrap_or(&start), input, log)?;

@@ -4,6 +4,7 @@ use super::Optimizer;
 use super::candidate::{Candidate, Edit, Log, Site};
 use crate::egraph::{Skeleton, load};
 use crate::extract::{Change, Choice, Menu, Refusal, Why, changes, emit, refusals};
+use crate::ir::{Op, OpKind};
 use crate::rules::{Saturation, Stop};
 use crate::target::Cost;
 
@@ -13,6 +14,12 @@ impl Optimizer {
     pub(super) fn rewrite(&self, start: &Candidate, input: &Cost, log: &mut Log) -> Result<Option<Candidate>, String> {
         let pricer = self.target.pricer(&start.function);
         let Some((mut graph, skeleton)) = load(&start.function, pricer.trip_count()) else { return Ok(None) };
+        let addressing = pricer.addressing_values(&start.function, &skeleton.facts);
+        let only_addresses = |op: &Op| {
+            let is_access = !addressing.is_empty() && matches!(op.kind, OpKind::Load | OpKind::Store);
+            is_access || op.results.first().is_some_and(|result| addressing.get(result.index()) == Some(&true))
+        };
+        graph.addressing = skeleton.inputs.iter().map(|input| only_addresses(input.op)).collect();
         let saturation = self.schedule.saturate(&mut graph, self.fast_math, self.explains);
         self.note(saturation, log);
         if self.draws {
@@ -49,7 +56,7 @@ impl Optimizer {
         let mut best: Option<(Candidate, &Choice)> = None;
         for choice in &choices {
             let Some(function) = emit(choice) else { continue };
-            let candidate = Candidate::new(function, start.edits.clone(), &self.target)?;
+            let candidate = self.with_own_buffers(function, start.edits.clone())?;
             let rank = |candidate: &Candidate| (candidate.cost.introduced(input).is_some(), candidate.rank());
             if best.as_ref().is_none_or(|(best, _)| rank(&candidate) < rank(best)) {
                 best = Some((candidate, choice));

@@ -103,6 +103,9 @@ functions! {
         Marked "marked" 0..=0;
         /// Whether this same rule had a part in making the matched op. For `:only`.
         Recurs "recurs" 0..=0;
+        /// Whether the matched op stands for one that the target computes: no access, and not only a part of a
+        /// transfer's address or mask. For `:only`.
+        Computed "computed" 0..=0;
         /// How many bytes a pointer moves for an offset of one.
         StrideBytes "stride-bytes" 1..=1;
         /// The first axis of a value that is longer than one.

@@ -19,6 +19,9 @@ const BUILTIN_FILES: &[(&str, &str)] = &builtin_files!(
     "spellings"
     "bubble-up"
     "transfers"
+    "vector"
+    "lanes"
+    "functions"
     "tiles"
     "staging"
 );

@@ -52,6 +52,11 @@ pub trait Lowering {
         role == Role::DATA
     }
 
+    /// The roles in which a value only spells the address or the mask of a transfer.
+    fn addressing_roles(&self) -> &'static [Role] {
+        &[]
+    }
+
     /// Whether a value keeps `role` when an `scf.for` carries it.
     fn carries(&self, _role: Role) -> bool {
         false

@@ -23,7 +23,7 @@ pub use pricer::Pricer;
 
 use crate::Error;
 use crate::diagnostic::{Diagnostic, suggestion};
-use crate::ir::{Function, Module, OpKind};
+use crate::ir::{Function, Module, OpKind, Value};
 use file::{Mistake, Settings, TargetFile};
 use machine::Machine;
 
@@ -184,6 +184,11 @@ impl Target {
     pub(crate) fn is_negligible(&self, cost: &Cost, input: &Cost) -> bool {
         let is_as_sound = cost.legal == input.legal && cost.warnings.len() == input.warnings.len();
         is_as_sound && cost.cycles as f64 > input.cycles as f64 * (1.0 - self.machine.least_gain())
+    }
+
+    /// The operands that need a buffer of their own and lack it, each as its op's first result and its place.
+    pub(crate) fn misplaced_operands(&self, function: &Function) -> Vec<(Value, usize)> {
+        self.machine.lowering(function).misplaced_operands(function)
     }
 
     pub(crate) fn cost(&self, function: &Function) -> Cost {

@@ -38,6 +38,19 @@ impl Pricer<'_> {
         Labels::new(self, function, facts).carried
     }
 
+    /// By value: whether it only spells the addresses or masks of transfers. Empty if the target has no transfers.
+    pub fn addressing_values(&self, function: &Function, facts: &[Facts]) -> Vec<bool> {
+        let roles = self.lowering.addressing_roles();
+        if roles.is_empty() {
+            return Vec::new();
+        }
+        let (Labels { nodes, labels, .. }, mut values) = (Labels::new(self, function, facts), vec![true; facts.len()]);
+        for label in labels.iter().filter(|label| !roles.contains(&label.role)) {
+            nodes[label.node].op.results.iter().for_each(|result| values[result.index()] = false);
+        }
+        values
+    }
+
     /// Whether every value can be had in `role`, even a block argument.
     pub fn is_computed(&self, role: Role) -> bool {
         self.lowering.is_computed(role)

@@ -158,6 +158,10 @@ impl Lowering for &Scratchpad {
         self.fused.command_of(role).unwrap_or_else(|| roles::name(role))
     }
 
+    fn addressing_roles(&self) -> &'static [Role] {
+        &roles::ADDRESSING
+    }
+
     fn carries(&self, role: Role) -> bool {
         matches!(role, roles::ADDRESS | roles::WRAPPED_ADDRESS | roles::OFFSET | roles::RAMP)
     }

@@ -39,6 +39,21 @@ pub const FIXED_MASK: Role = Role(18);
 /// The inner ops of fused patterns are numbered from here.
 pub const FIRST_FUSED: Role = Role(19);
 
+pub const ADDRESSING: [Role; 12] = [
+    BOUND,
+    FACTOR,
+    OFFSET,
+    ROW_OFFSET,
+    WRAPPED_OFFSET,
+    ADDRESS,
+    BASE,
+    WRAPPED_ADDRESS,
+    WRAPPED_BASE,
+    RAMP,
+    MASK,
+    FIXED_MASK,
+];
+
 pub fn name(role: Role) -> &'static str {
     match role {
         SPLAT | BOUND | SCALAR | FACTOR => "scalar",
