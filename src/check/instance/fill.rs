@@ -4,7 +4,7 @@ use super::Purpose;
 use super::survey::{Survey, Wants};
 use super::typing::pointer_to;
 use crate::interp::Random;
-use crate::ir::{Attr, Attrs, Builder, Elem, IntPredicate, OpKind, Type, Value};
+use crate::ir::{Attr, Attrs, Builder, Elem, OpKind, Type, Value};
 use crate::pattern::Slot;
 use crate::rules::Datum;
 
@@ -19,7 +19,7 @@ enum Style {
     /// Small or finite, in a way that the facts can see.
     Bounded,
     Uniform,
-    /// With a step along each axis; for an `i1`, a comparison of such a value with a bound.
+    /// Like the offsets or the mask of an access.
     Affine,
 }
 
@@ -89,7 +89,7 @@ impl Filler<'_, '_> {
         self.builder.op(OpKind::Constant, &[], Attrs::default().with("value", value), ty.clone())
     }
 
-    fn param(&mut self, ty: &Type) -> Value {
+    pub(super) fn param(&mut self, ty: &Type) -> Value {
         let value = self.builder.values.add(ty.clone());
         self.params.push(value);
         value
@@ -126,12 +126,15 @@ impl Filler<'_, '_> {
                 self.resized(narrow, elem)
             }
             Style::Uniform => self.uniform(ty),
-            Style::Affine if ty.is_tensor() && ty.encoding().is_none() && elem.is_int() => self.affine(ty),
+            Style::Affine if ty.is_scalar() || ty.encoding().is_some() => self.bounded(ty),
+            Style::Affine if elem == Elem::I1 => self.mask(ty),
+            Style::Affine if elem.is_int() => self.offsets(ty),
+            Style::Affine => self.uniform(ty),
             _ => self.bounded(ty),
         }
     }
 
-    fn splat(&mut self, scalar: Value, ty: &Type) -> Value {
+    pub(super) fn splat(&mut self, scalar: Value, ty: &Type) -> Value {
         if ty.is_scalar() { scalar } else { self.builder.op(OpKind::Splat, &[scalar], Attrs::default(), ty.clone()) }
     }
 
@@ -141,7 +144,7 @@ impl Filler<'_, '_> {
         self.splat(scalar, ty)
     }
 
-    fn resized(&mut self, value: Value, to: Elem) -> Value {
+    pub(super) fn resized(&mut self, value: Value, to: Elem) -> Value {
         match to {
             Elem::I32 => value,
             Elem::Index => self.builder.cast(OpKind::IndexCast, value, to),
@@ -149,12 +152,12 @@ impl Filler<'_, '_> {
         }
     }
 
-    fn with_number(&mut self, kind: OpKind, value: Value, number: i64) -> Value {
+    pub(super) fn with_number(&mut self, kind: OpKind, value: Value, number: i64) -> Value {
         let number = self.builder.int(number, self.builder.values.ty(value).clone());
         self.builder.binary(kind, value, number)
     }
 
-    fn bounded(&mut self, ty: &Type) -> Value {
+    pub(super) fn bounded(&mut self, ty: &Type) -> Value {
         let elem = elem_of(ty);
         if elem.is_float() {
             let whole = self.bounded(&ty.with_elem(Elem::I32));
@@ -169,60 +172,6 @@ impl Filler<'_, '_> {
         }
     }
 
-    /// The position along `axis`, in a tensor that has size one along the others.
-    fn positions(&mut self, shape: &[i64], axis: usize) -> Value {
-        let int = |value: i64| Attr::int(value, Elem::I32);
-        let (bounds, mut sizes) =
-            (Attrs::default().with("start", int(0)).with("end", int(shape[axis])), vec![shape[axis]]);
-        let mut positions = self.builder.op(OpKind::MakeRange, &[], bounds, Type::tensor(&sizes, Elem::I32));
-        for added in (0..shape.len()).filter(|&added| added != axis) {
-            sizes.insert(added, 1);
-            let attrs = Attrs::default().with("axis", int(added as i64));
-            positions = self.builder.op(OpKind::ExpandDims, &[positions], attrs, Type::tensor(&sizes, Elem::I32));
-        }
-        positions
-    }
-
-    fn widened(&mut self, value: Value, ty: &Type) -> Value {
-        match self.builder.values.ty(value) == ty {
-            true => value,
-            false => self.builder.op(OpKind::Broadcast, &[value], Attrs::default(), ty.clone()),
-        }
-    }
-
-    fn affine(&mut self, ty: &Type) -> Value {
-        let (shape, wide) = (ty.shape(), ty.with_elem(Elem::I32));
-        if elem_of(ty) == Elem::I1 {
-            let axis = self.random.below(shape.len());
-            let positions = self.positions(shape, axis);
-            let bound = self.uniform(&self.builder.values.ty(positions).clone());
-            let inside = self.builder.compare(IntPredicate::Slt, positions, bound);
-            return self.widened(inside, ty);
-        }
-        let mut sum = self.random.one_in(2).then(|| {
-            let block = self.bounded(&Elem::I32.into());
-            let start = self.with_number(OpKind::Muli, block, ty.lanes().min(16) as i64);
-            self.splat(start, &wide)
-        });
-        for axis in 0..shape.len() {
-            let (positions, row_major) = (self.positions(shape, axis), shape[axis + 1..].iter().product());
-            let term = match self.random.pick(&[None, Some(0), Some(1), Some(2), Some(row_major), Some(row_major)]) {
-                Some(0) => continue,
-                Some(1) => positions,
-                Some(step) => self.with_number(OpKind::Muli, positions, step),
-                None => {
-                    let step = self.bounded(&Elem::I32.into());
-                    let step = self.splat(step, &self.builder.values.ty(positions).clone());
-                    self.builder.binary(OpKind::Muli, positions, step)
-                }
-            };
-            let term = self.widened(term, &wide);
-            sum = Some(sum.map_or(term, |sum| self.builder.binary(OpKind::Addi, sum, term)));
-        }
-        let sum = sum.unwrap_or_else(|| self.uniform(&wide));
-        self.resized(sum, elem_of(ty))
-    }
-
     /// A scalar parameter plus small offsets, so that it can be read.
     fn pointer(&mut self, style: Style, ty: &Type) -> Value {
         let base = self.param(&elem_of(ty).into());
@@ -231,11 +180,12 @@ impl Filler<'_, '_> {
             return base;
         }
         let style = if style == Style::Opaque { self.random.pick(&[Style::Affine, Style::Bounded]) } else { style };
-        let offsets = self.styled(style, &ty.with_elem(Elem::I32));
+        let width = self.random.pick(&[Elem::I32, Elem::I32, Elem::I32, Elem::I64]);
+        let offsets = self.styled(style, &ty.with_elem(width));
         self.builder.op(OpKind::AddPtr, &[base, offsets], Attrs::default(), ty.clone())
     }
 }
 
-fn elem_of(ty: &Type) -> Elem {
+pub fn elem_of(ty: &Type) -> Elem {
     ty.elem().expect("a pattern's values are scalars and tensors")
 }

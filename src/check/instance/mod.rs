@@ -2,6 +2,7 @@
 //!
 //! Ops, element types and predicates are listed in full. Shapes, attributes and constants are drawn from a seed.
 
+mod addresses;
 mod fill;
 mod shaping;
 mod survey;
@@ -27,7 +28,7 @@ const MOST_STEPS: u64 = 100_000;
 /// How many draws are made for a rule before its guards are taken to be out of reach.
 const MOST_DRAWS: usize = 6000;
 /// A proof covers at least so many draws, however few typings there are.
-const FEWEST_INSTANCES: usize = 128;
+const FEWEST_INSTANCES: usize = 96;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Purpose {

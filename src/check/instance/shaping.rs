@@ -68,9 +68,9 @@ impl<'a, 'r> Shaper<'a, 'r> {
     pub fn new(typing: &'a Typing<'r>, filler: Filler<'a, 'r>, seed: u64) -> Self {
         let mut random = Random::new(seed);
         let mut sizes = match (filler.purpose, random.below(8)) {
-            (Purpose::Proof, 0..2) => vec![1, 2, 3, 4],
-            (Purpose::Proof, 2..4) => vec![2],
-            (Purpose::Proof, 4..7) => vec![1, 2, 2, 4],
+            (Purpose::Proof, 0) => vec![1, 2, 3, 4],
+            (Purpose::Proof, 1..3) => vec![2],
+            (Purpose::Proof, 3..7) => vec![1, 2, 2, 4],
             (Purpose::Proof, _) | (Purpose::Run, 0..4) => vec![1, 2, 4, 8, 16],
             (Purpose::Run, _) => vec![1, 4, 16, 32, 64, 256],
         };

@@ -37,7 +37,9 @@ impl Wants {
         match builtin {
             Value => Some(Self::NUMBER),
             Pick => Some(Self::ELEMENTS),
-            Shape | Rank | Axes | Lanes | Elem | Bits | Precision | SameType | Length => Some(Self::empty()),
+            Shape | Rank | Axes | Lanes | Elem | Bits | Precision | SameType | Length | StrideBytes | LeadingAxis => {
+                Some(Self::empty())
+            }
             _ if builtin.is_arithmetic() => None,
             Not | And | Or | If | At | With | Without | Inserted | Permute | Inverse | Repeat | RowMajor | Keep
             | Cast => None,

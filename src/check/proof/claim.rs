@@ -27,9 +27,9 @@ pub enum Fault {
 
 pub struct Goal {
     pub fault: Fault,
-    /// The fault is absent if any of these holds.
+    /// The fault is absent if any of these holds. There is at least one.
     pub excuses: Vec<Term>,
-    /// How many of the tests each excuse has held in.
+    /// How many trials each excuse has held in, of those in which the first did not.
     pub uses: Vec<u32>,
     /// The fault is beyond doubt if this holds. Where flags allow approximation, it takes more than a lack of excuses.
     pub evidence: Term,
@@ -95,23 +95,26 @@ impl<'i> Claim<'i> {
         for &(node, condition) in &after.conditions {
             self.goal(Fault::Undefined(node), vec![condition], Term::TRUE);
         }
-        for &read in &after.reads {
-            let excuses = self.counterparts(read, &before.reads, |_, _| Term::TRUE);
-            self.goal(Fault::Reads(read), excuses, Term::TRUE);
+        let (root, meaning) = (self.instance.found.root, &mut self.meaning);
+        let old = if before.writes.is_empty() { meaning.lanes(root) } else { Vec::new() };
+        let reads = [meaning.searched_reads(before), before.reads.clone()].concat();
+        for read in after.reads.iter().enumerate() {
+            let excuses = self.counterparts(read, &reads, |_, _| Term::TRUE);
+            self.goal(Fault::Reads(*read.1), excuses, Term::TRUE);
         }
         let is_exact = if self.is_approximate { Term::FALSE } else { Term::TRUE };
-        for &write in &after.writes {
+        for write in after.writes.iter().enumerate() {
             let excuses =
-                self.counterparts(write, &before.writes, |claim, old| claim.stands_for(write.value, old.value));
-            self.goal(Fault::Writes(write), excuses, is_exact);
+                self.counterparts(write, &before.writes, |claim, old| claim.stands_for(write.1.value, old.value));
+            self.goal(Fault::Writes(*write.1), excuses, is_exact);
         }
-        for &write in &before.writes {
+        for write in before.writes.iter().enumerate() {
             let excuses =
-                self.counterparts(write, &after.writes, |claim, new| claim.stands_for(new.value, write.value));
-            self.goal(Fault::Omits(write), excuses, is_exact);
+                self.counterparts(write, &after.writes, |claim, new| claim.stands_for(new.value, write.1.value));
+            self.goal(Fault::Omits(*write.1), excuses, is_exact);
         }
         if before.writes.is_empty() {
-            let (old, new) = (self.meaning.lanes(self.instance.found.root), self.meaning.lanes(self.result));
+            let new = self.meaning.lanes(self.result);
             for (place, (old, new)) in old.into_iter().zip(new).enumerate() {
                 let agrees = self.stands_for(Some(new), Some(old));
                 let is_clear = if self.is_approximate { self.is_gross(old.value, new.value) } else { Term::TRUE };
@@ -121,7 +124,7 @@ impl<'i> Claim<'i> {
     }
 
     fn goal(&mut self, fault: Fault, mut excuses: Vec<Term>, is_clear: Term) {
-        excuses.retain(|&excuse| excuse != Term::FALSE);
+        excuses.dedup();
         let terms = &mut self.meaning.terms;
         let is_excused = terms.or(excuses.iter().copied());
         if is_excused != Term::TRUE && !self.assumptions.contains(&is_excused) {
@@ -134,7 +137,7 @@ impl<'i> Claim<'i> {
     /// The ways in which `access` is masked off, or is also one of `others`.
     fn counterparts(
         &mut self,
-        access: Access,
+        (place, &access): (usize, &Access),
         others: &[Access],
         agrees: impl Fn(&mut Self, Access) -> Term,
     ) -> Vec<Term> {
@@ -145,7 +148,11 @@ impl<'i> Claim<'i> {
         if others.iter().filter(is_wide_enough).filter(is_twin).any(|&twin| agrees(self, twin) == Term::TRUE) {
             return vec![Term::TRUE];
         }
-        for &other in others.iter().filter(is_wide_enough) {
+        // Of excuses that hold equally often the first is tried first, so the most alike come first.
+        let mut others: Vec<(usize, &Access)> =
+            others.iter().enumerate().filter(|(_, other)| is_wide_enough(other)).collect();
+        others.sort_by_key(|&(at, other)| (other.address != access.address, at != place));
+        for (_, &other) in others {
             let (has_value, terms) = (agrees(self, other), &mut self.meaning.terms);
             let is_there = if other.bytes == access.bytes {
                 terms.same(access.address, other.address)

@@ -8,8 +8,6 @@ use super::solver::{Answer, Solver};
 use super::terms::{Function, Term, Terms};
 use super::trials::Model;
 
-/// How many of a goal's excuses are tried before all are.
-const LIKELY_EXCUSES: usize = 3;
 /// So many lanes are asked about at once.
 const LANES_PER_QUERY: usize = 16;
 
@@ -24,27 +22,21 @@ pub struct Prover {
     effort: u32,
     /// Questions whose answer was "unsatisfiable". Most lanes, shapes and types of a rule ask the same ones.
     settled: FxHashSet<String>,
-    /// By a formula's list of encodings, the one that last settled such a formula.
-    favourites: FxHashMap<&'static [Encoding], Encoding>,
 }
 
 fn inputs(terms: &Terms, formula: Term) -> FxHashSet<Term> {
     terms.parts(formula).into_iter().filter(|&term| matches!(terms[term].function, Function::Input(_))).collect()
 }
 
+/// The first excuse, which for an access is that it is masked off, and the one that held most often in the trials.
 fn likely_excuses(goal: &Goal) -> Vec<Term> {
-    let mut ranked: Vec<(u32, Term)> = goal.uses.iter().copied().zip(goal.excuses.iter().copied()).collect();
-    // The first is that an access is masked off, which says nothing of where it goes when it is not.
-    let others = ranked.split_off(ranked.len().min(1));
-    let most = others.iter().map(|&(uses, _)| uses).max().unwrap_or(0);
-    let likely =
-        others.into_iter().filter(|&(uses, _)| uses == most).take(if most == 0 { usize::MAX } else { LIKELY_EXCUSES });
-    ranked.into_iter().chain(likely).map(|(_, excuse)| excuse).collect()
+    let likeliest = (1..goal.excuses.len()).rev().max_by_key(|&index| goal.uses[index]);
+    [0].into_iter().chain(likeliest).filter_map(|index| goal.excuses.get(index).copied()).collect()
 }
 
 impl Prover {
     pub fn new(solver: Solver, effort: u32) -> Self {
-        Self { solver, effort, settled: FxHashSet::default(), favourites: FxHashMap::default() }
+        Self { solver, effort, settled: FxHashSet::default() }
     }
 
     /// The error says how the solver broke down.
@@ -100,21 +92,15 @@ impl Prover {
     fn solve(&mut self, claim: &Claim, formula: Term, is_partial: bool) -> Result<Option<Decision>, String> {
         let terms = &claim.meaning.terms;
         let suited = Encoding::suited_to(terms, formula);
-        let mut encodings = suited.to_vec();
-        encodings.retain(|&encoding| !claim.is_approximate || encoding == suited[0]);
-        encodings.sort_by_key(|encoding| self.favourites.get(suited) != Some(encoding));
-        for encoding in encodings {
-            match self.model(terms, formula, encoding)? {
-                Err(Answer::Unsatisfiable) => {
-                    self.favourites.insert(suited, encoding);
-                    return Ok(Some(Decision::Holds));
-                }
+        for &attempt in &suited[..if claim.is_approximate { 1 } else { suited.len() }] {
+            match self.model(terms, formula, attempt)? {
+                Err(Answer::Unsatisfiable) => return Ok(Some(Decision::Holds)),
                 Ok(model) => {
                     let values = model.evaluate(terms);
                     if claim.fault(&values).is_some() && !claim.is_approximate && claim.unknown_symbol().is_none() {
                         return Ok(Some(Decision::Fails(model)));
                     }
-                    if is_partial && (values[formula.index()] == 1 || encoding == Encoding::Exact) {
+                    if is_partial && (values[formula.index()] == 1 || attempt.0 == Encoding::Exact) {
                         return Ok(None);
                     }
                 }
@@ -132,8 +118,8 @@ impl Prover {
         if self.settled.contains(&text) {
             return Ok(Some(false));
         }
-        for &encoding in Encoding::suited_to(terms, formula) {
-            match self.model(terms, formula, encoding)? {
+        for &attempt in Encoding::suited_to(terms, formula) {
+            match self.model(terms, formula, attempt)? {
                 Ok(model) if claim.is_admitted(&model.evaluate(terms)) => return Ok(Some(true)),
                 Err(Answer::Unsatisfiable) => {
                     self.settled.insert(text);
@@ -145,13 +131,14 @@ impl Prover {
         Ok(None)
     }
 
-    fn model(&self, terms: &Terms, formula: Term, encoding: Encoding) -> Result<Result<Model, Answer>, String> {
-        let work = match encoding {
-            Encoding::Abstract | Encoding::Integers => 1_500_000,
-            Encoding::Exact => 8_000_000,
-        };
+    fn model(
+        &self,
+        terms: &Terms,
+        formula: Term,
+        (encoding, work): (Encoding, u32),
+    ) -> Result<Result<Model, Answer>, String> {
         let query = smt::query(terms, formula, encoding);
-        let answer = self.solver.check(&query, self.effort.saturating_mul(work))?;
+        let answer = self.solver.check(&query, self.effort.saturating_mul(1000 * work))?;
         let Answer::Satisfiable(numbers) = answer else { return Ok(Err(answer)) };
         let given: FxHashMap<Term, u64> = query.inputs.into_iter().zip(numbers).collect();
         let (mut model, mut values) = (Model::default(), FxHashMap::<Term, u64>::default());

@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 use super::elementwise::Lane;
 use super::lanes::{Meaning, Trips};
 use super::numbers;
-use super::terms::Term;
+use super::terms::{Args, Term};
 use crate::egraph::{Id, Symbol};
 use crate::ir::{IntPredicate, OpKind};
 
@@ -75,6 +75,24 @@ impl Meaning<'_> {
             Symbol::Op(kind) if kind.is_partial() => self.in_bounds(node, effects),
             _ => {}
         }
+    }
+
+    /// The reads in `effects` again, at each index that is no constant and at which a lane has been asked for. A
+    /// result that reads at such an index is then seen to be right without a search among all lanes.
+    pub fn searched_reads(&mut self, effects: &Effects) -> Vec<Access> {
+        let is_load = |node: Id| self.graph.operator(node).kind() == Some(OpKind::Load);
+        let mut searched =
+            self.indices_asked_for(|node| is_load(node) && effects.seen.contains(&(node, Trips::default())));
+        searched.retain(|(_, index)| index.iter().any(|&at| self.terms.bits(at).is_none()));
+        let read = |(node, index): (Id, Args)| {
+            let [address, mask] = [0, 1].map(|operand| self.lane(self.children(node)[operand], &index).value);
+            let sizes = index.iter().zip(self.graph.ty(node).shape());
+            let inside: Vec<Term> =
+                sizes.map(|(&at, &size)| self.terms.compare_int(IntPredicate::Ult, at, size)).collect();
+            let mask = self.terms.and(inside.into_iter().chain([mask]));
+            Access { mask, address, bytes: self.elem(node).bytes(), value: None }
+        };
+        searched.into_iter().map(read).collect()
     }
 
     /// Asks that `0 <= number <= most`.

@@ -98,6 +98,13 @@ impl<'g> Meaning<'g> {
         lane
     }
 
+    pub fn indices_asked_for(&self, is_wanted: impl Fn(Id) -> bool) -> Vec<(Id, Args)> {
+        let wanted = self.known.keys().filter(|(node, ..)| is_wanted(*node));
+        let mut asked: Vec<_> = wanted.map(|(node, index, _)| (*node, index.clone())).collect();
+        asked.sort_unstable();
+        asked
+    }
+
     fn new_lane(&mut self, node: Id, index: &[Term]) -> Lane {
         let (operator, elem, children) = (self.graph.operator(node), self.elem(node), self.children(node));
         match operator.symbol {
@@ -348,13 +355,17 @@ impl<'g> Meaning<'g> {
         let (mut conditions, mut from) = (Vec::new(), Args::new());
         for ((span, is_kept), &at) in spans.iter().zip(kept).zip(index) {
             let distance = self.terms.op(OpKind::Subi, &[at, span.offset.value]);
-            conditions.push(self.terms.compare_int(IntPredicate::Ule, distance, (span.size - 1) * span.stride));
-            let mut steps = distance;
+            let (mut is_hit, mut steps) = (self.terms.compare_int(IntPredicate::Ult, distance, span.size), distance);
             if span.stride > 1 {
-                let left_over = self.terms.with_int(OpKind::Remui, distance, span.stride);
-                conditions.push(self.terms.compare_int(IntPredicate::Eq, left_over, 0));
-                steps = self.terms.with_int(OpKind::Divui, distance, span.stride);
+                // By cases, since a solver is slow to divide.
+                is_hit = Term::FALSE;
+                for step in 0..span.size {
+                    let is_here = self.terms.compare_int(IntPredicate::Eq, distance, step * span.stride);
+                    let step = self.position(step);
+                    (is_hit, steps) = (self.terms.or([is_hit, is_here]), self.terms.select(is_here, step, steps));
+                }
             }
+            conditions.push(is_hit);
             from.extend(is_kept.then_some(steps));
         }
         let is_inside = self.terms.and(conditions);

@@ -33,8 +33,7 @@ use trials::Model;
 
 /// How many terms the trials of one rule may evaluate: before the solver, and where it leaves the rule open.
 const TRIAL_WORK: [usize; 2] = [400_000, 6_000_000];
-/// The solver is not asked again about a rule once it has left this many instances open.
-const MOST_OPEN: usize = 2;
+const SOLVED_SAMPLES: usize = 6;
 const PATIENCE: Duration = Duration::from_secs(30);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -142,7 +141,7 @@ impl<'a> Check<'a> {
         self.try_out(TRIAL_WORK[0])?;
         let solver =
             if effort == 0 { Err("the solver is switched off".into()) } else { Solver::start(PATIENCE * effort) };
-        let doubt = match solver.and_then(|solver| self.solve(&mut Prover::new(solver, effort))) {
+        let doubt = match solver.and_then(|solver| self.solve(solver, effort)) {
             Ok(Solved::Vacuous) => return Ok(never()),
             Ok(Solved::Refuted(refutation)) => return Err(refutation),
             Ok(Solved::Open(index)) => Some(self.why_open(&self.claims[index])),
@@ -172,23 +171,18 @@ impl<'a> Check<'a> {
         Ok(())
     }
 
-    fn solve(&mut self, prover: &mut Prover) -> Result<Solved, String> {
-        let mut open = Vec::new();
-        for (index, claim) in self.claims.iter_mut().enumerate() {
-            if open.iter().any(|&(_, typing)| typing == claim.instance.typing) {
-                continue;
-            }
+    fn solve(&mut self, solver: Solver, effort: u32) -> Result<Solved, String> {
+        let mut prover = Prover::new(solver, effort);
+        // Where no proof can come of it, the solver only looks for faults in a few samples.
+        let sampled = self.sampled().is_some();
+        let spacing = if sampled { self.claims.len().div_ceil(SOLVED_SAMPLES * effort as usize) } else { 1 };
+        for (index, claim) in self.claims.iter_mut().enumerate().step_by(spacing) {
             match prover.decide(claim)? {
                 Decision::Holds => {}
                 Decision::Fails(model) => return Ok(Solved::Refuted((index, model))),
-                Decision::Open => open.push((index, claim.instance.typing)),
+                Decision::Open if sampled => {}
+                Decision::Open => return Ok(Solved::Open(index)),
             }
-            if open.len() == MOST_OPEN {
-                break;
-            }
-        }
-        if let Some(&(index, _)) = open.first() {
-            return Ok(Solved::Open(index));
         }
         for (index, claim) in self.claims.iter_mut().enumerate() {
             match if self.trials > 0 { Some(true) } else { prover.admits(claim)? } {

@@ -97,7 +97,7 @@ pub fn run(claim: &mut Claim, survey: &Survey, count: usize, random: &mut Random
             return Err(model);
         }
         admitted += 1;
-        for goal in &mut claim.goals {
+        for goal in claim.goals.iter_mut().filter(|goal| values[goal.excuses[0].index()] == 0) {
             goal.excuses.iter().zip(&mut goal.uses).for_each(|(excuse, uses)| *uses += values[excuse.index()] as u32);
         }
     }

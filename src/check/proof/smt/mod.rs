@@ -12,7 +12,7 @@ use super::terms::{Function, Source, Term, Terms};
 use crate::ir::{Elem, OpKind};
 
 /// In each encoding, "unsatisfiable" is a proof. A model may be spurious, so it is always run before it is believed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Encoding {
     /// Bit-vectors, with float ops, products and quotients left uninterpreted. Enough where elements only move.
     Abstract,
@@ -49,13 +49,13 @@ fn is_costly(terms: &Terms, term: Term) -> bool {
 }
 
 impl Encoding {
-    /// Those worth trying on a formula, in order.
-    pub fn suited_to(terms: &Terms, formula: Term) -> &'static [Encoding] {
+    /// Those worth trying on a formula, in order, each with the work that it may take, in thousands of Z3's units.
+    pub fn suited_to(terms: &Terms, formula: Term) -> &'static [(Encoding, u32)] {
         let costly: Vec<Term> = terms.parts(formula).into_iter().filter(|&term| is_costly(terms, term)).collect();
         match costly.iter().any(|&term| terms[terms[term].args[0]].elem.is_int() && terms[term].elem.is_int()) {
-            true => &[Self::Abstract, Self::Integers, Self::Exact],
-            false if costly.is_empty() => &[Self::Exact, Self::Integers],
-            false => &[Self::Abstract, Self::Exact],
+            true => &[(Self::Abstract, 200), (Self::Exact, 60), (Self::Integers, 1500), (Self::Exact, 5000)],
+            false if costly.is_empty() => &[(Self::Exact, 5000), (Self::Integers, 1500)],
+            false => &[(Self::Abstract, 1000), (Self::Exact, 10_000)],
         }
     }
 }
@@ -98,7 +98,9 @@ pub fn query(terms: &Terms, formula: Term, encoding: Encoding) -> Query {
     let (opened, closed) = (bindings.join("\n"), ")".repeat(bindings.len()));
     let tactic = match encoding {
         Encoding::Integers => "(then simplify propagate-values solve-eqs smt)",
-        _ if functions.is_empty() => "(then simplify propagate-values solve-eqs fpa2bv simplify qfbv)",
+        _ if functions.is_empty() => {
+            "(then simplify propagate-values solve-eqs fpa2bv simplify ackermannize_bv simplify (if is-qfbv (then bit-blast sat) smt))"
+        }
         _ => "(then simplify propagate-values solve-eqs fpa2bv simplify smt)",
     };
     Query {
