@@ -19,6 +19,9 @@ pub struct Args {
     /// Write every buffer here, under its own name
     #[arg(short, long, value_name = "OUT.safetensors")]
     output: PathBuf,
+    /// Say how many elements arithmetic, comparisons and `tt.addptr` made, on standard error
+    #[arg(long)]
+    work: bool,
     #[command(flatten)]
     interpreter: InterpreterOptions,
 }
@@ -46,6 +49,9 @@ pub fn run(args: Args) -> Result<Exit, Error> {
         interp::run(&module, &launch, args.interpreter.settings()).map_err(|halt| source.error(halt.diagnostic))?;
     if let Some(hazard) = &run.hazard {
         terminal::diagnose(hazard.warning(&source.name, &source.text));
+    }
+    if args.work {
+        terminal::diagnose(format_args!("work: {}", run.work));
     }
     let buffers = launch.buffers.iter().zip(&run.buffers);
     for (buffer, after) in buffers.clone().filter(|(_, after)| after.unspecified_bytes() > 0) {

@@ -43,6 +43,7 @@ pub struct Machine<'a, 'launch> {
     held_lanes: usize,
     depth: usize,
     steps: u64,
+    work: u64,
     grid: [u32; 3],
     program: [u32; 3],
     observer: Option<Observer<'a>>,
@@ -71,6 +72,7 @@ pub fn run<'a>(
         held_lanes: 0,
         depth: 0,
         steps: 0,
+        work: 0,
         grid: launch.grid,
         program: [0; 3],
         observer,
@@ -96,10 +98,10 @@ pub fn run<'a>(
         results = end.operands.iter().map(|&value| machine.elem(value)).zip(returned).collect();
         machine.memory.end_program();
     }
-    let Machine { memory, hazard, writers, last_writer, steps, .. } = machine;
+    let Machine { memory, hazard, writers, last_writer, steps, work, .. } = machine;
     let mut writers = Vec::from_iter(writers);
     writers.sort();
-    Ok(Run { buffers: memory.into_globals(), results, hazard, writers, last_writer, steps })
+    Ok(Run { buffers: memory.into_globals(), results, hazard, writers, last_writer, steps, work })
 }
 
 fn slots(module: &Module) -> Vec<Slot> {
@@ -259,7 +261,11 @@ impl<'a> Machine<'a, '_> {
         use OpKind::*;
         let along_axis = |sizes: [u32; 3]| Lane::known(sizes[op.attrs.int("axis").unwrap_or(0) as usize].into());
         let result = match op.kind {
-            kind if kind.is_elementwise() => self.elementwise(op, &operands)?,
+            kind if kind.is_elementwise() => {
+                let result = self.elementwise(op, &operands)?;
+                self.work += result.lanes().len() as u64;
+                result
+            }
             ProgramId => Datum::Scalar(along_axis(self.program)),
             NumPrograms => Datum::Scalar(along_axis(self.grid)),
             For => return self.count_up(op, operands),

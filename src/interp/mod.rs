@@ -72,6 +72,8 @@ pub struct Run {
     pub writers: Vec<Position>,
     pub last_writer: Option<Position>,
     pub steps: u64,
+    /// How many elements the elementwise ops made.
+    pub work: u64,
 }
 
 /// Why a run did not end.
