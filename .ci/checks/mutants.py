@@ -16,7 +16,9 @@ def verdict(kernel: Path, text: str) -> int:
 
 kernels = ir_files(*(CORPUS / folder for folder in KERNEL_FOLDERS))
 originals = {kernel: kernel.read_text() for kernel in kernels}
-mutants = {kernel: text.replace("arith.mulf", "arith.subf") for kernel, text in originals.items() if "arith.mulf" in text}
+mutants = {
+    kernel: text.replace("arith.mulf", "arith.subf") for kernel, text in originals.items() if "arith.mulf" in text
+}
 with ThreadPoolExecutor(os.cpu_count()) as pool:
     caught = Counter(pool.map(verdict, mutants, mutants.values()))
     itself = Counter(pool.map(verdict, originals, originals.values()))

@@ -1,6 +1,8 @@
 //! Evidence that tilesat is right: kernel equivalence, rule proofs and random kernels.
 
 mod equivalence;
+#[cfg(test)]
+mod facts_hold;
 mod fuzz;
 mod generate;
 mod inputs;

@@ -12,6 +12,8 @@ mod machine;
 mod memory;
 mod parts;
 mod shapes;
+#[cfg(test)]
+mod tests;
 mod value;
 
 pub use compare::{Agreement, Mismatch, Place, Tolerance, compare, extra_read};

@@ -6,3 +6,4 @@ mod opt;
 mod rankings;
 mod reader;
 mod staging;
+mod verify;
