@@ -59,12 +59,15 @@ pub struct Evidence {
     pub writers: BTreeSet<Position>,
     /// Its other stores to global memory, about which nothing was shown.
     pub idle_stores: Vec<Position>,
+    /// Of the reference.
+    steps: u64,
 }
 
 impl Evidence {
     fn add(&mut self, other: Self) {
         self.launches += other.launches;
         self.elements += other.elements;
+        self.steps += other.steps;
         self.writers.extend(other.writers);
         self.idle_stores.extend(other.idle_stores);
     }
@@ -107,15 +110,14 @@ impl Pair<'_> {
     fn on_generated(&self, kernel: &Op) -> Verdict {
         let inputs = Inputs::new(self.reference, kernel, (self.criteria.fast_math - FastMath::NSZ).is_empty());
         let (mut evidence, mut obstacle) = (Evidence { idle_stores: self.stores(kernel), ..Evidence::default() }, None);
-        let mut budgets = ATTEMPTS_PER_BUDGET;
+        let (mut budgets, max_steps) = (ATTEMPTS_PER_BUDGET, self.criteria.settings.max_steps / ATTEMPTS_PER_BUDGET);
         for attempt in 0..MAX_ATTEMPTS {
             let launch = match inputs.launch(attempt) {
                 Ok(launch) => launch,
                 Err(why) => return cannot_verify(Side::Reference, why),
             };
-            match self.on(launch, self.criteria.settings.max_steps / ATTEMPTS_PER_BUDGET) {
-                Ok(Verdict::Same(more)) if more.elements > 0 => evidence.add(more),
-                Ok(Verdict::Same(_)) => {}
+            match self.on(launch, max_steps) {
+                Ok(Verdict::Same(more)) => evidence.add(Evidence { launches: usize::from(more.elements > 0), ..more }),
                 Ok(verdict) => return verdict,
                 Err(halt) if halt.cause == Cause::Unsupported => {
                     return cannot_verify(Side::Reference, halt.diagnostic);
@@ -126,14 +128,15 @@ impl Pair<'_> {
                 }
             }
             evidence.idle_stores.retain(|store| !evidence.writers.contains(store));
-            if budgets == 0 || evidence.launches >= WANTED_LAUNCHES && evidence.idle_stores.is_empty() {
+            let is_thorough = evidence.launches >= WANTED_LAUNCHES && evidence.idle_stores.is_empty();
+            if is_thorough || budgets == 0 || attempt + 1 >= STYLES && evidence.steps > max_steps {
                 break;
             }
         }
         if evidence.launches > 0 {
             return Verdict::Same(evidence);
         }
-        let why = "the kernel stored nothing on any generated input";
+        let why = "the kernel stored no specified value on any generated input";
         let why = match obstacle {
             Some(first) => Diagnostic::new(first.position, format!("{why}; one run ended here: {}", first.message)),
             None => Diagnostic::new(kernel.position, why),
@@ -185,7 +188,13 @@ impl Pair<'_> {
             return Err(Diagnostic::new(Position::default(), message));
         }
         let writers = expected.writers.iter().copied().collect();
-        Ok(Evidence { launches: 1, elements: agreement.elements, writers, idle_stores: Vec::new() })
+        Ok(Evidence {
+            launches: 1,
+            elements: agreement.elements,
+            writers,
+            idle_stores: Vec::new(),
+            steps: expected.steps,
+        })
     }
 
     /// Runs the candidate once more, to point at the op that wrote the element.

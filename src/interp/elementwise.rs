@@ -39,7 +39,16 @@ impl Elementwise {
         self.apply([a, b, Lane::known(0)])
     }
 
-    #[inline]
+    /// Index arithmetic is full of splats and broadcasts, so operands that repeat are not computed on again.
+    fn map(&self, like: &Datum, operands: impl Fn(usize) -> [Lane; 3]) -> Step<Datum> {
+        let mut last = None;
+        like.map_indices(|at| match (operands(at), last) {
+            (operands, Some((same, result))) if operands == same => Ok(result),
+            (operands, _) => self.apply(operands).inspect(|&result| last = Some((operands, result))),
+        })
+    }
+
+    #[inline(always)]
     fn apply(&self, operands @ [a, b, c]: [Lane; 3]) -> Step<Lane> {
         let is_hidden = self.exposed.is_some_and(|(at, elem)| is_nan(elem, operands[at].bits));
         match self.operation.apply([a.bits, b.bits, c.bits]) {
@@ -101,10 +110,10 @@ impl Machine<'_, '_> {
         let lanes = |at: usize| operands.get(at).map_or(&[][..], Datum::lanes);
         let (a, b, c) = (lanes(0), lanes(1), lanes(2));
         match operands {
-            [_, like, _] if has_scalar_condition => like.map_indices(|at| operation.apply([a[0], b[at], c[at]])),
-            [like] => like.map_indices(|at| operation.apply([a[at], ABSENT, ABSENT])),
-            [like, _] => like.map_indices(|at| operation.apply([a[at], b[at], ABSENT])),
-            _ => operands[0].map_indices(|at| operation.apply([a[at], b[at], c[at]])),
+            [_, like, _] if has_scalar_condition => operation.map(like, |at| [a[0], b[at], c[at]]),
+            [like] => operation.map(like, |at| [a[at], ABSENT, ABSENT]),
+            [like, _] => operation.map(like, |at| [a[at], b[at], ABSENT]),
+            _ => operation.map(&operands[0], |at| [a[at], b[at], c[at]]),
         }
     }
 }

@@ -117,7 +117,8 @@ pub(super) fn count(shape: &[i64]) -> Step<usize> {
 
 /// Dynamic sizes are the only ones that the verifier cannot compare.
 pub(super) fn same_shapes(data: &[Datum]) -> Step<()> {
-    match data.iter().find(|datum| datum.shape() != data[0].shape()) {
+    // Comparing the slices themselves calls `memcmp`, which is very slow on the empty shapes of scalars.
+    match data.iter().find(|datum| datum.shape().iter().ne(data[0].shape())) {
         Some(other) => {
             undefined(format_args!("operands have the shapes {:?} and {:?}", data[0].shape(), other.shape()))
         }
