@@ -39,8 +39,11 @@ tt.func @respelled(%in: !tt.ptr<f32>, %out: !tt.ptr<f32>, %n: i32) {
 tt.func @condition(%in: !tt.ptr<f32>, %out: !tt.ptr<f32>, %n: i32) {
   %five = arith.constant 5 : i32
   %wanted = arith.cmpi sgt, %n, %five : i32
-  %mask = tt.splat %wanted : i1 -> tensor<256xi1>
+  %all = tt.splat %wanted : i1 -> tensor<256xi1>
   %range = tt.make_range {end = 256 : i32, start = 0 : i32} : tensor<256xi32>
+  %ends = tt.splat %n : i32 -> tensor<256xi32>
+  %within = arith.cmpi sle, %range, %ends : tensor<256xi32>
+  %mask = arith.andi %all, %within : tensor<256xi1>
   %ones = arith.constant dense<1.0> : tensor<256xf32>
   %in_base = tt.splat %in : !tt.ptr<f32> -> tensor<256x!tt.ptr<f32>>
   %in_at = tt.addptr %in_base, %range : tensor<256x!tt.ptr<f32>>, tensor<256xi32>
