@@ -147,7 +147,10 @@ impl Optimizer {
         twins::merge(&mut function);
         dead::remove(&mut function);
         let start = Candidate { function, cost: input.clone(), edits: Vec::new() };
-        let start = self.reduce_asserts(self.stage(start, input, log)?)?;
+        let start = self.stage(start, input, log)?;
+        // A roofline assumes enough programs to hide latency. With fewer, a pipeline gains far more than it shows.
+        let is_worthwhile = !start.edits.is_empty() && start.cost.is_better_than(input);
+        let start = self.reduce_asserts(start)?;
         let rewritten = self.rewrite(&start, input, log)?;
         let plain = rewritten.as_ref().filter(|each| self.seed.is_some() || each.cost.is_better_than(&start.cost));
         let versioned = self.version(plain.unwrap_or(&start), input, log)?;
@@ -159,7 +162,7 @@ impl Optimizer {
             .chain(shifted)
             .chain(staged)
             .min_by_key(|each| (!self.accepts(&each.cost, input), each.rank()));
-        Ok(best.filter(|best| self.accepts(&best.cost, input)))
+        Ok(best.filter(|best| self.accepts(&best.cost, input) || is_worthwhile && best.cost.is_better_than(input)))
     }
 
     /// Whether a program of this cost may replace the input.
