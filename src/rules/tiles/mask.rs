@@ -83,7 +83,10 @@ impl Reader<'_, '_> {
                 let (a, b) = (reader.linear(a, places)?, reader.linear(b, places)?);
                 reader.compared(predicate, is_negated, &a, &b)
             }
-            (_, &[operand]) => reader.bounds_of(operand, &reader.places_in_operand(node, operand, places)?, is_negated),
+            (_, &[operand, ..]) => {
+                let places = reader.places_in_operand(node, operand, places)?;
+                reader.bounds_of(operand, &places, is_negated)
+            }
             _ => None,
         })
     }

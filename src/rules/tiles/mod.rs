@@ -172,8 +172,11 @@ impl<'e, 'a> Reader<'e, 'a> {
     }
 
     /// The places in the operand of an op that only moves elements about.
-    fn places_in_operand(&self, node: Id, operand: Id, places: &Places) -> Option<Places> {
+    fn places_in_operand(&mut self, node: Id, operand: Id, places: &Places) -> Option<Places> {
         let graph = &*self.evaluator.graph;
+        if graph.operator(node).kind() == Some(OpKind::ExtractSlice) {
+            return self.places_in_sliced(node, places);
+        }
         let (operator, from) = (graph.operator(node), graph.ty(operand).shape());
         let long = || places.iter().zip(operator.ty.shape()).filter(|&(_, &size)| size > 1).map(|(place, _)| place);
         match operator.kind()? {
@@ -205,5 +208,24 @@ impl<'e, 'a> Reader<'e, 'a> {
             }
             _ => None,
         }
+    }
+
+    fn places_in_sliced(&mut self, slice: Id, places: &Places) -> Option<Places> {
+        let graph = &*self.evaluator.graph;
+        let strides = Shape::from_slice(graph.operator(slice).attrs.ints("static_strides")?);
+        let offsets: SmallVec<[Id; 4]> = graph.node(slice).children[1..].iter().map(|&at| graph.resolve(at)).collect();
+        (offsets.len() == places.len()).then_some(())?;
+        let place = |((place, offset), stride): ((&Place, Id), i64)| {
+            let offset = self.first(offset, &Places::new())?;
+            let (offset, inner) = (
+                self.cast(&offset, Elem::I32)?,
+                self.binary(OpKind::Muli, &place.start, &Datum::Int(stride), Elem::I32)?,
+            );
+            Some(Place {
+                start: self.binary(OpKind::Addi, &offset, &inner, Elem::I32)?,
+                strides: place.strides.map(|along| along * stride),
+            })
+        };
+        places.iter().zip(offsets).zip(strides).map(place).collect()
     }
 }

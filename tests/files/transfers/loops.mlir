@@ -146,3 +146,29 @@ tt.func @carried(%in: !tt.ptr<f32>, %out: !tt.ptr<f32>, %n: i32) {
   tt.store %out_at, %all : tensor<64x!tt.ptr<f32>>
   tt.return
 }
+
+// -----
+// Both axes are split by a division.
+// RUN: --target tx81
+// USES: load-by-rows-of-runs load-by-runs
+// CHECK-COUNT-2: scf.for
+tt.func @rows_of_runs(%in: !tt.ptr<f32>) -> tensor<4x128xf32> {
+  %three = arith.constant dense<3> : tensor<4xi32>
+  %period = arith.constant dense<50> : tensor<128xi32>
+  %gap = arith.constant dense<70> : tensor<128xi32>
+  %rows = tt.make_range {end = 4 : i32, start = 0 : i32} : tensor<4xi32>
+  %columns = tt.make_range {end = 128 : i32, start = 0 : i32} : tensor<128xi32>
+  %group = arith.divsi %rows, %three : tensor<4xi32>
+  %run = arith.divsi %columns, %period : tensor<128xi32>
+  %skipped = arith.muli %run, %gap : tensor<128xi32>
+  %place = arith.addi %columns, %skipped : tensor<128xi32>
+  %tall = tt.expand_dims %group {axis = 1 : i32} : tensor<4xi32> -> tensor<4x1xi32>
+  %wide = tt.expand_dims %place {axis = 0 : i32} : tensor<128xi32> -> tensor<1x128xi32>
+  %row = tt.broadcast %tall : tensor<4x1xi32> -> tensor<4x128xi32>
+  %column = tt.broadcast %wide : tensor<1x128xi32> -> tensor<4x128xi32>
+  %offset = arith.addi %row, %column : tensor<4x128xi32>
+  %base = tt.splat %in : !tt.ptr<f32> -> tensor<4x128x!tt.ptr<f32>>
+  %pointers = tt.addptr %base, %offset : tensor<4x128x!tt.ptr<f32>>, tensor<4x128xi32>
+  %tile = tt.load %pointers : tensor<4x128x!tt.ptr<f32>>
+  tt.return %tile : tensor<4x128xf32>
+}
