@@ -6,9 +6,9 @@ use egg::{Analysis, DidMerge, EGraph, Id, Language};
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
-use super::{Node, Operator, OperatorId, Point, Points, Protection, Scope, Symbol};
+use super::{Kinds, Node, Operator, OperatorId, Point, Points, Protection, Scope, Symbol};
 use crate::facts::{self, Facts, OpView, Operand};
-use crate::ir::{Attr, Attrs, OpKind, Type};
+use crate::ir::{Attr, Attrs, Elem, OpKind, Type};
 
 /// How often a class's facts may improve. An unsound rule can make a range shrink one number at a time.
 const MOST_REFINEMENTS: u8 = 16;
@@ -38,6 +38,8 @@ pub struct Class {
     pub scope: Scope,
     /// Its nodes, oldest first.
     pub members: SmallVec<[Id; 2]>,
+    /// The ops among them.
+    pub kinds: Kinds,
     /// Classes that may stand for this one, but not the other way round.
     pub substitutes: Vec<(Id, Cause)>,
     /// A substitute that is equal wherever this class is available, and is available more widely. Rules work on
@@ -53,8 +55,6 @@ pub struct History {
     pub origin: Option<usize>,
     /// `None` for a node of the input.
     pub made_by: Option<Cause>,
-    /// The node that it repeats with forwarded children.
-    pub copy_of: Option<Id>,
     /// Whether rules need look at it no more: another node repeats it so, or it is equal to a part of itself.
     pub is_superseded: bool,
     /// The first rule that found it equal to a value that was there already.
@@ -65,6 +65,10 @@ pub struct History {
 pub struct Tables {
     operators: Vec<(Operator, Protection)>,
     operator_ids: FxHashMap<Operator, OperatorId>,
+    /// Rules make many constants, and this finds their operators without building attributes.
+    constants: FxHashMap<(u64, Type), OperatorId>,
+    /// By the class's [`Id`]. They are not kept in egg, which would look each one up in a hash table.
+    classes: Vec<Class>,
     /// Classes that gained nodes, facts or a forward since [`Graph::take_changed`].
     changed: Vec<Id>,
 }
@@ -76,6 +80,18 @@ pub struct Graph {
     pub points: Points,
     /// By origin: whether the op is an access, or only spells the address or the mask of one. Empty if none does.
     pub addressing: Vec<bool>,
+}
+
+/// What egg holds of a class, and hands to [`Analysis::merge`].
+#[derive(Debug)]
+pub enum Handle {
+    Class(Id),
+    /// The facts of one node, worked out again.
+    Remade(Box<Facts>),
+}
+
+fn class_of(egraph: &EGraph<Node, Tables>, id: Id) -> &Class {
+    &egraph.analysis.classes[usize::from(egraph.find(id))]
 }
 
 fn operator_of(egraph: &EGraph<Node, Tables>, id: OperatorId) -> &Operator {
@@ -91,58 +107,92 @@ fn with_view<T>(
     let kind = operator.kind()?;
     let operand = |&child: &Id| Operand {
         ty: &operator_of(egraph, egraph.id_to_node(child).operator).ty,
-        facts: &egraph[child].data.facts,
+        facts: &class_of(egraph, child).facts,
     };
     let operands: SmallVec<[Operand; 4]> = children.iter().map(operand).collect();
     let ty = if kind == OpKind::Store { operands[1].ty } else { &operator.ty };
     Some(read(&OpView { kind, attrs: &operator.attrs, ty, operands: &operands, combiner: operator.combiner }))
 }
 
-impl Analysis<Node> for Tables {
-    type Data = Class;
+fn facts_of(egraph: &EGraph<Node, Tables>, node: &Node) -> Facts {
+    let operator = operator_of(egraph, node.operator);
+    let known = match operator.symbol {
+        Symbol::Counter { trips, .. } => {
+            Some(Facts::of_range(facts::Interval { lo: 0, hi: i64::from(trips) - 1 }, 0, Elem::I32))
+        }
+        Symbol::Op(OpKind::Store) => None,
+        _ => with_view(egraph, operator, &node.children, facts::transfer),
+    };
+    known.unwrap_or_else(|| Facts::unknown(&operator.ty))
+}
 
-    fn make(egraph: &mut EGraph<Node, Self>, node: &Node, id: Id) -> Class {
-        let operator = operator_of(egraph, node.operator);
-        let mut scope =
-            node.children.iter().fold(Scope::at(node.gate), |scope, &child| scope.join(egraph[child].data.scope));
-        let facts = match operator.symbol {
-            Symbol::Counter { level, trips } => {
-                scope.counters[usize::from(level)] = trips;
-                Facts::of_range(facts::Interval { lo: 0, hi: i64::from(trips) - 1 }, 0, crate::ir::Elem::I32)
-            }
-            Symbol::Build | Symbol::Each => {
-                let counter = egraph[node.children[0]].data.scope.counters;
-                scope.counters =
-                    std::array::from_fn(|level| if counter[level] == 0 { scope.counters[level] } else { 0 });
-                Facts::unknown(&operator.ty)
-            }
-            Symbol::Op(OpKind::Store) => Facts::unknown(&operator.ty),
-            _ => with_view(egraph, operator, &node.children, facts::transfer)
-                .unwrap_or_else(|| Facts::unknown(&operator.ty)),
-        };
-        Class { facts, scope, members: smallvec![id], substitutes: Vec::new(), forward: None, refinements: 0 }
+fn scope_of(egraph: &EGraph<Node, Tables>, node: &Node) -> Scope {
+    let of_child = |&child: &Id| class_of(egraph, child).scope;
+    let mut scope = node.children.iter().map(of_child).fold(Scope::at(node.gate), Scope::join);
+    match operator_of(egraph, node.operator).symbol {
+        Symbol::Counter { level, trips } => scope.counters[usize::from(level)] = trips,
+        Symbol::Build | Symbol::Each => {
+            let counter = of_child(&node.children[0]).counters;
+            scope.counters = std::array::from_fn(|level| if counter[level] == 0 { scope.counters[level] } else { 0 });
+        }
+        _ => {}
     }
+    scope
+}
 
-    fn remake(egraph: &mut EGraph<Node, Self>, node: &Node, id: Id) -> Class {
-        Class { members: SmallVec::new(), ..Self::make(egraph, node, id) }
-    }
-
-    fn merge(&mut self, a: &mut Class, b: Class) -> DidMerge {
-        let met = a.facts.meet(&b.facts);
-        let merged =
-            DidMerge(met != a.facts && a.refinements < MOST_REFINEMENTS, met != b.facts && !b.members.is_empty());
+impl Class {
+    /// Whether it gained from `facts`, and whether it now knows more than they say.
+    fn refine(&mut self, facts: &Facts) -> DidMerge {
+        let met = self.facts.meet(facts);
+        let merged = DidMerge(met != self.facts && self.refinements < MOST_REFINEMENTS, met != *facts);
         if merged.0 {
-            a.facts = met;
-            a.refinements += 1;
+            self.facts = met;
+            self.refinements += 1;
         }
-        if merged.0 || !b.members.is_empty() {
-            self.changed.push(a.members[0]);
-        }
-        a.members.extend(b.members);
-        a.members.sort();
-        a.substitutes.extend(b.substitutes);
-        a.forward = a.forward.or(b.forward);
         merged
+    }
+}
+
+impl Analysis<Node> for Tables {
+    type Data = Handle;
+
+    fn make(egraph: &mut EGraph<Node, Self>, node: &Node, id: Id) -> Handle {
+        let class = Class {
+            facts: facts_of(egraph, node),
+            scope: scope_of(egraph, node),
+            members: smallvec![id],
+            kinds: Kinds::of(operator_of(egraph, node.operator).kind()),
+            substitutes: Vec::new(),
+            forward: None,
+            refinements: 0,
+        };
+        egraph.analysis.classes.push(class);
+        Handle::Class(id)
+    }
+
+    fn remake(egraph: &mut EGraph<Node, Self>, node: &Node, _: Id) -> Handle {
+        Handle::Remade(Box::new(facts_of(egraph, node)))
+    }
+
+    fn merge(&mut self, own: &mut Handle, other: Handle) -> DidMerge {
+        let &mut Handle::Class(own) = own else { unreachable!("egg keeps only what `make` gave") };
+        let other = match other {
+            Handle::Class(other) => other,
+            Handle::Remade(facts) => {
+                let has_gained = self.classes[usize::from(own)].refine(&facts).0;
+                self.changed.extend(has_gained.then_some(own));
+                return DidMerge(has_gained, false);
+            }
+        };
+        let [a, b] = self.classes.get_disjoint_mut([own, other].map(usize::from)).expect("two classes merge");
+        self.changed.push(own);
+        a.members.extend(std::mem::take(&mut b.members));
+        a.members.sort();
+        a.kinds = a.kinds.union(b.kinds);
+        b.substitutes.retain(|(new, _)| a.substitutes.iter().all(|(known, _)| known != new));
+        a.substitutes.append(&mut b.substitutes);
+        a.forward = a.forward.or(b.forward);
+        a.refine(&b.facts)
     }
 }
 
@@ -150,7 +200,7 @@ impl std::ops::Index<Id> for Graph {
     type Output = Class;
 
     fn index(&self, id: Id) -> &Class {
-        &self.egraph[id].data
+        class_of(&self.egraph, id)
     }
 }
 
@@ -193,12 +243,23 @@ impl Graph {
         self.egraph.find(id)
     }
 
+    fn class_mut(&mut self, id: Id) -> &mut Class {
+        let class = self.find(id);
+        &mut self.egraph.analysis.classes[usize::from(class)]
+    }
+
+    /// Whether the op with this origin is wanted as more than an address or a mask.
+    pub fn is_computed(&self, origin: Option<usize>) -> bool {
+        origin.and_then(|origin| self.addressing.get(origin)) != Some(&true)
+    }
+
     /// The class that rules should use for `id`.
     pub fn resolve(&self, mut id: Id) -> Id {
-        while let Some(forward) = self[id].forward {
+        loop {
+            let class = self.find(id);
+            let Some(forward) = self.egraph.analysis.classes[usize::from(class)].forward else { return class };
             id = forward;
         }
-        self.find(id)
     }
 
     /// Keeps rules from matching `node`. In a class that holds `x + 0` beside `x`, they would go round in circles.
@@ -270,13 +331,15 @@ impl Graph {
 
     /// A scalar or splat constant.
     pub fn add_constant(&mut self, bits: u64, ty: Type, history: History) -> Option<Id> {
-        let value = Attr::Number { bits, elem: ty.elem().filter(|elem| !elem.is_ptr())? };
-        Some(self.add(
-            Operator::op(OpKind::Constant, Attrs::default().with("value", value), ty),
-            Point::ROOT,
-            &[],
-            history,
-        ))
+        let elem = ty.elem().filter(|elem| !elem.is_ptr() && ty.is_static())?;
+        let key = (bits, ty);
+        let operator = self.egraph.analysis.constants.get(&key).copied().unwrap_or_else(|| {
+            let attrs = Attrs::default().with("value", Attr::Number { bits, elem });
+            let operator = self.intern(Operator::op(OpKind::Constant, attrs, key.1.clone()));
+            self.egraph.analysis.constants.insert(key, operator);
+            operator
+        });
+        Some(self.add_node(Node { operator, gate: Point::ROOT, children: SmallVec::new() }, history))
     }
 
     /// Whether an op on these children must be kept from running where the input did not run it.
@@ -289,24 +352,23 @@ impl Graph {
 
     /// Adds to what is known of a class.
     pub fn learn(&mut self, class: Id, facts: &Facts) {
-        let data = &mut self.egraph[class].data;
+        let data = self.class_mut(class);
         data.facts = data.facts.meet(facts);
     }
 
-    /// Records that `result` may stand for the node `cause.root`. False if that was known.
+    /// Records that `result` may stand for the node `cause.root`.
     ///
     /// Only classes of one scope merge. A rule that drops an operand gives a result that is available more widely
     /// than its pattern, and the two are equal only where the pattern is available and defined.
-    pub fn relate(&mut self, result: Id, relation: Relation, cause: Cause) -> bool {
+    pub fn relate(&mut self, result: Id, relation: Relation, cause: Cause) {
         let (class, result) = (self.find(cause.root), self.find(result));
         if class == result || self[class].substitutes.iter().any(|&(known, _)| self.find(known) == result) {
-            return false;
+            return;
         }
         if self[result].members.iter().all(|&member| self.history(member).made_by != Some(cause)) {
             self.histories[usize::from(cause.root)].reduced_by.get_or_insert(cause.rule);
         }
         self.link(class, result, relation, cause);
-        true
     }
 
     fn link(&mut self, class: Id, result: Id, relation: Relation, cause: Cause) {
@@ -314,11 +376,11 @@ impl Graph {
             self.egraph.union(class, result);
             return;
         }
-        self.egraph[class].data.substitutes.push((result, cause));
+        self.class_mut(class).substitutes.push((result, cause));
         if relation == Relation::Equal {
             let facts = self[result].facts.clone();
             self.learn(class, &facts);
-            self.egraph[class].data.forward.get_or_insert(result);
+            self.class_mut(class).forward.get_or_insert(result);
             self.egraph.analysis.changed.push(class);
         }
     }
@@ -329,10 +391,7 @@ impl Graph {
         let (_, cause) = *self[forwarded].substitutes.first()?;
         let mut copy = self.node(node).clone();
         copy.children.iter_mut().for_each(|child| *child = self.resolve(*child));
-        let copy = self.add_node(
-            copy,
-            History { copy_of: Some(node), is_superseded: false, reduced_by: None, ..*self.history(node) },
-        );
+        let copy = self.add_node(copy, History { is_superseded: false, reduced_by: None, ..*self.history(node) });
         self.supersede(node);
         let (class, copy_class) = (self.find(node), self.find(copy));
         if class != copy_class && self[class].substitutes.iter().all(|&(known, _)| self.find(known) != copy_class) {

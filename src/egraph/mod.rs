@@ -10,6 +10,6 @@ mod skeleton;
 pub use egg::Id;
 pub use graph::{Cause, Graph, History, Relation};
 pub use load::load;
-pub use node::{Node, Operator, OperatorId, Protection, Symbol};
+pub use node::{Kinds, Node, Operator, OperatorId, Protection, Symbol};
 pub use points::{LOOP_LEVELS, Point, Points, Scope};
 pub use skeleton::{Content, Input, Skeleton, SkeletonBlock, Statement};

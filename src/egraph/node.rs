@@ -27,6 +27,26 @@ pub enum Symbol {
     Prefix,
 }
 
+/// A set of ops that may take in a few more than were put into it.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Kinds(u128);
+
+impl Kinds {
+    /// `None` stands for the symbols that are no ops.
+    pub fn of(kind: Option<OpKind>) -> Self {
+        Self(1 << kind.map_or(0, |kind| 1 + kind as u32 % (u128::BITS - 1)))
+    }
+
+    #[must_use]
+    pub fn union(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+
+    pub fn meets(self, other: Self) -> bool {
+        self.0 & other.0 != 0
+    }
+}
+
 /// All of a node but its children and its gate.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Operator {

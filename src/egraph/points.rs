@@ -34,10 +34,6 @@ impl Scope {
         let counters = std::array::from_fn(|level| self.counters[level].max(other.counters[level]));
         Self { point: self.point.max(other.point), counters }
     }
-
-    pub fn is_in_made_loop(self) -> bool {
-        self.counters != [0; LOOP_LEVELS]
-    }
 }
 
 #[derive(Clone, Copy, Debug)]

@@ -35,6 +35,7 @@ pub fn transfer(view: &OpView) -> Facts {
 
 impl Facts {
     /// Of a scalar or splat constant.
+    #[cfg(test)]
     pub fn of_constant(bits: u64, ty: &Type) -> Facts {
         settle(Facts { constant: Some(bits), ..Facts::unknown(ty) }, ty.elem().unwrap_or(Elem::I64))
     }

@@ -257,7 +257,7 @@ impl<'a> Machine<'a, '_> {
         Ok(())
     }
 
-    fn results(&mut self, op: &'a Op, mut operands: Data) -> Step<Data> {
+    fn results(&mut self, op: &'a Op, operands: Data) -> Step<Data> {
         use OpKind::*;
         let along_axis = |sizes: [u32; 3]| Lane::known(sizes[op.attrs.int("axis").unwrap_or(0) as usize].into());
         let result = match op.kind {

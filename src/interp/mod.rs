@@ -16,7 +16,7 @@ mod shapes;
 mod tests;
 mod value;
 
-pub use compare::{Agreement, Mismatch, Place, Tolerance, compare, extra_read};
+pub use compare::{Mismatch, Place, Tolerance, compare, extra_read};
 pub use fill::{Distribution, Fill, Random};
 pub use launch::{Argument, Buffer, Launch, kernels};
 pub use launch_file::safetensors;

@@ -1,11 +1,13 @@
 //! Runs a rule's clauses on a match, and evaluates its result.
 
+use smallvec::SmallVec;
+
 use super::infer::Hint;
 use super::matcher::destructure;
 use super::{Assumption, Datum, Match};
 use crate::egraph::{Cause, Graph, History, Id, Relation, Scope};
 use crate::ir::FastMath;
-use crate::pattern::{Builtin, Clause, Expr, Item, Rule};
+use crate::pattern::{Builtin, Clause, Expr, Item, Pattern, Rule};
 
 /// What to do about the guards that ask the facts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -32,6 +34,8 @@ pub(super) enum Refusal {
 }
 
 pub(super) type Evaluated<T = Datum> = Result<T, Refusal>;
+
+pub(super) type Items = SmallVec<[Datum; 4]>;
 
 pub(super) trait OrMisfit<T> {
     fn or_misfit(self) -> Evaluated<T>;
@@ -80,6 +84,11 @@ impl Evaluator<'_> {
                 Clause::Only(_) if self.assumptions.is_some() => {}
                 Clause::When(guard) => self.for_each(guard, |evaluator| evaluator.require(&guard.expr))?,
                 Clause::Only(guard) => self.test(guard)?.then_some(()).or_misfit()?,
+                Clause::Let(Pattern::Var(slot, sorts), value)
+                    if sorts.is_empty() && self.found.bindings[*slot].is_none() =>
+                {
+                    self.found.bindings[*slot] = Some(self.eval(value, &Hint::NONE)?);
+                }
                 Clause::Let(pattern, value) => {
                     let value = self.eval(value, &Hint::NONE)?;
                     self.found = destructure(self.graph, pattern, &value, &self.found, self.steps).or_misfit()?;
@@ -87,7 +96,9 @@ impl Evaluator<'_> {
                 Clause::For(slot, list) => {
                     let (found, assumptions) = (self.found.clone(), self.assumptions.clone());
                     for item in self.eval(list, &Hint::NONE)?.list().or_misfit()? {
-                        (self.found, self.assumptions) = (found.clone(), assumptions.clone());
+                        self.found.bindings.clone_from(&found.bindings);
+                        (self.found.nodes, self.found.drops_flags) = (found.nodes.clone(), found.drops_flags);
+                        self.assumptions.clone_from(&assumptions);
                         self.found.bindings[*slot] = Some(item.clone());
                         _ = self.run(rule, &clauses[index + 1..], applications);
                     }
@@ -128,7 +139,7 @@ impl Evaluator<'_> {
         match expr {
             Expr::Var(slot) => self.found.bindings[*slot].clone().or_misfit(),
             Expr::Literal(literal) => Ok(literal.into()),
-            Expr::List(items) => Ok(Datum::List(self.items(items, hint)?.into())),
+            Expr::List(items) => Ok(Datum::List(self.items(items, hint)?[..].into())),
             Expr::Op(op) => self.op(op, hint),
             Expr::Is(value, sort) => Ok(Datum::Bool(match self.eval(value, &Hint::NONE)? {
                 Datum::Term(class) => sort.admits(self.graph.ty(class)),
@@ -167,8 +178,8 @@ impl Evaluator<'_> {
         }
     }
 
-    pub fn items(&mut self, items: &[Item], hint: &Hint) -> Evaluated<Vec<Datum>> {
-        let mut values = Vec::with_capacity(items.len());
+    pub fn items(&mut self, items: &[Item], hint: &Hint) -> Evaluated<Items> {
+        let mut values = Items::new();
         for item in items {
             self.for_each(item, |evaluator| evaluator.eval(&item.expr, hint).map(|value| values.push(value)))?;
         }
@@ -184,7 +195,7 @@ impl Evaluator<'_> {
             Some(Datum::List(list)) => Some((slot, list.clone())),
             _ => None,
         };
-        let lists: smallvec::SmallVec<[_; 4]> = item.repeats.iter().map(list).collect::<Option<_>>().or_misfit()?;
+        let lists: SmallVec<[_; 4]> = item.repeats.iter().map(list).collect::<Option<_>>().or_misfit()?;
         let length = lists[0].1.len();
         lists.iter().all(|(_, list)| list.len() == length).then_some(()).or_misfit()?;
         let outcome = (0..length).try_for_each(|index| {

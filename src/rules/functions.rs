@@ -63,9 +63,7 @@ impl Evaluator<'_> {
                 let rule = causes.next()?.rule;
                 Datum::Bool(causes.take(MOST_CAUSES).any(|cause| cause.rule == rule))
             }
-            Builtin::Computed => {
-                Datum::Bool(self.history.origin.and_then(|origin| self.graph.addressing.get(origin)) != Some(&true))
-            }
+            Builtin::Computed => Datum::Bool(self.graph.is_computed(self.history.origin)),
             Builtin::StrideBytes => Datum::Int(elem?.pointee()?.bytes() as i64),
             Builtin::LeadingAxis => Datum::Int(ty?.shape().iter().position(|&size| size > 1)? as i64),
             Builtin::Spelling

@@ -9,6 +9,7 @@ mod infer;
 mod matcher;
 mod saturate;
 mod set;
+mod sieve;
 mod tiles;
 
 pub use datum::Datum;

@@ -10,6 +10,7 @@ use std::time::{Duration, Instant};
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
+use super::sieve::Sieve;
 use super::{Guards, RuleSet, apply, matches};
 use crate::egraph::{Cause, Graph, Id, Protection, Relation};
 use crate::ir::{FastMath, OpKind};
@@ -24,6 +25,8 @@ const RULES_WORTH_OF_NODES: usize = 4;
 const STEPS_PER_NODE: u64 = 200;
 /// Rebuilding takes time for every class, so in a large graph it waits until one class in this many has changed.
 const CLASSES_PER_CHANGE: usize = 64;
+/// How many steps back an extract is compared with those that it was derived from.
+const LONGEST_CIRCLE: usize = 16;
 
 /// Why saturation ended.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -62,6 +65,7 @@ pub struct Schedule {
     /// The rules whose pattern is a variable or a number.
     for_any_node: Vec<usize>,
     depths: Vec<usize>,
+    sieves: Vec<Sieve>,
     phases: Vec<u8>,
 }
 
@@ -92,7 +96,8 @@ impl Schedule {
         let mut phases: Vec<u8> = rules.iter().map(|rule| rule.phase).collect();
         phases.sort_unstable();
         phases.dedup();
-        Self { depths: rules.iter().map(|rule| rule.pattern.depth()).collect(), rules, by_kind, for_any_node, phases }
+        let (depths, sieves) = rules.iter().map(|rule| (rule.pattern.depth(), Sieve::new(rule))).unzip();
+        Self { depths, sieves, rules, by_kind, for_any_node, phases }
     }
 
     /// A phase adds its rules to those of the phases before it.
@@ -199,7 +204,9 @@ impl Run<'_> {
     }
 
     fn state(&mut self, node: Id) -> &mut NodeState {
-        self.states.resize(self.graph.len(), NodeState::default());
+        if usize::from(node) >= self.states.len() {
+            self.states.resize(self.graph.len(), NodeState::default());
+        }
         &mut self.states[usize::from(node)]
     }
 
@@ -218,11 +225,11 @@ impl Run<'_> {
     /// Queues the nodes of a result that are new, operands first.
     fn reach(&mut self, result: Id) {
         let mut found: SmallVec<[Id; 8]> = SmallVec::new();
-        let mut waiting: SmallVec<[Id; 8]> = self.graph[result].members.iter().copied().collect();
+        let mut waiting: SmallVec<[Id; 8]> = SmallVec::from_slice(&self.graph[result].members);
         while let Some(node) = waiting.pop() {
             if !std::mem::replace(&mut self.state(node).is_reached, true) {
                 found.push(node);
-                waiting.extend(self.graph.node(node).children.iter().copied());
+                waiting.extend_from_slice(&self.graph.node(node).children);
             }
         }
         found.sort_unstable();
@@ -270,6 +277,8 @@ impl Run<'_> {
         }
         if let Some(copy) = self.graph.follow_forwards(node) {
             self.reach(copy);
+        } else if self.has_come_round(node) {
+            self.graph.supersede(node);
         } else if self.graph.protection(node) == Protection::None && !self.graph.is_stale(node) {
             let schedule = self.schedule;
             let by_kind = self.graph.operator(node).kind().map_or(&[][..], |kind| &schedule.by_kind[kind as usize]);
@@ -279,7 +288,8 @@ impl Run<'_> {
                     Reason::Change(distance) => rule.phase <= self.phase && schedule.depths[index] >= distance,
                     Reason::Phase => rule.phase == self.phase,
                 };
-                if is_due && !self.stopped[index] && (self.has_flags || self.fast_math.contains(rule.needs)) {
+                let may_run = !self.stopped[index] && (self.has_flags || self.fast_math.contains(rule.needs));
+                if is_due && may_run && schedule.sieves[index].passes(self.graph, node) {
                     self.try_rule(index, node);
                     // What is left to say of a forwarded class is said of the one it forwards to.
                     if self.graph[node].forward.is_some() || self.graph.is_superseded(node) {
@@ -289,6 +299,16 @@ impl Run<'_> {
             }
         }
         self.note_changes();
+    }
+
+    /// Whether an extract was derived from one just like it, of the same class. Classes can hold each other, as a
+    /// tensor and its reshape do, and an extract would go round them for ever with ever longer indices.
+    fn has_come_round(&self, node: Id) -> bool {
+        let graph = &*self.graph;
+        let subject = |node: Id| (graph.node(node).operator, graph.node(node).children.first().map(|&x| graph.find(x)));
+        let causes = std::iter::successors(graph.history(node).made_by, |cause| graph.history(cause.root).made_by);
+        graph.operator(node).is_extract()
+            && causes.skip(1).take(LONGEST_CIRCLE).any(|cause| subject(cause.root) == subject(node))
     }
 
     fn try_rule(&mut self, index: usize, root: Id) {
@@ -312,11 +332,10 @@ impl Run<'_> {
             }
             for application in applications {
                 self.reach(application.result);
-                let is_new = self.graph.relate(application.result, application.relation, Cause { rule: index, root });
-                if is_new
-                    && application.relation == Relation::Equal
+                self.graph.relate(application.result, application.relation, Cause { rule: index, root });
+                if application.relation == Relation::Equal
                     && matches!(rule.result, Expr::Var(_))
-                    && application.result < root
+                    && self.graph[application.result].members[0] < root
                 {
                     self.graph.supersede(root);
                 }

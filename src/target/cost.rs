@@ -49,8 +49,6 @@ pub struct Finding {
 #[derive(Clone, Debug)]
 pub struct Line {
     pub(crate) position: Position,
-    /// What stands inside the op's `loc(...)`.
-    pub(crate) loc: Option<Text>,
     pub op: String,
     /// The type of its first result, or of the value it stores.
     pub ty: String,

@@ -18,7 +18,7 @@ use toml::Spanned;
 
 pub use cost::{Accesses, Cost, Finding, Line};
 pub use cover::{Access, Cover, Covers, Role};
-pub use file::{Number, Primitive, Support};
+pub use file::{Number, Primitive};
 pub use pricer::Pricer;
 
 use crate::Error;

@@ -184,7 +184,6 @@ impl Total<'_> {
         }
         self.cost.listing.push(Line {
             position: op.position,
-            loc: op.loc.clone(),
             op: op.name().to_owned(),
             ty,
             depth,
