@@ -15,6 +15,8 @@ const LONGEST_PERIOD: i64 = 1 << 29;
 
 pub struct Runs {
     axis: usize,
+    /// The lane at which the tile starts on that axis.
+    start: Datum,
     /// The flat index that is divided, once one is seen.
     index: Option<Id>,
     /// What divides every divisor seen so far.
@@ -38,7 +40,11 @@ fn unpack(runs: &Datum) -> Option<(usize, i64, &Datum)> {
 impl Reader<'_, '_> {
     /// Whether `value / divisor` is the same throughout a run. It shortens the runs to make that so.
     pub fn is_within_a_run(&mut self, value: &Linear, divisor: i64) -> bool {
-        let is_along = self.runs.as_ref().is_some_and(|runs| value.ramp() == Some((runs.axis, 1)));
+        let is_along = self.runs.as_ref().is_some_and(|runs| {
+            // Runs are counted from the index's first lane, so a slice that starts elsewhere has other runs.
+            let is_in_step = |place: &Place| place.strides[runs.axis] == 0 || place.start == runs.start;
+            value.ramp() == Some((runs.axis, 1)) && value.places.iter().all(is_in_step)
+        });
         let Some((index, period)) = is_along.then(|| self.flat_index(value.class, divisor)).flatten() else {
             return false;
         };
@@ -70,7 +76,7 @@ impl Reader<'_, '_> {
     /// `[count width period RUNS]`, if in each run along `axis` the pointers are linear and the mask is a box.
     pub fn find_runs(&mut self, pointers: Id, mask: Id, axis: usize) -> Option<Datum> {
         let places = self.places(&vec![Datum::Int(0); self.sizes.len()]);
-        self.runs = Some(Runs { axis, index: None, period: 0 });
+        self.runs = Some(Runs { axis, start: Datum::Int(0), index: None, period: 0 });
         self.linear(pointers, &places)?;
         self.bounds(mask, &places)?;
         let Some(Runs { index: Some(index), period: period @ 2..=LONGEST_PERIOD, .. }) = self.runs.take() else {
@@ -124,7 +130,7 @@ impl Reader<'_, '_> {
         let length = self.binary(OpKind::Subi, &end, &start, Elem::I32)?;
         let places = self.places_from(axis, &start, self.sizes[axis])?;
         self.sizes[axis] = self.run_width(axis, period);
-        self.runs = Some(Runs { axis, index: None, period });
+        self.runs = Some(Runs { axis, start: places[axis].start.clone(), index: None, period });
         let tile = self.tile(class, &places, Some((axis, length)))?;
         self.runs.as_ref().is_some_and(|runs| runs.period == period).then_some(tile)
     }

@@ -172,3 +172,23 @@ tt.func @rows_of_runs(%in: !tt.ptr<f32>) -> tensor<4x128xf32> {
   %tile = tt.load %pointers : tensor<4x128x!tt.ptr<f32>>
   tt.return %tile : tensor<4x128xf32>
 }
+
+// -----
+
+// The slice starts in the middle of a run, so its runs are not those of the whole index.
+// RUN: --target tx81
+// REPORT: status "improved"
+tt.func public @slice_of_runs(%in: !tt.ptr<f32>, %out: !tt.ptr<f32>) {
+  %lanes = tt.make_range {end = 128 : i32, start = 0 : i32} : tensor<128xi32>
+  %period = arith.constant dense<48> : tensor<128xi32>
+  %column = arith.remsi %lanes, %period : tensor<128xi32>
+  %base = tt.splat %in : !tt.ptr<f32> -> tensor<128x!tt.ptr<f32>>
+  %from = tt.addptr %base, %column : tensor<128x!tt.ptr<f32>>, tensor<128xi32>
+  %whole = tt.load %from : tensor<128x!tt.ptr<f32>>
+  %half = tensor.extract_slice %whole[64] [64] [1] : tensor<128xf32> to tensor<64xf32>
+  %range = tt.make_range {end = 64 : i32, start = 0 : i32} : tensor<64xi32>
+  %target = tt.splat %out : !tt.ptr<f32> -> tensor<64x!tt.ptr<f32>>
+  %to = tt.addptr %target, %range : tensor<64x!tt.ptr<f32>>, tensor<64xi32>
+  tt.store %to, %half : tensor<64x!tt.ptr<f32>>
+  tt.return
+}
