@@ -21,7 +21,9 @@ from timer import seconds
 
 
 @triton.jit
-def mirror_kernel(source: Any, out: Any, rows: Any, columns: Any, count: Any, block: tl.constexpr) -> None:
+def mirror_kernel(
+    source: tl.tensor, out: tl.tensor, rows: tl.tensor, columns: tl.tensor, count: tl.tensor, block: tl.constexpr
+) -> None:
     index = tl.program_id(0).to(tl.int64) * block + tl.arange(0, block)
     column, row, plane = index % columns, index // columns % rows, index // columns // rows
     mirrored = (plane * rows + rows - 1 - row) * columns + column

@@ -9,7 +9,7 @@ from triton.language.extra import libdevice
 
 
 @triton.jit
-def chain(values: Any, out: Any, trips: Any, step: tl.constexpr, block: tl.constexpr) -> None:
+def chain(values: tl.tensor, out: tl.tensor, trips: tl.tensor, step: tl.constexpr, block: tl.constexpr) -> None:
     """Makes four steps a trip, each on the two results before it, so that none can be folded or hoisted."""
     lanes = tl.program_id(0) * block + tl.arange(0, block)
     x = tl.load(values + lanes)
@@ -23,123 +23,123 @@ def chain(values: Any, out: Any, trips: Any, step: tl.constexpr, block: tl.const
 
 
 @triton.jit
-def fma(x: Any, y: Any, d: Any) -> Any:
+def fma(x: tl.tensor, y: tl.tensor, d: tl.tensor) -> tl.tensor:
     return tl.fma(x, d, y)
 
 
 @triton.jit
-def add(x: Any, y: Any, d: Any) -> Any:
+def add(x: tl.tensor, y: tl.tensor, d: tl.tensor) -> tl.tensor:
     return x + y
 
 
 @triton.jit
-def logic(x: Any, y: Any, d: Any) -> Any:
+def logic(x: tl.tensor, y: tl.tensor, d: tl.tensor) -> tl.tensor:
     return (x + d) ^ y
 
 
 @triton.jit
-def multiply(x: Any, y: Any, d: Any) -> Any:
+def multiply(x: tl.tensor, y: tl.tensor, d: tl.tensor) -> tl.tensor:
     return x * y
 
 
 @triton.jit
-def divide_unsigned(x: Any, y: Any, d: Any) -> Any:
+def divide_unsigned(x: tl.tensor, y: tl.tensor, d: tl.tensor) -> tl.tensor:
     return (x.to(tl.uint32) // d.to(tl.uint32)).to(tl.int32) ^ y
 
 
 @triton.jit
-def divide(x: Any, y: Any, d: Any) -> Any:
+def divide(x: tl.tensor, y: tl.tensor, d: tl.tensor) -> tl.tensor:
     # After an exclusive or, LLVM would expect large numbers and leave out its 32-bit short cut.
     return (x // d) + y
 
 
 @triton.jit
-def divide_each(x: Any, y: Any, d: Any) -> Any:
+def divide_each(x: tl.tensor, y: tl.tensor, d: tl.tensor) -> tl.tensor:
     return (x.to(tl.uint32) // (y | 1).to(tl.uint32)).to(tl.int32) ^ y
 
 
 @triton.jit
-def divide_constant_unsigned(x: Any, y: Any, d: Any) -> Any:
+def divide_constant_unsigned(x: tl.tensor, y: tl.tensor, d: tl.tensor) -> tl.tensor:
     return (x.to(tl.uint32) // 120).to(tl.int32) ^ y
 
 
 @triton.jit
-def divide_constant(x: Any, y: Any, d: Any) -> Any:
+def divide_constant(x: tl.tensor, y: tl.tensor, d: tl.tensor) -> tl.tensor:
     return (x // 120) + y
 
 
 @triton.jit
-def convert(x: Any, y: Any, d: Any) -> Any:
+def convert(x: tl.tensor, y: tl.tensor, d: tl.tensor) -> tl.tensor:
     return x.to(tl.float32).to(x.dtype) ^ y
 
 
 @triton.jit
-def divide_float(x: Any, y: Any, d: Any) -> Any:
+def divide_float(x: tl.tensor, y: tl.tensor, d: tl.tensor) -> tl.tensor:
     return x / y
 
 
 @triton.jit
-def divide_precisely(x: Any, y: Any, d: Any) -> Any:
+def divide_precisely(x: tl.tensor, y: tl.tensor, d: tl.tensor) -> tl.tensor:
     return tl.div_rn(y, x)
 
 
 @triton.jit
-def exp(x: Any, y: Any, d: Any) -> Any:
+def exp(x: tl.tensor, y: tl.tensor, d: tl.tensor) -> tl.tensor:
     return tl.exp(-x)
 
 
 @triton.jit
-def exp2(x: Any, y: Any, d: Any) -> Any:
+def exp2(x: tl.tensor, y: tl.tensor, d: tl.tensor) -> tl.tensor:
     return tl.exp2(-x)
 
 
 @triton.jit
-def log(x: Any, y: Any, d: Any) -> Any:
+def log(x: tl.tensor, y: tl.tensor, d: tl.tensor) -> tl.tensor:
     return tl.log(x + d)
 
 
 @triton.jit
-def log2(x: Any, y: Any, d: Any) -> Any:
+def log2(x: tl.tensor, y: tl.tensor, d: tl.tensor) -> tl.tensor:
     return tl.log2(x + d)
 
 
 @triton.jit
-def rsqrt(x: Any, y: Any, d: Any) -> Any:
+def rsqrt(x: tl.tensor, y: tl.tensor, d: tl.tensor) -> tl.tensor:
     return tl.rsqrt(x)
 
 
 @triton.jit
-def sqrt(x: Any, y: Any, d: Any) -> Any:
+def sqrt(x: tl.tensor, y: tl.tensor, d: tl.tensor) -> tl.tensor:
     return tl.sqrt(x)
 
 
 @triton.jit
-def sqrt_precisely(x: Any, y: Any, d: Any) -> Any:
+def sqrt_precisely(x: tl.tensor, y: tl.tensor, d: tl.tensor) -> tl.tensor:
     return tl.sqrt_rn(x)
 
 
 @triton.jit
-def sin(x: Any, y: Any, d: Any) -> Any:
+def sin(x: tl.tensor, y: tl.tensor, d: tl.tensor) -> tl.tensor:
     return tl.sin(x)
 
 
 @triton.jit
-def cos(x: Any, y: Any, d: Any) -> Any:
+def cos(x: tl.tensor, y: tl.tensor, d: tl.tensor) -> tl.tensor:
     return tl.cos(x)
 
 
 @triton.jit
-def erf(x: Any, y: Any, d: Any) -> Any:
+def erf(x: tl.tensor, y: tl.tensor, d: tl.tensor) -> tl.tensor:
     return tl.erf(x)
 
 
 @triton.jit
-def tanh(x: Any, y: Any, d: Any) -> Any:
+def tanh(x: tl.tensor, y: tl.tensor, d: tl.tensor) -> tl.tensor:
     return libdevice.tanh(x)
 
 
 @triton.jit
-def power(x: Any, y: Any, d: Any) -> Any:
+def power(x: tl.tensor, y: tl.tensor, d: tl.tensor) -> tl.tensor:
     return libdevice.pow(x, -0.5 * y)
 
 
@@ -186,13 +186,13 @@ STEPS = {
 
 
 @triton.jit
-def add(source: Any, out: Any, count: Any, block: tl.constexpr) -> None:
+def add(source: tl.tensor, out: tl.tensor, count: tl.tensor, block: tl.constexpr) -> None:
     lanes = tl.program_id(0) * block + tl.arange(0, block)
     tl.store(out + lanes, tl.load(source + lanes, lanes < count) + 1, lanes < count)
 
 
 @triton.jit
-def copy_and_compute(source: Any, out: Any, steps: tl.constexpr, block: tl.constexpr) -> None:
+def copy_and_compute(source: tl.tensor, out: tl.tensor, steps: tl.constexpr, block: tl.constexpr) -> None:
     lanes = tl.program_id(0) * block + tl.arange(0, block)
     x = tl.load(source + lanes)
     y = x
@@ -202,13 +202,13 @@ def copy_and_compute(source: Any, out: Any, steps: tl.constexpr, block: tl.const
 
 
 @triton.jit
-def copy(source: Any, out: Any, block: tl.constexpr) -> None:
+def copy(source: tl.tensor, out: tl.tensor, block: tl.constexpr) -> None:
     lanes = tl.program_id(0) * block + tl.arange(0, block)
     tl.store(out + lanes, tl.load(source + lanes))
 
 
 @triton.jit
-def gather(source: Any, places: Any, out: Any, trips: Any, block: tl.constexpr) -> None:
+def gather(source: tl.tensor, places: tl.tensor, out: tl.tensor, trips: tl.tensor, block: tl.constexpr) -> None:
     lanes = tl.program_id(0) * block + tl.arange(0, block)
     pointers = source + tl.load(places + lanes)
     total = tl.zeros([block], tl.float32)
@@ -218,7 +218,7 @@ def gather(source: Any, places: Any, out: Any, trips: Any, block: tl.constexpr) 
 
 
 @triton.jit
-def scatter(source: Any, places: Any, out: Any, trips: Any, block: tl.constexpr) -> None:
+def scatter(source: tl.tensor, places: tl.tensor, out: tl.tensor, trips: tl.tensor, block: tl.constexpr) -> None:
     lanes = tl.program_id(0) * block + tl.arange(0, block)
     pointers = out + tl.program_id(0) * block + tl.load(places + lanes)
     values = tl.load(source + lanes)
@@ -227,7 +227,7 @@ def scatter(source: Any, places: Any, out: Any, trips: Any, block: tl.constexpr)
 
 
 @triton.jit
-def chase(links: Any, out: Any, hops: Any) -> None:
+def chase(links: tl.tensor, out: tl.tensor, hops: tl.tensor) -> None:
     place = 0
     for _ in range(hops):
         place = tl.load(links + place)
@@ -235,6 +235,6 @@ def chase(links: Any, out: Any, hops: Any) -> None:
 
 
 @triton.jit
-def synchronize(trips: Any) -> None:
+def synchronize(trips: tl.tensor) -> None:
     for _ in range(trips):
         tl.debug_barrier()

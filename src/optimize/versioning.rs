@@ -36,13 +36,20 @@ impl Optimizer {
             return attempt(Plan { reach, whole_tiles: seed & 4 != 0, unit_strides: seed & 8 != 0 });
         }
 
+        // Every program pays for a guard, so the trips that a loop is only assumed to make cannot pay for it.
+        let short_run = |candidate: &Candidate| self.target.cycles_of_short_run(&candidate.function);
+        let has_loops = plain.function.op.any(&|op| op.kind.is_loop());
+        let pays_at_once = |candidate: &Candidate| !has_loops || short_run(candidate) <= short_run(plain);
+
         let mut best: Option<(Plan, Candidate)> = None;
         let mut refused: Option<u64> = None;
         let mut consider = |plan: Plan, best: &mut Option<(Plan, Candidate)>| -> Result<(), String> {
             let Some(candidate) = attempt(plan)? else { return Ok(()) };
             let rival = best.as_ref().map_or(plain, |(_, best)| best);
             if plan == Plan::UNGUARDED && saves(0.0, &candidate, plain)
-                || saves(WORTH_A_COPY, &candidate, plain) && saves(WORTH_AN_ASSUMPTION, &candidate, rival)
+                || saves(WORTH_A_COPY, &candidate, plain)
+                    && saves(WORTH_AN_ASSUMPTION, &candidate, rival)
+                    && pays_at_once(&candidate)
             {
                 *best = Some((plan, candidate));
             } else if plan != Plan::UNGUARDED {

@@ -195,6 +195,11 @@ impl Target {
         total::cost(&self.pricer(function), function, false)
     }
 
+    /// The cycles if each loop whose bounds are known only at run time makes a single trip.
+    pub(crate) fn cycles_of_short_run(&self, function: &Function) -> u64 {
+        Self { trip_count: 1.0, ..self.clone() }.cost(function).cycles
+    }
+
     /// The modelled cost of one instance of each function of `module`.
     pub fn cost_module(&self, module: &Module) -> Cost {
         module.functions().iter().map(|function| self.cost(function)).sum()

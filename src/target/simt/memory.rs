@@ -14,6 +14,8 @@ struct Footprint {
     run: f64,
     /// The distance between the elements of a run.
     stride: f64,
+    /// Whether any step along an axis is.
+    is_known: bool,
 }
 
 impl Footprint {
@@ -23,10 +25,16 @@ impl Footprint {
         let mut regular: SmallVec<[(u64, f64); 4]> =
             axes.filter_map(|(step, &size)| Some((step.nominal()?.unsigned_abs(), size.max(1) as f64))).collect();
         regular.sort_by_key(|&(step, _)| step);
+        // Computed indices that stay near each other say more than the large step of another axis.
+        let is_near = |axis: usize| pointers.facts.spread(axis) <= Spread::NEAR;
+        let mut irregular = pointers.facts.steps.iter().enumerate().filter(|&(_, &step)| step == Step::Irregular);
+        if irregular.any(|(axis, _)| is_near(axis) && pointers.facts.spread(axis) != Spread::NONE) {
+            regular.retain(|&mut (step, _)| step <= 1 << Spread::NEAR.0);
+        }
         let stride = regular.first().map_or(1.0, |&(step, _)| step.max(1) as f64);
         let run =
             regular.iter().fold(1.0, |run, &(step, size)| if step as f64 <= run * stride { run * size } else { run });
-        Self { elements, run, stride }
+        Self { elements, run, stride, is_known: !regular.is_empty() }
     }
 }
 
@@ -87,7 +95,7 @@ impl ThreadBlock<'_> {
         if pointers.ty.elem().is_none() {
             return view.ty.bytes() as f64 / self.chip.global_bytes_per_cycle;
         }
-        let Footprint { elements, run, stride } = Footprint::of(pointers);
+        let Footprint { elements, run, stride, is_known } = Footprint::of(pointers);
         let transaction = if view.kind == OpKind::Load { self.chip.scattered_load } else { self.chip.scattered_store };
         let streamed = element_bytes(view) * stride / self.chip.global_bytes_per_cycle;
         let is_atomic = !matches!(view.kind, OpKind::Load | OpKind::Store);
@@ -95,9 +103,8 @@ impl ThreadBlock<'_> {
             // Lanes that share an address take turns.
             return pointers.ty.lanes() as f64 * transaction;
         }
-        let is_known = pointers.facts.steps.iter().any(|&step| step != Step::UNIFORM && step.nominal().is_some());
         let run = if is_known { run } else { self.assumed_run(pointers).clamp(1.0, elements) };
-        let run = run.min(self.lanes_along_near_axis(pointers));
+        let run = run.min(self.lanes_along_near_axis(pointers).max(self.lanes_in_a_line(view)));
         (elements * streamed.min(transaction).max(transaction / run)).max(self.traffic(view))
     }
 
@@ -124,6 +131,14 @@ impl ThreadBlock<'_> {
         }
         let taken: f64 = axes().take_while(|&axis| !is_near(axis)).map(|(_, size)| size.max(1) as f64).product();
         if taken == 1.0 { f64::INFINITY } else { (self.warp_size / taken).max(1.0) }
+    }
+
+    /// Lanes that are no neighbours in memory still share a transaction if they are near enough along the first axis.
+    fn lanes_in_a_line(&self, view: &OpView) -> f64 {
+        let pointers = &view.operands[0];
+        let first = pointers.ty.shape().iter().position(|&size| size > 1).unwrap_or(0);
+        let apart = f64::from(pointers.facts.spread(first).0.max(0)).exp2() * element_bytes(view);
+        if pointers.facts.spread(first) > Spread::NEAR { self.chip.line_bytes / apart } else { 1.0 }
     }
 
     /// The cycles that the bytes of a global access take at full bandwidth.

@@ -27,7 +27,7 @@ macro_rules! numbers {
 }
 
 numbers! {
-    rate: warp_size access_bytes global_bytes_per_cycle shared_bytes_per_cycle dot_products_per_cycle;
+    rate: warp_size access_bytes line_bytes global_bytes_per_cycle shared_bytes_per_cycle dot_products_per_cycle;
     number: shared_bytes registers_per_thread registers_per_block max_stages;
     number: alu address multiply_i32 alu_i64 multiply_i64 float64_factor unknown_op;
     number: divide_i32 divide_i64 divide_by_constant_i32 divide_by_constant_i64 divide_sign reciprocal_i32;

@@ -33,6 +33,34 @@ fn assert_ascending(bodies: &[String]) {
     assert!(cycles.is_sorted_by(|a, b| a < b), "{cycles:?}");
 }
 
+#[test]
+fn lanes_within_a_cache_line_share_a_transaction() {
+    let cycles = |rows_apart: u32| {
+        let body = format!(
+            "%program = tt.get_program_id x : i32
+             %own = tt.addptr %base, %program : !tt.ptr<f32>, i32
+             %lanes = tt.make_range {{start = 0 : i32, end = 32 : i32}} : tensor<32xi32>
+             %rows = tt.expand_dims %lanes {{axis = 1 : i32}} : tensor<32xi32> -> tensor<32x1xi32>
+             %columns = tt.expand_dims %lanes {{axis = 0 : i32}} : tensor<32xi32> -> tensor<1x32xi32>
+             %apart = arith.constant dense<{rows_apart}> : tensor<32x1xi32>
+             %two = arith.constant dense<2> : tensor<1x32xi32>
+             %starts = arith.muli %rows, %apart : tensor<32x1xi32>
+             %halves = arith.divsi %columns, %two : tensor<1x32xi32>
+             %down = tt.broadcast %starts : tensor<32x1xi32> -> tensor<32x32xi32>
+             %across = tt.broadcast %halves : tensor<1x32xi32> -> tensor<32x32xi32>
+             %offsets = arith.addi %down, %across : tensor<32x32xi32>
+             %owns = tt.splat %own : !tt.ptr<f32> -> tensor<32x32x!tt.ptr<f32>>
+             %from = tt.addptr %owns, %offsets : tensor<32x32x!tt.ptr<f32>>, tensor<32x32xi32>
+             %loaded = tt.load %from : tensor<32x32x!tt.ptr<f32>>
+             %flat = tt.reshape %loaded : tensor<32x32xf32> -> !values
+             tt.store %row, %flat : !global"
+        );
+        cost_on("sm90", &body).cycles
+    };
+    assert!(cycles(16) < cycles(32));
+    assert_eq!(cycles(32), cycles(64));
+}
+
 fn tile_round_trip(size: u32, index: &str) -> String {
     format!(
         "%t = tle.extract_tile %x[{index}] {{tile_shape = array<i64: {size}>}} : !values, i32 -> tensor<{size}xf32>
