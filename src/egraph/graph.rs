@@ -57,8 +57,17 @@ pub struct History {
     pub made_by: Option<Cause>,
     /// Whether rules need look at it no more: another node repeats it so, or it is equal to a part of itself.
     pub is_superseded: bool,
-    /// The first rule that found it equal to a value that was there already.
-    pub reduced_by: Option<usize>,
+}
+
+/// Why `to` may stand for the node `from`.
+#[derive(Clone, Debug)]
+pub struct Link {
+    pub from: Id,
+    pub to: Id,
+    /// `None` if `to` repeats `from` with other children that are equal.
+    pub rule: Option<usize>,
+    /// The nodes that the rule's pattern matched.
+    pub matched: SmallVec<[Id; 4]>,
 }
 
 #[derive(Default)]
@@ -77,6 +86,7 @@ pub struct Tables {
 pub struct Graph {
     egraph: EGraph<Node, Tables>,
     histories: Vec<History>,
+    pub links: Vec<Link>,
     pub points: Points,
     /// By origin: whether the op is an access, or only spells the address or the mask of one. Empty if none does.
     pub addressing: Vec<bool>,
@@ -277,17 +287,18 @@ impl Graph {
     }
 
     pub fn has_older_twin(&self, id: Id) -> bool {
+        self.older_twin(id).is_some()
+    }
+
+    /// The first node of its class that is the same op on the same classes.
+    pub fn older_twin(&self, id: Id) -> Option<Id> {
         let node = self.node(id);
         let is_twin = |other: &Node| {
             other.matches(node)
                 && other.children.iter().zip(&node.children).all(|(&a, &b)| self.find(a) == self.find(b))
         };
-        self[id]
-            .members
-            .iter()
-            .take(MOST_TWINS)
-            .take_while(|&&member| member < id)
-            .any(|&member| is_twin(self.node(member)))
+        let mut older = self[id].members.iter().copied().take(MOST_TWINS).take_while(|&member| member < id);
+        older.find(|&member| is_twin(self.node(member)))
     }
 
     /// Whether a class holds a scalar or splat `arith.constant`.
@@ -360,14 +371,13 @@ impl Graph {
     ///
     /// Only classes of one scope merge. A rule that drops an operand gives a result that is available more widely
     /// than its pattern, and the two are equal only where the pattern is available and defined.
-    pub fn relate(&mut self, result: Id, relation: Relation, cause: Cause) {
+    pub fn relate(&mut self, result: Id, relation: Relation, cause: Cause, matched: &[(Id, bool)]) {
         let (class, result) = (self.find(cause.root), self.find(result));
         if class == result || self[class].substitutes.iter().any(|&(known, _)| self.find(known) == result) {
             return;
         }
-        if self[result].members.iter().all(|&member| self.history(member).made_by != Some(cause)) {
-            self.histories[usize::from(cause.root)].reduced_by.get_or_insert(cause.rule);
-        }
+        let matched = matched.iter().map(|&(node, _)| node).collect();
+        self.links.push(Link { from: cause.root, to: result, rule: Some(cause.rule), matched });
         self.link(class, result, relation, cause);
     }
 
@@ -391,10 +401,11 @@ impl Graph {
         let (_, cause) = *self[forwarded].substitutes.first()?;
         let mut copy = self.node(node).clone();
         copy.children.iter_mut().for_each(|child| *child = self.resolve(*child));
-        let copy = self.add_node(copy, History { is_superseded: false, reduced_by: None, ..*self.history(node) });
+        let copy = self.add_node(copy, History { is_superseded: false, ..*self.history(node) });
         self.supersede(node);
         let (class, copy_class) = (self.find(node), self.find(copy));
         if class != copy_class && self[class].substitutes.iter().all(|&(known, _)| self.find(known) != copy_class) {
+            self.links.push(Link { from: node, to: copy, rule: None, matched: SmallVec::new() });
             self.link(class, copy_class, Relation::Equal, cause);
         }
         Some(copy)

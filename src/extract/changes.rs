@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use rustc_hash::FxHashSet;
 
 use super::Choice;
-use super::menu::{Menu, Via, WantId};
-use crate::egraph::{Cause, Id};
+use super::derivation::rules_behind;
+use super::menu::{OfferId, WantId};
 
 /// The rewrites that began at one op of the input.
 #[derive(Default)]
@@ -17,66 +17,48 @@ pub struct Change {
     pub saving: f64,
 }
 
-struct Ledger<'a> {
-    menu: &'a Menu<'a>,
-    changes: BTreeMap<usize, Change>,
-    counted: FxHashSet<(usize, Id)>,
-}
-
-impl Ledger<'_> {
-    fn change_at(&mut self, node: Id) -> Option<&mut Change> {
-        Some(self.changes.entry(self.menu.graph.history(node).origin?).or_default())
-    }
-
-    /// Counts a rule's application, and those that made what it matched.
-    fn count(&mut self, mut cause: Option<Cause>) {
-        while let Some(Cause { rule, root }) = cause.filter(|cause| self.counted.insert((cause.rule, cause.root))) {
-            if let Some(change) = self.change_at(root) {
-                *change.rules.entry(rule).or_default() += 1;
-            }
-            cause = self.menu.graph.history(root).made_by;
-        }
-    }
-}
-
 /// By index in [`Skeleton::inputs`](crate::egraph::Skeleton::inputs).
 pub fn changes(input: &Choice, output: &Choice) -> BTreeMap<usize, Change> {
     let (menu, graph) = (output.menu, output.menu.graph);
-    let mut ledger = Ledger { menu, changes: BTreeMap::new(), counted: FxHashSet::default() };
-    let chosen: FxHashSet<Id> = output.live_offers().filter_map(|offer| menu.offers[offer].node()).collect();
-    let stated = menu.skeleton.statements.iter().flat_map(|statement| statement.content.uses());
-    let mut written: Vec<Id> = stated.collect();
-    for offer in output.live_offers().map(|offer| &menu.offers[offer]) {
-        if let Via::Substitute(cause) = offer.via {
-            ledger.count(Some(cause));
-        } else if let Some(node) = offer.node() {
-            ledger.count(graph.history(node).made_by);
-            written.extend(&graph.node(node).children);
-            if let Some(change) = (!offer.is_input).then(|| ledger.change_at(node)).flatten() {
-                change.saving -= offer.cycles;
-            }
+    let mut changes = BTreeMap::<usize, Change>::new();
+    for (rule, root) in rules_behind(output) {
+        if let Some(origin) = graph.history(root).origin {
+            *changes.entry(origin).or_default().rules.entry(rule).or_default() += 1;
         }
     }
-    // A rule whose result was there already made no node. It shows as an operand that is had in another way.
-    for root in written.into_iter().filter(|node| !chosen.contains(node)) {
-        ledger.count(graph.history(root).reduced_by.map(|rule| Cause { rule, root }));
+    for offer in output.live_offers().map(|offer| &menu.offers[offer]).filter(|offer| !offer.is_input) {
+        if let Some(change) = offer.node().and_then(|node| changes.get_mut(&graph.history(node).origin?)) {
+            change.saving -= offer.cycles;
+        }
     }
 
-    let mut gone: Vec<(usize, WantId)> = (menu.roots().end..menu.wants.len())
-        .filter_map(|want| Some((graph.history(menu.offers[input.live(want)?].node()?).origin?, want)))
-        .filter(|(origin, _)| ledger.changes.contains_key(origin))
+    credit_what_died(input, output, &mut changes);
+    changes
+}
+
+/// Adds to each change the cycles of its op, and of the operands that went with it.
+///
+/// It follows the ops as they were written, since `input` already skips one that is equal to a part of itself.
+fn credit_what_died(input: &Choice, output: &Choice, changes: &mut BTreeMap<usize, Change>) {
+    let (menu, graph) = (output.menu, output.menu.graph);
+    let input_op = |id: OfferId| {
+        let offer = Some(&menu.offers[id]).filter(|offer| offer.is_input)?;
+        Some((graph.history(offer.node()?).origin?, menu.wants[offer.want].role))
+    };
+    let offers = |want: WantId| input.chosen[want].into_iter().chain(menu.wants[want].offers.clone());
+    let mut changed: Vec<(usize, OfferId)> = (input.live_offers().flat_map(|live| offers(menu.offers[live].want)))
+        .filter_map(|id| Some((input_op(id)?.0, id)).filter(|(origin, _)| changes.contains_key(origin)))
         .collect();
-    gone.sort_unstable();
-    let mut is_credited = vec![false; menu.wants.len()];
-    for (origin, want) in gone {
-        let mut waiting = vec![want];
-        while let Some(want) = waiting.pop() {
-            let Some(offer) = input.live(want).filter(|&offer| output.live(want) != Some(offer)) else { continue };
-            if !std::mem::replace(&mut is_credited[want], true) {
-                ledger.changes.entry(origin).or_default().saving += menu.offers[offer].cycles;
-                waiting.extend(menu.needs(offer));
-            }
+    changed.sort_by_key(|&(origin, _)| origin);
+    let mut settled: FxHashSet<_> = output.live_offers().filter_map(input_op).collect();
+    for (origin, id) in changed {
+        let mut waiting = vec![id];
+        while let Some(id) = waiting.pop() {
+            let Some((op, _)) = input_op(id).filter(|&op| settled.insert(op)) else { continue };
+            changes.entry(origin).or_default().saving += menu.offers[id].cycles;
+            let operands = &graph.node(menu.skeleton.inputs[op].node).children;
+            let is_operand = |&id: &OfferId| menu.offers[id].node().is_some_and(|node| operands.contains(&node));
+            waiting.extend(menu.needs(id).iter().filter_map(|&need| offers(need).find(is_operand)));
         }
     }
-    ledger.changes
 }

@@ -5,6 +5,7 @@
 
 mod changes;
 mod choice;
+mod derivation;
 mod emit;
 mod improve;
 mod menu;

@@ -328,11 +328,11 @@ impl Run<'_> {
             let applications = apply(self.graph, rule, index, found, Guards::Check, &mut steps);
             if !applications.is_empty() {
                 self.stats[index].matches += 1;
-                self.applied.insert(key);
+                self.applied.insert(key.clone());
             }
             for application in applications {
                 self.reach(application.result);
-                self.graph.relate(application.result, application.relation, Cause { rule: index, root });
+                self.graph.relate(application.result, application.relation, Cause { rule: index, root }, &key.2);
                 if application.relation == Relation::Equal
                     && matches!(rule.result, Expr::Var(_))
                     && self.graph[application.result].members[0] < root
