@@ -9,6 +9,8 @@ use crate::ir::{FastMath, OpKind, Position, Text};
 
 const KEYWORDS: [&str; 8] = ["needs", "refines", "phase", "on", "when", "only", "let", "for"];
 const LAST_PHASE: u8 = 9;
+/// A file with more errors than this is hardly a rule file.
+const MOST_ERRORS: usize = 100;
 
 /// The rules of the file at `path`, or every error in it. `taken` says where the names in use are defined.
 pub fn read_rules(
@@ -40,6 +42,10 @@ pub fn read_rules(
     }
     errors.extend(unbalanced);
     errors.sort_by_key(|error| error.position);
+    if errors.len() > MOST_ERRORS {
+        let hidden = errors.drain(MOST_ERRORS..).count();
+        errors.push(Diagnostic::new(Position::default(), format!("{hidden} more errors are not shown")));
+    }
     if errors.is_empty() { Ok(rules) } else { Err(errors) }
 }
 

@@ -53,6 +53,25 @@ fn is_word(item: &Sexp) -> bool {
     })
 }
 
+/// A literal of the wrong kind would only keep the rule from ever applying.
+fn check_value(key: Key, value: &Sexp) -> Result<(), Diagnostic> {
+    let written = match value.body {
+        Body::Atom(atom) if !atom.starts_with('?') && atom != "_" => Some(literal(atom)),
+        Body::Square(_) => None,
+        _ => return Ok(()),
+    };
+    let (fits, wanted) = match key {
+        Key::Shape | Key::Order | Key::Sizes | Key::Strides => (written.is_none(), "a `[list]`"),
+        Key::Axis | Key::Start | Key::End => (matches!(written, Some(Literal::Int(_))), "an integer"),
+        Key::To => (matches!(written, Some(Literal::Elem(_))), "an element type, such as `i32`"),
+        Key::With => (matches!(written, Some(Literal::Op(_))), "an op, such as `arith.addf`"),
+        Key::Predicate | Key::Symbol => (matches!(written, Some(Literal::Word(_))), "a word"),
+        Key::PropagateNan => (matches!(value.atom(), Some("none" | "all")), "`none` or `all`"),
+        Key::Like | Key::Buffer => (false, "a `?variable`"),
+    };
+    fits.then_some(()).ok_or_else(|| value.error(format!("`:{}` takes {wanted}", key.name())))
+}
+
 impl<'a> Arguments<'a> {
     /// Splits `items` and checks them against the head.
     pub fn of(head: &Head, at: &Sexp, items: &'a [Sexp<'a>]) -> Result<Self, Diagnostic> {
@@ -72,7 +91,12 @@ impl<'a> Arguments<'a> {
             let key = known()
                 .find(|key| key.name() == word)
                 .ok_or_else(|| item.error(format!("`{name}` has no key `:{word}`{}", hint())))?;
-            arguments.keys.push((key, items.next().ok_or_else(|| item.error(format!("`:{word}` needs a value")))?));
+            if arguments.keys.iter().any(|&(given, _)| given == key) {
+                return Err(item.error(format!("`:{word}` is given twice")));
+            }
+            let value = items.next().ok_or_else(|| item.error(format!("`:{word}` needs a value")))?;
+            check_value(key, value)?;
+            arguments.keys.push((key, value));
         }
         // As in MLIR, a predicate may stand before the operands.
         if own_keys == [Key::Predicate]

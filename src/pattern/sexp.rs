@@ -47,16 +47,37 @@ struct Reader<'a> {
     position: Position,
 }
 
-/// The top-level forms of `text`. After an unbalanced bracket, the forms before it and the error.
-pub fn read(text: &str) -> (Vec<Sexp<'_>>, Option<Diagnostic>) {
+/// The top-level forms of `text`, and its errors. After an error, reading goes on at the next rule.
+pub fn read(text: &str) -> (Vec<Sexp<'_>>, Vec<Diagnostic>) {
     let text = text.strip_prefix('\u{feff}').unwrap_or(text);
     let mut reader = Reader { text, chars: text.char_indices().peekable(), position: Position { line: 1, column: 1 } };
-    let mut forms = Vec::new();
-    let error = reader.items(&mut forms, None, 0).err();
-    (forms, error)
+    let (mut forms, mut errors) = (Vec::new(), Vec::new());
+    while let Err(error) = reader.items(&mut forms, None, 0) {
+        errors.push(error);
+        while reader.peek().is_some() && !reader.is_at_rule() {
+            reader.advance();
+        }
+    }
+    (forms, errors)
 }
 
 impl<'a> Reader<'a> {
+    /// The next character that is neither blank nor in a comment, with its offset.
+    fn peek(&mut self) -> Option<(usize, char)> {
+        loop {
+            self.skip_while(char::is_whitespace);
+            match *self.chars.peek()? {
+                (_, ';') => self.skip_while(|next| !matches!(next, '\n' | '\r')),
+                next => return Some(next),
+            };
+        }
+    }
+
+    fn is_at_rule(&mut self) -> bool {
+        let rest = self.peek().and_then(|(start, _)| self.text[start..].strip_prefix("(rule"));
+        rest.is_some_and(|rest| rest.starts_with(char::is_whitespace))
+    }
+
     fn skip_while(&mut self, keep_going: impl Fn(char) -> bool) -> usize {
         while self.chars.peek().is_some_and(|&(_, next)| keep_going(next)) {
             self.advance();
@@ -79,20 +100,23 @@ impl<'a> Reader<'a> {
         depth: usize,
     ) -> Result<(), Diagnostic> {
         loop {
-            self.skip_while(char::is_whitespace);
-            let position = self.position;
-            let Some(&(start, next)) = self.chars.peek() else {
+            // No rule stands inside another, so one that starts here shows a bracket to be missing.
+            let (ahead, position) = (self.peek().filter(|_| open.is_none() || !self.is_at_rule()), self.position);
+            let Some((start, next)) = ahead else {
                 return open.map_or(Ok(()), |(bracket, at)| {
                     Err(Diagnostic::new(at, format!("this `{bracket}` is never closed")))
                 });
             };
             match (next, open) {
-                (';', _) => _ = self.skip_while(|next| !matches!(next, '\n' | '\r')),
                 (')', Some(('(', _))) | (']', Some(('[', _))) => {
                     self.advance();
                     return Ok(());
                 }
-                (')' | ']', _) => return Err(Diagnostic::new(position, format!("this `{next}` closes nothing"))),
+                (')' | ']', Some((bracket, at))) => {
+                    let message = format!("this `{next}` does not match the `{bracket}` at {}:{}", at.line, at.column);
+                    return Err(Diagnostic::new(position, message));
+                }
+                (')' | ']', None) => return Err(Diagnostic::new(position, format!("this `{next}` closes nothing"))),
                 ('(' | '[', _) if depth == MAX_DEPTH => {
                     return Err(Diagnostic::new(
                         position,

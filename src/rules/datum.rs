@@ -98,7 +98,9 @@ impl Datum {
             Key::With => Self::Kind(operator.combiner?),
             Key::Predicate if kind == OpKind::Cmpi => Self::Word(IntPredicate::of(&operator.attrs)?.word().into()),
             Key::Predicate => Self::Word(FloatPredicate::of(&operator.attrs)?.word().into()),
-            Key::PropagateNan => Self::Int(i64::from(operator.attrs.int(key.name()).unwrap_or(0) != 0)),
+            Key::PropagateNan => {
+                Self::Word(if operator.attrs.int(key.name()).unwrap_or(0) == 0 { "none" } else { "all" }.into())
+            }
             _ => match operator.attrs.get(attr_name(kind, key))? {
                 Attr::Ints { values, .. } => Self::of_ints(values),
                 Attr::Str(text) => Self::Word(text.clone()),
@@ -116,7 +118,9 @@ impl Datum {
                 Attr::int(IntPredicate::from_word(word)? as i64, Elem::I64)
             }
             (Key::Predicate, Self::Word(word)) => Attr::int(FloatPredicate::from_word(word)? as i64, Elem::I64),
-            (Key::PropagateNan, &Self::Int(flag)) => Attr::int(if flag == 0 { 0 } else { PROPAGATE_ALL }, Elem::I32),
+            (Key::PropagateNan, Self::Word(word)) => {
+                Attr::int(if &**word == "none" { 0 } else { PROPAGATE_ALL }, Elem::I32)
+            }
             (Key::Axis | Key::Start | Key::End, &Self::Int(value)) => {
                 Attr::int(i32::try_from(value).ok()?.into(), Elem::I32)
             }

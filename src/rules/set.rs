@@ -47,6 +47,7 @@ struct Entry {
     rule: Arc<Rule>,
     path: Arc<str>,
     enabled: bool,
+    is_builtin: bool,
 }
 
 impl RuleSet {
@@ -62,12 +63,15 @@ impl RuleSet {
             for (path, text) in BUILTIN_FILES {
                 rules.add(path, text).unwrap_or_else(|error| panic!("a built-in rule file is invalid:\n{error}"));
             }
+            rules.entries.iter_mut().for_each(|entry| entry.is_builtin = true);
             rules
         });
         BUILTIN.clone()
     }
 
     /// Adds the rules in `text`, or none of them if it has errors. `path` is only for messages.
+    ///
+    /// A rule with the name of a built-in one takes its place.
     pub fn add(&mut self, path: &str, text: &str) -> Result<(), Error> {
         if text.len() > MAX_FILE_BYTES {
             return Err(Error::in_file(path, "the file is larger than the limit of 64 MiB"));
@@ -76,15 +80,22 @@ impl RuleSet {
         let mut taken = self
             .entries
             .iter()
+            .filter(|entry| !entry.is_builtin)
             .map(|entry| (entry.rule.name.clone(), (entry.path.clone(), entry.rule.position)))
             .collect();
         let rules =
             read_rules(text, &path, &mut taken).map_err(|errors| Error::from_diagnostics(&path, text, errors))?;
-        self.entries.extend(rules.into_iter().map(|rule| Entry {
-            rule: Arc::new(rule),
-            path: path.clone(),
-            enabled: true,
-        }));
+        let earlier = self.entries.len();
+        for rule in rules {
+            let added = Entry { rule: Arc::new(rule), path: path.clone(), enabled: true, is_builtin: false };
+            match self.entries[..earlier]
+                .iter_mut()
+                .find(|entry| entry.is_builtin && entry.rule.name == added.rule.name)
+            {
+                Some(replaced) => *replaced = added,
+                None => self.entries.push(added),
+            }
+        }
         Ok(())
     }
 

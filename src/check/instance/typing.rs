@@ -251,7 +251,7 @@ impl<'r> Typer<'_, 'r> {
         let (key, options): (Key, Vec<Datum>) = match kind {
             OpKind::Cmpi => (Key::Predicate, IntPredicate::ALL.iter().map(|each| word(each.word())).collect()),
             OpKind::Cmpf => (Key::Predicate, FloatPredicate::ALL.iter().map(|each| word(each.word())).collect()),
-            OpKind::Clampf => (Key::PropagateNan, vec![Datum::Int(0), Datum::Int(1)]),
+            OpKind::Clampf => (Key::PropagateNan, vec![word("none"), word("all")]),
             OpKind::ExternElementwise => {
                 let nothing = || Attr::Str("".into());
                 attrs = with("libname", nothing()).with("libpath", nothing()).with("pure", Attr::bool(true));

@@ -45,8 +45,8 @@ impl Patterns {
             let mut reader =
                 Reader { calls, command: &fused.command, next_role: &mut next_role, read: &mut patterns.0 };
             let outcome = match sexp::read(fused.pattern.get_ref()) {
-                (forms, None) if forms.len() == 1 => reader.op(&forms[0], Role::DATA),
-                (_, error) => Err(error.map_or_else(|| "expected one term".into(), |error| error.message)),
+                (forms, errors) if forms.len() == 1 && errors.is_empty() => reader.op(&forms[0], Role::DATA),
+                (_, errors) => Err(errors.first().map_or("expected one term", |error| &error.message).into()),
             };
             if let Err(message) = outcome {
                 settings.complain(Mistake::at(&fused.pattern, message));
