@@ -29,7 +29,7 @@ impl Filler<'_, '_> {
     /// Any number, one that is aligned, one that is also far from wrapping, or a small one, splat like `like`.
     fn scalar_like(&mut self, like: Value) -> Value {
         let (ty, scalar) = (self.builder.values.ty(like).clone(), Type::from(Elem::I32));
-        let mut value = if self.purpose == Purpose::Proof && self.random.one_in(2) {
+        let mut value = if self.purpose != Purpose::Run && self.random.one_in(2) {
             self.param(&scalar)
         } else {
             self.bounded(&scalar)

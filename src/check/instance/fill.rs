@@ -36,7 +36,7 @@ pub struct Filler<'a, 'r> {
 impl Filler<'_, '_> {
     fn wants(&self, slot: Option<Slot>) -> Wants {
         let wants = slot.map_or(Wants::empty(), |slot| self.survey.wants[slot]);
-        if self.purpose == Purpose::Proof { wants & Wants::READ } else { wants }
+        if self.purpose != Purpose::Run { wants & Wants::READ } else { wants }
     }
 
     pub fn free(&mut self, slot: Option<Slot>, ty: &Type) -> Value {
@@ -60,7 +60,7 @@ impl Filler<'_, '_> {
         if wants.intersects(Wants::READ | Wants::CONSTANT) || self.purpose == Purpose::Run && self.random.one_in(2) {
             return self.builder.int(self.random.between(0, room), elem.into());
         }
-        if self.purpose == Purpose::Proof {
+        if self.purpose != Purpose::Run {
             return self.param(&elem.into());
         }
         let (any, room) = (self.param(&Elem::I32.into()), self.builder.int(room, Elem::I32.into()));
@@ -111,7 +111,7 @@ impl Filler<'_, '_> {
     fn styled(&mut self, style: Style, ty: &Type) -> Value {
         let elem = elem_of(ty);
         match style {
-            Style::Opaque if !elem.is_ptr() || self.purpose == Purpose::Proof => self.param(ty),
+            Style::Opaque if !elem.is_ptr() || self.purpose != Purpose::Run => self.param(ty),
             _ if elem.is_ptr() => self.pointer(style, ty),
             Style::Elements if ty.lanes() > 1 => {
                 let elements = (0..ty.lanes()).map(|_| self.number(elem)).collect();

@@ -20,8 +20,8 @@ use shaping::Shaper;
 pub use survey::{Survey, Wants};
 use typing::Typing;
 
-/// The highest rank of any tensor in an instance's pattern.
-pub const MAX_RANK: usize = 3;
+/// The most elements in a tensor of which each is looked at. One with more is *long*.
+pub const MOST_LANES: u64 = 4096;
 
 /// For matching and applying one rule once.
 const MOST_STEPS: u64 = 100_000;
@@ -29,11 +29,15 @@ const MOST_STEPS: u64 = 100_000;
 const MOST_DRAWS: usize = 6000;
 /// A proof covers at least so many draws, however few typings there are.
 const FEWEST_INSTANCES: usize = 96;
+/// How many long instances are wanted, and how many draws are made for them.
+const LONG_INSTANCES: (usize, usize) = (8, 400);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Purpose {
     /// Variables are parameters wherever possible, and facts about them are assumed.
     Proof,
+    /// The same, with an axis as long as Triton allows.
+    LongProof,
     /// Variables are computed so that the facts show the guards, and indices are in range.
     Run,
 }
@@ -63,6 +67,15 @@ impl Instance {
     /// The most elements that any of its values has, and one more for each axis.
     pub fn size(&self) -> u64 {
         self.types().map(|ty| ty.lanes() + ty.rank() as u64).max().unwrap_or(0)
+    }
+
+    pub fn is_long(&self) -> bool {
+        self.graph.ids().any(|node| self.graph.ty(node).lanes() > MOST_LANES)
+    }
+
+    /// The bits of its widest element type.
+    pub fn width(&self) -> u32 {
+        self.types().filter_map(Type::elem).map(|elem| elem.bits()).max().unwrap_or(0)
     }
 
     /// The element types of its free values, for a message.
@@ -122,7 +135,21 @@ impl<'r> Instances<'r> {
             let seeds = good_seeds.iter().cycle().skip(typing % good_seeds.len().max(1)).take(good_seeds.len().min(8));
             _ = seeds.copied().find(|&seed| keep(&mut instances, typing, seed) >= 2);
         }
-        instances
+        let long = self.long(&instances);
+        instances.into_iter().chain(long).collect()
+    }
+
+    /// Instances in which positions get large, at the typings of `found`.
+    fn long(&self, found: &[Instance]) -> Vec<Instance> {
+        let (survey, (wanted, draws)) = (&self.for_proof, LONG_INSTANCES);
+        let reads_elements =
+            survey.has_any_constant || survey.wants.iter().any(|wants| wants.intersects(Wants::SAMPLED));
+        let typings = found.iter().map(|instance| instance.typing).filter(|_| survey.has_positions && !reads_elements);
+        let drawn = typings
+            .cycle()
+            .zip(0..draws as u64)
+            .filter_map(|(typing, seed)| self.draw(typing, seed, Purpose::LongProof));
+        drawn.filter(Instance::is_long).take(wanted).collect()
     }
 
     fn draw(&self, typing: usize, seed: u64, purpose: Purpose) -> Option<Instance> {
@@ -131,9 +158,9 @@ impl<'r> Instances<'r> {
         let mut steps = MOST_STEPS;
         // The first match is the one with no operands swapped, in which each variable has what was made for it.
         let found = rules::matches(&graph, self.rule, root, &mut steps).into_iter().next()?;
-        let guards = if purpose == Purpose::Proof { Guards::Assume } else { Guards::Check };
+        let guards = if purpose == Purpose::Run { Guards::Check } else { Guards::Assume };
         let applications = rules::apply(&mut graph, self.rule, 0, found.clone(), guards, &mut steps);
-        let changes_something = |application: &Application| purpose == Purpose::Proof || application.result != root;
+        let changes_something = |application: &Application| purpose != Purpose::Run || application.result != root;
         (applications.iter().any(changes_something) && function.verify().is_ok()).then_some(Instance {
             typing,
             function,
@@ -145,7 +172,7 @@ impl<'r> Instances<'r> {
 
     fn function(&self, typing: &Typing<'r>, seed: u64, purpose: Purpose) -> Option<(Function, Vec<Value>)> {
         let mut values = Values::default();
-        let survey = if purpose == Purpose::Proof { &self.for_proof } else { &self.for_run };
+        let survey = if purpose == Purpose::Run { &self.for_run } else { &self.for_proof };
         let (builder, random) = (Builder::new(&mut values), Random::new(!seed));
         let mut shaper = Shaper::new(
             typing,
@@ -203,7 +230,7 @@ mod tests {
         for elem in [Elem::I1, Elem::I8, Elem::I16, Elem::I32, Elem::I64, Elem::Index] {
             assert!(types.iter().any(|ty| ty.elem() == Some(elem)), "{elem}");
         }
-        assert!((0..=MAX_RANK).all(|rank| types.iter().any(|ty| ty.rank() == rank)));
+        assert!((0..=3).all(|rank| types.iter().any(|ty| ty.rank() == rank)));
     }
 
     #[test]

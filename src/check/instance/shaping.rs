@@ -6,13 +6,14 @@ use std::sync::Arc;
 
 use super::fill::Filler;
 use super::typing::{Content, TypedOp, Typing, key_pattern};
-use super::{MAX_RANK, Purpose};
+use super::{MOST_LANES, Purpose};
 use crate::interp::Random;
 use crate::ir::{Attr, Attrs, Block, DYNAMIC, Elem, MemDesc, Op, OpKind, Shape, Shaped, Spelled, Type, Value};
 use crate::pattern::{Key, Pattern, Slot};
 use crate::rules::Datum;
 
-const MOST_LANES: u64 = 4096;
+/// The most elements that Triton allows in a tensor.
+const LONG_AXIS: i64 = 1 << 20;
 /// A proof has a formula for each lane. Only sizes that the rule names take it past this.
 const MOST_PROVED_LANES: u64 = 64;
 /// How often one op draws anew when its operands cannot have the shapes that it gave them.
@@ -68,6 +69,7 @@ impl<'a, 'r> Shaper<'a, 'r> {
     pub fn new(typing: &'a Typing<'r>, filler: Filler<'a, 'r>, seed: u64) -> Self {
         let mut random = Random::new(seed);
         let mut sizes = match (filler.purpose, random.below(8)) {
+            (Purpose::LongProof, _) => vec![1, 2, LONG_AXIS],
             (Purpose::Proof, 0) => vec![1, 2, 3, 4],
             (Purpose::Proof, 1..3) => vec![2],
             (Purpose::Proof, 3..7) => vec![1, 2, 2, 4],
@@ -81,10 +83,10 @@ impl<'a, 'r> Shaper<'a, 'r> {
             sizes.extend(spans.filter(|&size| (5..=MOST_LANES as i64).contains(&size)).take(16));
         }
         let largest = sizes.iter().max().map_or(1, |size| size.unsigned_abs());
-        let most_lanes = if filler.purpose == Purpose::Run {
-            MOST_LANES
-        } else {
-            MOST_PROVED_LANES.max(4 * largest).min(MOST_LANES)
+        let most_lanes = match filler.purpose {
+            Purpose::Proof => MOST_PROVED_LANES.max(4 * largest).min(MOST_LANES),
+            Purpose::LongProof => 4 * largest,
+            Purpose::Run => MOST_LANES,
         };
         let slots = filler.survey.wants.len();
         let progress = Progress {
@@ -100,7 +102,7 @@ impl<'a, 'r> Shaper<'a, 'r> {
     pub fn root(&mut self) -> Option<Value> {
         let root = self.typing.len() - 1;
         self.retry(MOST_TRIES, |shaper| {
-            let rank = shaper.random.below(MAX_RANK + 1);
+            let rank = shaper.random.below(shaper.filler.survey.rank + 1);
             let shape = (rank > 0).then(|| shaper.shape(rank));
             let ty = shaper.ty(root, shape.as_deref(), 1);
             shaper.value(root, &ty)
@@ -153,7 +155,10 @@ impl<'a, 'r> Shaper<'a, 'r> {
         if let Some(value) = self.progress.values[index] {
             return (self.filler.builder.values.ty(value) == ty).then_some(value);
         }
-        if ty.lanes() > self.most_lanes || ty.rank() > MAX_RANK || !node.sorts.iter().all(|sort| sort.admits(ty)) {
+        if ty.lanes() > self.most_lanes
+            || ty.rank() > self.filler.survey.rank
+            || !node.sorts.iter().all(|sort| sort.admits(ty))
+        {
             return None;
         }
         self.progress.shapes.push(ty.shape().into());
@@ -188,7 +193,7 @@ impl<'a, 'r> Shaper<'a, 'r> {
 
     fn ints(&mut self, op: &TypedOp, key: Key, drawn: &[i64]) -> Option<Shape> {
         let settled = self.settle(key_pattern(op.pattern, key), Datum::of_ints(drawn))?.ints()?;
-        let is_modest = |value: &i64| (0..=MOST_LANES as i64).contains(value);
+        let is_modest = |value: &i64| (0..=self.most_lanes.max(MOST_LANES) as i64).contains(value);
         (settled.len() == drawn.len() && settled.iter().all(is_modest)).then(|| settled.into())
     }
 
@@ -300,7 +305,7 @@ impl<'a, 'r> Shaper<'a, 'r> {
         let source = match op.kind {
             Extract => {
                 let rank = match Self::other_indices(op) {
-                    Some(_) => op.indices.len().max(1 + self.random.below(MAX_RANK)),
+                    Some(_) => op.indices.len().max(1 + self.random.below(self.filler.survey.rank)),
                     None => op.indices.len(),
                 };
                 let fresh = self.shape(rank);
@@ -369,7 +374,7 @@ impl<'a, 'r> Shaper<'a, 'r> {
 
     fn range(&mut self, op: &TypedOp, ty: &Type) -> Option<Attrs> {
         let &[length] = ty.shape() else { return None };
-        let starts = [0, 0, 0, 0, length, 4 * length, 5, 1000, (1 << 24) - 1];
+        let starts = [0, 0, 0, 0, length, 4 * length, 5, 1000, (1 << 24) - 1, i64::from(i32::MAX) - length];
         let end = Datum::Int(self.random.pick(&starts) + length);
         let start = match key_pattern(op.pattern, Key::End) {
             end_pattern @ Some(Pattern::Literal(_)) => self.settle(end_pattern, end)?.int()?,
@@ -382,7 +387,7 @@ impl<'a, 'r> Shaper<'a, 'r> {
     }
 
     fn reshaped(&mut self, lanes: i64) -> Shape {
-        let mut fresh = Shape::from_elem(1, 1 + self.random.below(MAX_RANK));
+        let mut fresh = Shape::from_elem(1, 1 + self.random.below(self.filler.survey.rank));
         let mut left = lanes;
         while let Some(factor) = (2..=left).find(|factor| left % factor == 0) {
             let axis = self.random.below(fresh.len());
@@ -409,7 +414,10 @@ impl<'a, 'r> Shaper<'a, 'r> {
     }
 
     fn sliced_from(&mut self, op: &TypedOp, mut sizes: Shape, drawn: &mut Drawn) -> Option<Shape> {
-        while key_pattern(op.pattern, Key::Shape).is_some() && sizes.len() < MAX_RANK && self.random.one_in(2) {
+        while key_pattern(op.pattern, Key::Shape).is_some()
+            && sizes.len() < self.filler.survey.rank
+            && self.random.one_in(2)
+        {
             sizes.insert(self.random.below(sizes.len() + 1), 1);
         }
         let strides = self.strides(op, sizes.len())?;

@@ -1,7 +1,10 @@
 //! What a rule's text says about the instances that could satisfy it.
 
 use crate::ir::{Elem, OpKind, Text};
-use crate::pattern::{Builtin, Clause, Expr, Fact, Item, Literal, Pattern, Rule, Sequence, Slot, Sort};
+use crate::pattern::{Arg, Builtin, Clause, Expr, Fact, Form, Item, Literal, Pattern, Rule, Sequence, Slot, Sort};
+
+/// Tensors have up to the first of these ranks, or up to the second where a list in the pattern is that long.
+const RANKS: (usize, usize) = (3, 6);
 
 bitflags::bitflags! {
     /// What the clauses want to know of a variable's value.
@@ -21,7 +24,9 @@ bitflags::bitflags! {
 
 impl Wants {
     /// A proof can assume a fact, but a function needs something to read.
-    pub const READ: Wants = Self::NUMBER.union(Self::ELEMENTS).union(Self::STRUCTURE);
+    pub const READ: Wants = Self::NUMBER.union(Self::SAMPLED);
+    /// What a proof cannot make symbolic.
+    pub const SAMPLED: Wants = Self::ELEMENTS.union(Self::STRUCTURE);
 
     fn of_fact(fact: Fact) -> Self {
         match fact {
@@ -61,6 +66,10 @@ pub struct Survey<'r> {
     pub has_layouts: bool,
     /// Whether its pattern has an `(arith.constant)`, which stands for any.
     pub has_any_constant: bool,
+    /// Whether it has an op in which the position of an element is a value: a range, or an op with indices.
+    pub has_positions: bool,
+    /// The highest rank of any tensor in an instance's pattern.
+    pub rank: usize,
     /// The first variable is computed from the second, or has it as a part.
     sources: Vec<(Slot, Slot)>,
 }
@@ -77,6 +86,8 @@ impl<'r> Survey<'r> {
             elems: Vec::new(),
             has_layouts: false,
             has_any_constant: false,
+            has_positions: false,
+            rank: RANKS.0,
             sources: Vec::new(),
         };
         survey.pattern(&rule.pattern);
@@ -133,6 +144,8 @@ impl<'r> Survey<'r> {
 
     fn kinds(&mut self, kinds: &[OpKind]) {
         self.has_layouts |= kinds.iter().any(|kind| kind.name().starts_with("ttg.") || *kind == OpKind::StagedRead);
+        let has_indices = |kind| Form::Op(kind).args().is_some_and(|args| args.contains(&Arg::Indices));
+        self.has_positions |= kinds.iter().any(|&kind| kind == OpKind::MakeRange || has_indices(kind));
     }
 
     /// Returns the variables in it that hold values.
@@ -153,7 +166,10 @@ impl<'r> Survey<'r> {
                 self.link(&names, &parts);
                 [names, parts].concat()
             }
-            Pattern::List(items) => self.sequence(items),
+            Pattern::List(items) => {
+                self.rank = items.first.len().clamp(self.rank, RANKS.1);
+                self.sequence(items)
+            }
             Pattern::Op(op) => {
                 self.kinds(op.head.kinds());
                 self.has_any_constant |= op.head.kinds().contains(&OpKind::Constant);

@@ -7,10 +7,10 @@ use super::effects::{Access, Effects};
 use super::elementwise::Lane;
 use super::freedoms::Freedoms;
 use super::lanes::Meaning;
-use super::numbers;
-use super::terms::Term;
+use super::terms::{Function, Source, Term};
+use super::{guards, numbers};
 use crate::check::instance::Instance;
-use crate::egraph::{Id, Relation};
+use crate::egraph::{Id, Relation, Symbol};
 use crate::ir::{Elem, FastMath, FloatPredicate, IntPredicate, OpKind, scalar};
 use crate::rules::Application;
 
@@ -48,14 +48,28 @@ pub struct Claim<'i> {
     refines: bool,
 }
 
+/// Whether what it means is spelled out lane by lane, or trip by trip.
+fn needs_every_lane(symbol: Symbol) -> bool {
+    use OpKind::*;
+    matches!(
+        symbol,
+        Symbol::Build | Symbol::Each | Symbol::Op(Load | Store | Reduce | Dot | InsertSlice | DsaInsertSlice)
+    )
+}
+
 impl<'i> Claim<'i> {
-    /// `None` if a guard asks something that makes no sense here.
+    /// `None` if a guard asks something that makes no sense here, or the instance is too long to judge.
     pub fn new(instance: &'i Instance, application: &Application, flags: FastMath) -> Option<Self> {
         let (root, result) = (instance.found.root, application.result);
+        let operators = || instance.graph.ids().map(|node| instance.graph.operator(node));
+        if instance.is_long() && operators().any(|operator| needs_every_lane(operator.symbol)) {
+            return None;
+        }
         let mut meaning = Meaning::new(&instance.graph);
         meaning.promises = (flags, instance.found.nodes.iter().map(|&(node, _)| node).collect());
         meaning.uniform_axes =
             application.assumptions.iter().flat_map(|fact| meaning.axes_held_uniform(fact)).collect();
+        meaning.powers = application.assumptions.iter().filter_map(guards::power_in).collect();
         let mut before = Effects::default();
         meaning.run(root, &mut before);
         let mut assumptions: Vec<Term> = before.conditions.iter().map(|&(_, condition)| condition).collect();
@@ -77,12 +91,21 @@ impl<'i> Claim<'i> {
         assumptions.sort_unstable();
         assumptions.dedup();
 
-        let calls_library = instance.graph.ids().map(|node| instance.graph.operator(node)).any(|operator| {
+        // Of a long tensor, this would be assumed for one element only, and a fault might lie in breaking it elsewhere.
+        let is_probe = |term: &Term| meaning.terms[*term].function == Function::Input(Source::Probe);
+        if instance.is_long()
+            && assumptions.iter().any(|&assumption| meaning.terms.parts(assumption).iter().any(is_probe))
+        {
+            return None;
+        }
+
+        let divides = operators().any(|operator| matches!(operator.kind(), Some(OpKind::Divf | OpKind::PreciseDivf)));
+        let calls_library = operators().any(|operator| {
             let is_curved = |kind: OpKind| kind == OpKind::Sqrt || !scalar::is_exact(kind, &operator.attrs);
             operator.kind().is_some_and(|kind| kind.is_elementwise() && is_curved(kind))
                 && numbers::marker(operator).is_none()
         });
-        let is_approximate = flags.contains(FastMath::REASSOC | FastMath::ARCP)
+        let is_approximate = divides && flags.contains(FastMath::REASSOC | FastMath::ARCP)
             || calls_library && flags.intersects(FastMath::REASSOC | FastMath::AFN);
         let (freedoms, refines) = (Freedoms::new(flags), application.relation == Relation::Refines);
         let goals = Vec::new();

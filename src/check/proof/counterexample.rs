@@ -10,7 +10,7 @@ use crate::ir::Elem;
 use crate::pattern::Rule;
 use crate::rules::Datum;
 
-const MOST_SHOWN: usize = 32;
+const MOST_SHOWN: u64 = 32;
 
 struct Writer<'a, 'i> {
     claim: &'a mut Claim<'i>,
@@ -36,7 +36,7 @@ pub fn describe(rule: &Rule, claim: &mut Claim, mut model: Model) -> Vec<String>
             rows.push(("result", format!("= {}", writer.value(result))));
             let (old, new) = (writer.claim.meaning.lanes(root), writer.claim.meaning.lanes(result));
             let (elem, values) = (writer.claim.meaning.elem(root), writer.values());
-            if old.len() > 4 {
+            if instance.graph.ty(root).lanes() > 4 {
                 let index = writer.claim.meaning.indices(root).swap_remove(place);
                 let index: Vec<u64> = index.iter().map(|at| values[at.index()]).collect();
                 let [old, new] = [old[place], new[place]].map(|lane| show(elem, lane, &values));
@@ -93,9 +93,11 @@ impl Writer<'_, '_> {
         if ty.elem().is_none() {
             return "a store".into();
         }
-        let (lanes, values) = (self.claim.meaning.lanes(node), self.values());
-        let elements: Vec<String> = lanes.iter().take(MOST_SHOWN).map(|&lane| show(elem, lane, &values)).collect();
-        match lanes.len() > MOST_SHOWN {
+        let indices = self.claim.meaning.first_indices(node, MOST_SHOWN);
+        let lanes: Vec<Lane> = indices.iter().map(|index| self.claim.meaning.lane(node, index)).collect();
+        let values = self.values();
+        let elements: Vec<String> = lanes.iter().map(|&lane| show(elem, lane, &values)).collect();
+        match ty.lanes() > MOST_SHOWN {
             true => format!("[{}, ...] : {ty}", elements.join(", ")),
             false => format!("{} : {ty}", nested(&elements, ty.shape())),
         }

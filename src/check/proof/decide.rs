@@ -1,5 +1,7 @@
 //! Puts a claim to the solver, in the smallest questions that may settle it.
 
+use std::collections::hash_map::Entry;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::claim::{Claim, Goal};
@@ -10,6 +12,8 @@ use super::trials::Model;
 
 /// So many lanes are asked about at once.
 const LANES_PER_QUERY: usize = 16;
+/// Encodings count their work in thousands.
+const FULL_SCALE: u32 = 1000;
 
 pub enum Decision {
     Holds,
@@ -19,9 +23,12 @@ pub enum Decision {
 
 pub struct Prover {
     solver: Solver,
-    effort: u32,
+    /// Multiplies the work that each encoding asks for.
+    scale: u32,
     /// Questions whose answer was "unsatisfiable". Most lanes, shapes and types of a rule ask the same ones.
     settled: FxHashSet<String>,
+    /// By question and work. Where ops are left uninterpreted, all the ops of a class ask the same.
+    answers: FxHashMap<(String, u32), Answer>,
 }
 
 fn inputs(terms: &Terms, formula: Term) -> FxHashSet<Term> {
@@ -36,7 +43,12 @@ fn likely_excuses(goal: &Goal) -> Vec<Term> {
 
 impl Prover {
     pub fn new(solver: Solver, effort: u32) -> Self {
-        Self { solver, effort, settled: FxHashSet::default() }
+        Self { solver, scale: effort * FULL_SCALE, settled: FxHashSet::default(), answers: FxHashMap::default() }
+    }
+
+    /// Spends less from now on. A fault is found sooner than a proof, or not at all.
+    pub fn seek_only_faults(&mut self) {
+        self.scale /= 8;
     }
 
     /// The error says how the solver broke down.
@@ -100,7 +112,7 @@ impl Prover {
                     if claim.fault(&values).is_some() && !claim.is_approximate && claim.unknown_symbol().is_none() {
                         return Ok(Some(Decision::Fails(model)));
                     }
-                    if is_partial && (values[formula.index()] == 1 || attempt.0 == Encoding::Exact) {
+                    if is_partial && (values[formula.index()] == 1 || attempt.0.is_exact()) {
                         return Ok(None);
                     }
                 }
@@ -132,13 +144,16 @@ impl Prover {
     }
 
     fn model(
-        &self,
+        &mut self,
         terms: &Terms,
         formula: Term,
         (encoding, work): (Encoding, u32),
     ) -> Result<Result<Model, Answer>, String> {
         let query = smt::query(terms, formula, encoding);
-        let answer = self.solver.check(&query, self.effort.saturating_mul(1000 * work))?;
+        let answer = match self.answers.entry((query.text.clone(), work)) {
+            Entry::Occupied(known) => known.get().clone(),
+            Entry::Vacant(new) => new.insert(self.solver.check(&query, self.scale.saturating_mul(work))?).clone(),
+        };
         let Answer::Satisfiable(numbers) = answer else { return Ok(Err(answer)) };
         let given: FxHashMap<Term, u64> = query.inputs.into_iter().zip(numbers).collect();
         let (mut model, mut values) = (Model::default(), FxHashMap::<Term, u64>::default());

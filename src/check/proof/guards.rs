@@ -12,7 +12,24 @@ fn implies_constant(fact: Fact) -> bool {
     matches!(fact, Fact::Constant | Fact::PowerOfTwo | Fact::ExactReciprocal)
 }
 
+/// The value that a fact says is a power of two.
+pub fn power_in(assumption: &Assumption) -> Option<Id> {
+    assumption.args[0].term().filter(|_| matches!(assumption.fact, Fact::PowerOfTwo | Fact::ExactReciprocal))
+}
+
 impl Meaning<'_> {
+    /// A term that can be any power of two of its type. Its form tells trials and the solver more than an assumption.
+    pub fn power_of_two(&mut self, any: Term) -> Term {
+        let (elem, terms) = (self.terms[any].elem, &mut self.terms);
+        if let Elem::Float(float) = elem {
+            let bits = terms.raw(any);
+            let without_fraction = terms.with_int(OpKind::Andi, bits, -1 << (float.precision() - 1));
+            return terms.cast(OpKind::ArithBitcast, without_fraction, elem);
+        }
+        let shift = [terms.int(1, elem), terms.with_int(OpKind::Remui, any, elem.bits().into())];
+        terms.op(OpKind::Shli, &shift)
+    }
+
     /// The axes along which a fact says that its subject does not change.
     pub fn axes_held_uniform(&self, assumption: &Assumption) -> Vec<(Id, usize)> {
         let Some(subject) = assumption.args[0].term() else { return Vec::new() };
@@ -42,15 +59,13 @@ impl Meaning<'_> {
         let rank = self.graph.ty(subject).rank();
         let axis = || usize::try_from(assumption.args[1].int()?).ok().filter(|&axis| axis < rank);
         match fact {
-            Fact::StepsBy => formulas.extend(self.steps_by(subject, axis()?, numbers[1])),
+            Fact::StepsBy => formulas.extend(self.steps_by(subject, &[axis()?], numbers[1])),
             Fact::Uniform if !numbers.is_empty() => _ = axis()?,
             _ if implies_constant(fact) => formulas.push(self.is_constant(subject)),
             _ => {}
         }
-        for (_, axis) in self.axes_held_uniform(assumption) {
-            let none = self.position(0);
-            formulas.extend(self.steps_by(subject, axis, none));
-        }
+        let axes: Vec<usize> = self.axes_held_uniform(assumption).into_iter().map(|(_, axis)| axis).collect();
+        formulas.extend(self.is_uniform(subject, &axes));
         for lane in self.lanes(subject) {
             let holds = self.of_element(fact, self.elem(subject), lane.value, &numbers)?;
             // Facts speak only of specified elements, but a guard on numbers holds only if they all fit.
@@ -81,13 +96,22 @@ impl Meaning<'_> {
         }
     }
 
-    pub fn steps_by(&mut self, subject: Id, axis: usize, step: Term) -> Vec<Term> {
+    pub fn is_uniform(&mut self, subject: Id, axes: &[usize]) -> Vec<Term> {
+        let none = self.position(0);
+        self.steps_by(subject, axes, none)
+    }
+
+    /// Each element is tied straight to the first along all of `axes`, so that no proof needs a chain of others.
+    fn steps_by(&mut self, subject: Id, axes: &[usize], step: Term) -> Vec<Term> {
         let elem = self.elem(subject);
         let step = self.terms.with_int(OpKind::Muli, step, elem.pointee().map_or(1, Elem::bytes) as i64);
         let indices = self.indices(subject);
         let formula = |mut index: Args| {
-            let (lane, distance) = (self.lane(subject, &index), self.terms.op(OpKind::Muli, &[step, index[axis]]));
-            index[axis] = self.position(0);
+            let (lane, origin) = (self.lane(subject, &index), self.position(0));
+            let steps = axes.iter().fold(origin, |sum, &axis| {
+                self.terms.op(OpKind::Addi, &[sum, std::mem::replace(&mut index[axis], origin)])
+            });
+            let distance = self.terms.op(OpKind::Muli, &[step, steps]);
             let first = self.lane(subject, &index);
             let (bits, first_bits) = (self.terms.raw(lane.value), self.terms.raw(first.value));
             let distance = self.terms.resize(OpKind::Extsi, distance, self.terms[bits].elem);

@@ -5,6 +5,7 @@ use rustc_hash::FxHashMap;
 use super::elementwise::Lane;
 use super::numbers;
 use super::terms::{Args, Function, Source, Term, Terms};
+use crate::check::instance::MOST_LANES;
 use crate::egraph::{Graph, Id, LOOP_LEVELS, Symbol};
 use crate::ir::{Attr, Attrs, Elem, Extent, FastMath, IntPredicate, OpKind, Slice, Type};
 
@@ -19,6 +20,8 @@ pub struct Meaning<'g> {
     pub promises: (FastMath, Vec<Id>),
     /// The axes along which a leaf is assumed not to change.
     pub uniform_axes: Vec<(Id, usize)>,
+    /// The leaves that are assumed to be powers of two.
+    pub powers: Vec<Id>,
     known: FxHashMap<(Id, Args, Trips), Lane>,
 }
 
@@ -43,7 +46,15 @@ fn kept_axes(sizes: impl Iterator<Item = i64>, part: &[i64]) -> Vec<bool> {
 impl<'g> Meaning<'g> {
     pub fn new(graph: &'g Graph) -> Self {
         let (promises, known) = (Default::default(), FxHashMap::default());
-        Self { graph, terms: Terms::new(), trips: Trips::default(), promises, uniform_axes: Vec::new(), known }
+        Self {
+            graph,
+            terms: Terms::new(),
+            trips: Trips::default(),
+            promises,
+            uniform_axes: Vec::new(),
+            powers: Vec::new(),
+            known,
+        }
     }
 
     pub fn elem(&self, node: Id) -> Elem {
@@ -54,11 +65,20 @@ impl<'g> Meaning<'g> {
         &self.graph.node(node).children
     }
 
-    /// Every index of a node's shape, in row-major order.
+    /// Every index of a node's shape, in row-major order. For a long tensor, one index that may be any.
     pub fn indices(&mut self, node: Id) -> Vec<Args> {
         let ty = self.graph.ty(node);
+        if ty.lanes() > MOST_LANES {
+            let place = self.terms.apply(Function::Input(Source::Probe), &[], Elem::I64);
+            return vec![self.unflatten(place, ty.shape())];
+        }
+        self.first_indices(node, MOST_LANES)
+    }
+
+    pub fn first_indices(&mut self, node: Id, most: u64) -> Vec<Args> {
+        let ty = self.graph.ty(node);
         let index = |place| strides(ty.shape()).zip(ty.shape()).map(move |(stride, size)| place / stride % size);
-        (0..ty.lanes() as i64).map(|place| index(place).map(|at| self.position(at)).collect()).collect()
+        (0..ty.lanes().min(most) as i64).map(|place| index(place).map(|at| self.position(at)).collect()).collect()
     }
 
     pub fn position(&mut self, at: i64) -> Term {
@@ -137,7 +157,8 @@ impl<'g> Meaning<'g> {
         let varies = |&axis: &usize| ty.shape()[axis] > 1 && !self.uniform_axes.contains(&(node, axis));
         let index: Args = (0..ty.rank()).filter(varies).map(|axis| index[axis]).collect();
         let source = if *ty == Type::Scalar(Elem::Index) { Source::Index(node) } else { Source::Value(node) };
-        Lane::known(self.terms.apply(Function::Input(source), &index, self.elem(node)))
+        let any = self.terms.apply(Function::Input(source), &index, self.elem(node));
+        Lane::known(if self.powers.contains(&node) { self.power_of_two(any) } else { any })
     }
 
     pub fn axis(&self, node: Id) -> usize {
@@ -167,7 +188,7 @@ impl<'g> Meaning<'g> {
         let mut from = Args::from_slice(index);
         match kind {
             Constant => return self.constant(node, index),
-            ProgramId | NumPrograms => return self.leaf(node, index),
+            ProgramId | NumPrograms => return Lane::known(self.of_grid(kind, self.axis(node))),
             MakeRange => {
                 let at = self.terms.cast(Trunci, index[0], elem);
                 return Lane::known(self.terms.with_int(Addi, at, operator.attrs.int("start").unwrap_or(0)));
@@ -204,6 +225,18 @@ impl<'g> Meaning<'g> {
             _ => return self.terms.unspecified(elem),
         }
         self.lane(children[0], &from)
+    }
+
+    /// A grid has at least one program, and their ids count from zero.
+    fn of_grid(&mut self, kind: OpKind, axis: usize) -> Term {
+        let terms = &mut self.terms;
+        let [count, id] = [Source::Programs(axis), Source::Program(axis)].map(|source| {
+            let any = terms.apply(Function::Input(source), &[], Elem::I32);
+            terms.with_int(OpKind::Andi, any, i32::MAX.into())
+        });
+        let count = terms.with_int(OpKind::Maxsi, count, 1);
+        let last = terms.with_int(OpKind::Subi, count, 1);
+        if kind == OpKind::NumPrograms { count } else { terms.op(OpKind::Minsi, &[id, last]) }
     }
 
     fn constant(&mut self, node: Id, index: &[Term]) -> Lane {
@@ -279,7 +312,8 @@ impl<'g> Meaning<'g> {
             let first_bit = self.terms.with_int(OpKind::Muli, place, to);
             let first_bit = self.terms.with_int(OpKind::Addi, first_bit, piece * from);
             let at = self.terms.with_int(OpKind::Divui, first_bit, from);
-            let at = self.unflatten(at, self.graph.ty(source).shape());
+            let shape = self.graph.ty(source).shape();
+            let at = if shape == self.graph.ty(node).shape() { index.into() } else { self.unflatten(at, shape) };
             let part = self.lane(source, &at);
             let mut bits = self.terms.raw(part.value);
             if from > to {

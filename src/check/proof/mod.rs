@@ -23,7 +23,7 @@ use std::time::Duration;
 
 use super::instance::{Instance, Instances, Survey, Wants};
 use crate::interp::Random;
-use crate::pattern::Rule;
+use crate::pattern::{Expr, Pattern, Rule, Variable};
 use claim::Claim;
 use decide::{Decision, Prover};
 use numbers::{Obstacle, Restated};
@@ -34,6 +34,7 @@ use trials::Model;
 /// How many terms the trials of one rule may evaluate: before the solver, and where it leaves the rule open.
 const TRIAL_WORK: [usize; 2] = [400_000, 6_000_000];
 const SOLVED_SAMPLES: usize = 6;
+const NARROW_BITS: u32 = 16;
 const PATIENCE: Duration = Duration::from_secs(30);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -66,6 +67,10 @@ impl Finding {
     fn new(status: Status, detail: impl Into<String>) -> Self {
         Self { status, detail: detail.into(), counterexample: Vec::new() }
     }
+
+    fn never_applies(cause: &str) -> Self {
+        Self::new(Status::Unchecked, format!("it never applies: {cause}"))
+    }
 }
 
 /// `effort` multiplies the work that the solver may spend on one question; with none, the solver is not used.
@@ -77,9 +82,24 @@ pub fn check_rule(rule: &Rule, effort: u32) -> Finding {
         (!found.is_empty()).then(|| Check::new(restated, &instances, &found).finish(effort))
     };
     let as_written = || restated.symbolic.first().and_then(|_| check(&restated.as_written(rule)));
-    check(&restated).or_else(as_written).unwrap_or_else(|| {
-        Finding::new(Status::Unchecked, "it never applies: no instance was found whose types fit and whose guards hold")
-    })
+    check(&restated).or_else(as_written).unwrap_or_else(|| Finding::never_applies(what_never_fits(rule)))
+}
+
+/// Which part of a rule with no instance is at fault.
+fn what_never_fits(rule: &Rule) -> &'static str {
+    // The matched value itself is a result that always fits.
+    let (whole, mut rule) = (rule.variables.len(), rule.clone());
+    rule.variables.push(Variable { name: String::new(), is_sequence: false });
+    rule.pattern = Pattern::Named(Box::new(Pattern::Var(whole, Vec::new())), Box::new(rule.pattern));
+    rule.result = Expr::Var(whole);
+    let applies = |rule: &Rule| !Instances::new(rule).provable().is_empty();
+    if applies(&rule) {
+        "its result never has a type that fits; where one cannot be inferred, give `:to` or `:shape`"
+    } else if applies(&Rule { clauses: Vec::new(), ..rule }) {
+        "no instance was found for which its clauses hold"
+    } else {
+        "no well-typed instance of its pattern was found"
+    }
 }
 
 struct Check<'a> {
@@ -132,9 +152,7 @@ impl<'a> Check<'a> {
     }
 
     fn judge(&mut self, effort: u32) -> Result<Finding, Refutation> {
-        let never = || {
-            Finding::new(Status::Unchecked, "it never applies: its guards can never hold where the pattern is defined")
-        };
+        let never = || Finding::never_applies("its guards can never hold where the pattern is defined");
         if self.claims.is_empty() {
             return Ok(never());
         }
@@ -176,13 +194,28 @@ impl<'a> Check<'a> {
         // Where no proof can come of it, the solver only looks for faults in a few samples.
         let sampled = self.sampled().is_some();
         let spacing = if sampled { self.claims.len().div_ceil(SOLVED_SAMPLES * effort as usize) } else { 1 };
+        if sampled {
+            prover.seek_only_faults();
+        }
+        let mut open = None;
         for (index, claim) in self.claims.iter_mut().enumerate().step_by(spacing) {
+            // What is too hard in a wide type may still show a fault in a narrow one.
+            if open.is_some() && claim.instance.width() > NARROW_BITS {
+                continue;
+            }
             match prover.decide(claim)? {
                 Decision::Holds => {}
                 Decision::Fails(model) => return Ok(Solved::Refuted((index, model))),
                 Decision::Open if sampled => {}
-                Decision::Open => return Ok(Solved::Open(index)),
+                Decision::Open if open.is_some() => break,
+                Decision::Open => {
+                    prover.seek_only_faults();
+                    open = Some(index);
+                }
             }
+        }
+        if let Some(index) = open {
+            return Ok(Solved::Open(index));
         }
         for (index, claim) in self.claims.iter_mut().enumerate() {
             match if self.trials > 0 { Some(true) } else { prover.admits(claim)? } {
@@ -209,7 +242,7 @@ impl<'a> Check<'a> {
     /// What the instances only sample, beyond shapes.
     fn sampled(&self) -> Option<String> {
         let is_sampled = |&slot: &usize| {
-            self.survey.wants[slot].intersects(Wants::ELEMENTS | Wants::STRUCTURE)
+            self.survey.wants[slot].intersects(Wants::SAMPLED)
                 || self.restated.concrete.contains(&(slot, Obstacle::Other))
         };
         let variables = &self.restated.rule.variables;

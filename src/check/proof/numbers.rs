@@ -342,8 +342,8 @@ impl Meaning<'_> {
         if !self.elem(whole).is_int() {
             return (self.position(0), vec![Term::TRUE]);
         }
-        let (mut conditions, none) = (vec![self.is_constant(whole)], self.position(0));
-        (0..self.graph.ty(whole).rank()).for_each(|axis| conditions.extend(self.steps_by(whole, axis, none)));
+        let mut conditions = self.is_uniform(whole, &Vec::from_iter(0..self.graph.ty(whole).rank()));
+        conditions.push(self.is_constant(whole));
         let is_constant = self.terms.and(conditions);
         (self.terms.widen(value), vec![self.terms.not(is_constant)])
     }

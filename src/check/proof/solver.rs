@@ -9,6 +9,7 @@ use super::smt::Query;
 
 const END: &str = "end of answer";
 
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Answer {
     Unsatisfiable,
     /// With the values of the query's inputs, as far as they could be read.

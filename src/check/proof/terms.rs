@@ -37,6 +37,12 @@ pub enum Source {
     Memory(Point, u64),
     /// Whether the facts know a value to be a constant.
     IsConstant(Id),
+    /// Picks the one element that stands for all those of a long tensor.
+    Probe,
+    /// Picks the number of programs along an axis of the grid.
+    Programs(usize),
+    /// Picks one of those programs.
+    Program(usize),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -160,6 +166,9 @@ impl Terms {
         if let Some(simpler) = self.simplified(&node) {
             return simpler;
         }
+        if let Some((value, amount)) = self.as_shift(&node) {
+            return self.op(OpKind::Shli, &[value, amount]);
+        }
         let term = self.intern(node);
         match self[term].args.iter().map(|&arg| self.bits(arg)).collect::<Option<SmallVec<[u64; 3]>>>() {
             Some(args) if is_exact && self.unknown_symbol(term).is_none() => {
@@ -196,6 +205,16 @@ impl Terms {
             },
             _ => None,
         }
+    }
+
+    /// `x * (1 << n)` as `x << n`, which spares the solver a multiplier.
+    fn as_shift(&self, node: &Node) -> Option<(Term, Term)> {
+        let (Function::Op(OpKind::Muli, _), &[a, b]) = (&node.function, &node.args[..]) else { return None };
+        let is_power = |term| self.kind(term) == Some(OpKind::Shli) && self.bits(self[term].args[0]) == Some(1);
+        [(a, b), (b, a)]
+            .into_iter()
+            .find(|&(_, power)| is_power(power))
+            .map(|(value, power)| (value, self[power].args[1]))
     }
 
     fn are_opposite(&self, older: Term, newer: Term) -> bool {

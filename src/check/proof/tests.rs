@@ -1,1 +1,95 @@
+//! A proof is only as good as its formulas, so the solver's reading of each op is held to the interpreter's.
 
+use super::PATIENCE;
+use super::elementwise::Lane;
+use super::smt::{self, Encoding};
+use super::solver::{Answer, Solver};
+use super::terms::{Function, Source, Term, Terms};
+use crate::egraph::Id;
+use crate::interp::{Distribution, Random};
+use crate::ir::{Attr, Attrs, Elem, FastMath, Float, FloatPredicate, IntPredicate, OpKind, Overflow, Signature};
+
+const SAMPLES: usize = 24;
+
+fn variants(kind: OpKind) -> Vec<Attrs> {
+    let with = |name: &str, value: i64| Attrs::default().with(name, Attr::int(value, Elem::I32));
+    let promising = |promise| Attrs::default().with("overflowFlags", Attr::Overflow(promise));
+    match kind {
+        OpKind::Cmpi => IntPredicate::ALL.iter().map(|predicate| predicate.attrs()).collect(),
+        OpKind::Cmpf => FloatPredicate::ALL.iter().map(|predicate| predicate.attrs()).collect(),
+        OpKind::Clampf => vec![with("propagateNan", 0), with("propagateNan", 0xFFFF)],
+        OpKind::Truncf => (0..5).map(|mode| with("roundingmode", mode)).collect(),
+        OpKind::FpToFp => vec![with("rounding", 0), with("rounding", 1)],
+        _ if kind.own_attrs().contains(&"overflowFlags") => Overflow::all().iter().map(promising).collect(),
+        _ => vec![Attrs::default()],
+    }
+}
+
+/// The types of its operands and of its result.
+fn typings(signature: Signature) -> Vec<(Vec<Elem>, Elem)> {
+    let elems = || [Elem::I1, Elem::I8, Elem::I32, Elem::I64].into_iter().chain(Float::ALL.map(Elem::Float));
+    let operands = |from| match signature {
+        Signature::Select => vec![Elem::I1, from, from],
+        _ => vec![from; signature.arity().unwrap_or(0)],
+    };
+    let all = elems().flat_map(|from| elems().map(move |to| (operands(from), to)));
+    all.filter(|(operands, to)| !operands.is_empty() && signature.admits(operands, *to)).collect()
+}
+
+/// Says that at some edge value, the op gives something else than it does in the interpreter.
+fn disagreement(terms: &mut Terms, kind: OpKind, attrs: &Attrs, (operands, to): &(Vec<Elem>, Elem)) -> Term {
+    let (mut inputs, mut results) = (Vec::new(), Vec::new());
+    for _ in 0..SAMPLES {
+        let mut input = |&elem: &Elem| {
+            inputs.push(terms.apply(Function::Input(Source::Value(Id::from(inputs.len()))), &[], elem));
+            Lane::known(inputs[inputs.len() - 1])
+        };
+        let args: Vec<Lane> = operands.iter().map(&mut input).collect();
+        let is_defined = if kind.is_partial() { terms.is_defined(kind, args[0], args[1]) } else { Term::TRUE };
+        results.push((is_defined, terms.elementwise(kind, attrs, &args, *to, FastMath::empty())));
+    }
+    let mut random = Random::new(kind as u64);
+    let values = terms.evaluate(|_, _, elem| Distribution::Edges { one_in: 2 }.sample(elem, &mut random));
+    let mut as_run = |term: Term| {
+        let run = terms.constant(values[term.index()], terms[term].elem);
+        let (bits, run_bits) = (terms.raw(term), terms.raw(run));
+        if inputs.contains(&term) { terms.same(bits, run_bits) } else { terms.same(term, run) }
+    };
+    let given: Vec<Term> = inputs.iter().map(|&input| as_run(input)).collect();
+    let mut agreements = Vec::new();
+    for (is_defined, lane) in results {
+        let has_value = values[is_defined.index()] == 1 && values[lane.unspecified.index()] == 0;
+        agreements
+            .extend([is_defined, lane.unspecified].into_iter().chain(has_value.then_some(lane.value)).map(&mut as_run));
+    }
+    let agrees = terms.and(agreements);
+    let disagrees = terms.not(agrees);
+    terms.and(given.into_iter().chain([disagrees]))
+}
+
+#[test]
+#[ignore = "needs z3"]
+fn every_op_means_what_it_does_in_the_interpreter_with_z3() {
+    let (solver, mut asked, mut wrong) = (Solver::start(PATIENCE).unwrap(), 0, Vec::new());
+    for (kind, signature) in OpKind::ALL.iter().filter_map(|&kind| Some((kind, kind.signature()?))) {
+        for (attrs, typing) in
+            variants(kind).iter().flat_map(|it| typings(signature).into_iter().map(move |ty| (it, ty)))
+        {
+            let mut terms = Terms::new();
+            let formula = disagreement(&mut terms, kind, attrs, &typing);
+            for encoding in [Encoding::Exact, Encoding::Integers] {
+                let query = smt::query(&terms, formula, encoding);
+                // An op that is left uninterpreted may give anything.
+                if !query.text.contains("declare-fun") {
+                    asked += 1;
+                    let answer = solver.check(&query, 10_000_000).unwrap();
+                    wrong.extend(
+                        (answer != Answer::Unsatisfiable)
+                            .then(|| format!("{kind:?} {attrs:?} {typing:?} {encoding:?}")),
+                    );
+                }
+            }
+        }
+    }
+    assert!(wrong.is_empty() && asked > 500, "of {asked}:\n{}", wrong.join("\n"));
+}

@@ -20,6 +20,8 @@ pub enum Encoding {
     Integers,
     /// Bit-vectors and IEEE floats.
     Exact,
+    /// The same, with products of sums multiplied out first, which settles the laws of a ring at once.
+    Expanded,
 }
 
 pub struct Query {
@@ -49,11 +51,15 @@ fn is_costly(terms: &Terms, term: Term) -> bool {
 }
 
 impl Encoding {
+    pub fn is_exact(self) -> bool {
+        matches!(self, Self::Exact | Self::Expanded)
+    }
+
     /// Those worth trying on a formula, in order, each with the work that it may take, in thousands of Z3's units.
     pub fn suited_to(terms: &Terms, formula: Term) -> &'static [(Encoding, u32)] {
         let costly: Vec<Term> = terms.parts(formula).into_iter().filter(|&term| is_costly(terms, term)).collect();
         match costly.iter().any(|&term| terms[terms[term].args[0]].elem.is_int() && terms[term].elem.is_int()) {
-            true => &[(Self::Abstract, 200), (Self::Exact, 60), (Self::Integers, 1500), (Self::Exact, 5000)],
+            true => &[(Self::Abstract, 200), (Self::Expanded, 60), (Self::Integers, 1500), (Self::Exact, 5000)],
             false if costly.is_empty() => &[(Self::Exact, 5000), (Self::Integers, 1500)],
             false => &[(Self::Abstract, 1000), (Self::Exact, 10_000)],
         }
@@ -98,6 +104,9 @@ pub fn query(terms: &Terms, formula: Term, encoding: Encoding) -> Query {
     let (opened, closed) = (bindings.join("\n"), ")".repeat(bindings.len()));
     let tactic = match encoding {
         Encoding::Integers => "(then simplify propagate-values solve-eqs smt)",
+        Encoding::Expanded => {
+            "(then (with simplify :som true :hoist_mul false) propagate-values solve-eqs fpa2bv simplify smt)"
+        }
         _ if functions.is_empty() => {
             "(then simplify propagate-values solve-eqs fpa2bv simplify ackermannize_bv simplify (if is-qfbv (then bit-blast sat) smt))"
         }
@@ -131,7 +140,7 @@ impl Printer<'_> {
             };
             let text = text.unwrap_or_else(|| self.uninterpreted(term));
             self.bind(&self.name(term), &text);
-            if self.encoding == Encoding::Exact {
+            if self.encoding.is_exact() {
                 self.view_as_float(term);
             }
         }
