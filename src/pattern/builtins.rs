@@ -171,3 +171,11 @@ impl Builtin {
             || matches!(self, Equal | NotEqual | Less | AtMost | Greater | AtLeast)
     }
 }
+
+#[test]
+fn the_manual_has_every_function_and_guard() {
+    let page = include_str!("../../docs/rules.md");
+    for name in Builtin::NAMES.iter().chain(Fact::NAMES) {
+        assert!(page.contains(&format!("`({name} ")) || page.contains(&format!("`({name})`")), "`{name}` is missing");
+    }
+}

@@ -55,11 +55,32 @@ impl Folder {
         Run::of(&mut self.command(args))
     }
 
+    pub fn run_with(&self, solver: Solver, args: &[&str]) -> Run {
+        match solver {
+            Solver::Absent => Run::of(self.command(args).env("PATH", self.0.path())),
+            Solver::Z3 => self.run(args),
+        }
+    }
+
     /// Runs with `input` on standard input.
     pub fn pipe(&self, args: &[&str], input: &str) -> Run {
         let mut file = tempfile::tempfile().unwrap();
         file.write_all(input.as_bytes()).and_then(|()| file.rewind()).unwrap();
         Run::of(self.command(args).stdin(file))
+    }
+}
+
+/// Tests that need Z3 are ignored by default, and their names end in `with_z3`.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Solver {
+    Absent,
+    Z3,
+}
+
+impl Solver {
+    /// What `rules check` says of a right rule.
+    pub fn best_verdict(self) -> &'static str {
+        if self == Self::Z3 { "proved" } else { "tested" }
     }
 }
 

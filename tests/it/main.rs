@@ -2,8 +2,10 @@
 
 mod batch;
 mod common;
+mod docs;
 mod opt;
 mod rankings;
 mod reader;
+mod rules;
 mod staging;
 mod verify;
