@@ -160,11 +160,11 @@ impl Pair<'_> {
 
     /// Fails if the reference does not run to its end.
     fn on(&self, mut launch: Launch, max_steps: u64) -> Result<Verdict, Halt> {
-        let settings = Settings { max_steps, hides_nan_bits: true, ..self.criteria.settings };
+        let settings = Settings { max_steps, is_reference: true, ..self.criteria.settings };
         let expected = interp::run(self.reference, &launch, settings)?;
         launch.settle(&expected);
         let max_steps = max_steps.saturating_mul(CANDIDATE_BUDGETS);
-        let settings = Settings { max_steps, hides_nan_bits: false, promises: FastMath::empty(), ..settings };
+        let settings = Settings { max_steps, is_reference: false, promises: FastMath::empty(), ..settings };
         let difference = match interp::run(self.candidate, &launch, settings) {
             Ok(found) => match self.judge(&launch, &expected, &found, settings) {
                 Ok(evidence) => return Ok(Verdict::Same(evidence)),

@@ -37,8 +37,9 @@ pub struct Settings {
     pub lenient_memory: bool,
     /// A step is about one element of one op.
     pub max_steps: u64,
-    /// The sign and payload of a NaN are unspecified where an op can see them. For the run that sets the standard.
-    pub hides_nan_bits: bool,
+    /// For the run that sets the standard, which leaves more unspecified: the sign and payload of a NaN where an op can
+    /// see them, and zero times an unspecified integer, which a rewrite may compute in floats.
+    pub is_reference: bool,
     /// The promises `nnan` and `ninf`, made for every float op.
     pub promises: FastMath,
     /// A buffer and a byte in it, for [`Run::last_writer`].
@@ -54,7 +55,7 @@ impl Default for Settings {
         Self {
             lenient_memory: false,
             max_steps: Self::DEFAULT_STEPS,
-            hides_nan_bits: false,
+            is_reference: false,
             promises: FastMath::empty(),
             watched: None,
         }

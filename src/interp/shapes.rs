@@ -100,7 +100,7 @@ impl Machine<'_, '_> {
         if wide % narrow != 0 {
             return unsupported(format_args!("`dsa.bitcast` from {from} to {to}"));
         }
-        let hides = self.settings.hides_nan_bits && from != to;
+        let hides = self.settings.is_reference && from != to;
         let seen = |lane: &Lane| lane.unspecified_if(hides && super::memory::is_nan(from, lane.bits));
         let split = |lane: Lane| {
             (0..wide)

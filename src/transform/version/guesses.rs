@@ -7,6 +7,9 @@ use super::polynomial::Atom;
 use crate::facts::Step;
 use crate::ir::{IntPredicate, Op, OpKind, Value};
 
+/// How many ops of a mask are looked through for its comparisons.
+const MASK_DEPTH: usize = 6;
+
 /// Whether the grid may have several axes. One of them may then hold a single tile, which is never whole.
 pub fn has_several_axes(bounds: &Bounds) -> bool {
     bounds.function.op.any(&|op| op.kind == OpKind::ProgramId && op.attrs.int("axis").is_some_and(|axis| axis != 0))
@@ -40,6 +43,13 @@ pub fn innermost_strides(bounds: &Bounds, access: &Op) -> Vec<Value> {
     else {
         return Vec::new();
     };
+    // One row is coalesced as it is. A unit stride would give each thread several neighbours, and behind a mask that
+    // may end anywhere those are moved one by one, in more transactions than before.
+    let mask = access.operands.get(if access.kind == OpKind::Load { 1 } else { 2 });
+    let is_one_row = steps(pointers).iter().filter(|&&step| step != Step::UNIFORM).count() == 1;
+    if is_one_row && mask.is_some_and(|&mask| may_end_anywhere(bounds, mask, MASK_DEPTH)) {
+        return Vec::new();
+    }
     let innermost = steps(pointers).iter().rposition(|&step| step != Step::UNIFORM);
     let mut pending: Vec<_> =
         innermost.filter(|_| !steps(pointers).iter().any(is_unit)).map(|axis| (pointers, axis)).into_iter().collect();
@@ -63,6 +73,13 @@ pub fn innermost_strides(bounds: &Bounds, access: &Op) -> Vec<Value> {
         }
     }
     strides
+}
+
+fn may_end_anywhere(bounds: &Bounds, mask: Value, depth: usize) -> bool {
+    bounds.definitions.op(mask).filter(|_| depth > 0).is_some_and(|op| match op.kind {
+        OpKind::Cmpi => op.operands.iter().any(|&side| unaligned_argument(bounds, side).is_some()),
+        _ => op.operands.iter().any(|&part| may_end_anywhere(bounds, part, depth - 1)),
+    })
 }
 
 /// The argument that every element of `value` is, unless a hint says that it is a multiple of something.

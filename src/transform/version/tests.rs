@@ -316,3 +316,13 @@ fn random_index_math_keeps_its_bits_in_both_arms() {
     }
     assert!(programs.iter().all(|&count| count > 500), "slow and fast programs: {programs:?}");
 }
+
+#[test]
+fn a_stride_is_not_guessed_behind_a_mask_that_may_end_anywhere() {
+    let body = "%offsets = arith.muli %wide, %as : W
+        %from = tt.addptr %outs, %offsets : P, W
+        %inside = arith.cmpi slt, %wide, %cs : W
+        %result = tt.load %from, %inside, %bs : P";
+    let plan = Plan { unit_strides: true, ..Plan::UNGUARDED };
+    assert!(versioned(&kernel(body), plan).is_none_or(|version| !mlir::print(&version).contains(VERSIONED)));
+}
