@@ -51,7 +51,13 @@ impl Filler<'_, '_> {
             _ => &[Opaque],
         };
         let style = self.random.pick(styles);
-        self.styled(style, ty)
+        let value = self.styled(style, ty);
+        if style == Constant && self.purpose == Purpose::Run && self.random.one_in(4) {
+            // Constant by the facts, but no `arith.constant`.
+            let either = self.param(&Elem::I1.into());
+            return self.builder.op(OpKind::Select, &[either, value, value], Attrs::default(), ty.clone());
+        }
+        value
     }
 
     /// A scalar that should lie in `0..room`. A proof leaves that to the assumption that the pattern is defined.

@@ -195,6 +195,8 @@ impl<'r> Survey<'r> {
                 self.sort(*sort);
                 (vec![value], Some(Wants::empty()))
             }
+            // Of a parameter, no fact is known.
+            Expr::Call(Builtin::Not, items) if matches!(items[0].expr, Expr::Fact(..)) => return Vec::new(),
             Expr::List(items) => (items.iter().map(|item| &item.expr).collect(), None),
             Expr::Call(builtin, items) => (items.iter().map(|item| &item.expr).collect(), Wants::of_builtin(*builtin)),
             Expr::Fact(fact, args) => (args.iter().collect(), Some(Wants::of_fact(*fact))),

@@ -10,7 +10,8 @@ use crate::ir::Elem;
 use crate::pattern::Rule;
 use crate::rules::Datum;
 
-const MOST_SHOWN: u64 = 32;
+/// A tensor with more elements than the first of these is cut off after the second.
+const MOST_SHOWN: (u64, u64) = (32, 8);
 
 struct Writer<'a, 'i> {
     claim: &'a mut Claim<'i>,
@@ -93,11 +94,12 @@ impl Writer<'_, '_> {
         if ty.elem().is_none() {
             return "a store".into();
         }
-        let indices = self.claim.meaning.first_indices(node, MOST_SHOWN);
+        let is_cut = ty.lanes() > MOST_SHOWN.0;
+        let indices = self.claim.meaning.first_indices(node, if is_cut { MOST_SHOWN.1 } else { MOST_SHOWN.0 });
         let lanes: Vec<Lane> = indices.iter().map(|index| self.claim.meaning.lane(node, index)).collect();
         let values = self.values();
         let elements: Vec<String> = lanes.iter().map(|&lane| show(elem, lane, &values)).collect();
-        match ty.lanes() > MOST_SHOWN {
+        match is_cut {
             true => format!("[{}, ...] : {ty}", elements.join(", ")),
             false => format!("{} : {ty}", nested(&elements, ty.shape())),
         }

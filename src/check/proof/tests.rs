@@ -58,9 +58,11 @@ fn disagreement(terms: &mut Terms, kind: OpKind, attrs: &Attrs, (operands, to): 
     let given: Vec<Term> = inputs.iter().map(|&input| as_run(input)).collect();
     let mut agreements = Vec::new();
     for (is_defined, lane) in results {
-        let has_value = values[is_defined.index()] == 1 && values[lane.unspecified.index()] == 0;
-        agreements
-            .extend([is_defined, lane.unspecified].into_iter().chain(has_value.then_some(lane.value)).map(&mut as_run));
+        // Each of the three means something only where those before it allow.
+        let runs = values[is_defined.index()] == 1;
+        let has_value = runs && values[lane.unspecified.index()] == 0;
+        let meaningful = [Some(is_defined), runs.then_some(lane.unspecified), has_value.then_some(lane.value)];
+        agreements.extend(meaningful.into_iter().flatten().map(&mut as_run));
     }
     let agrees = terms.and(agreements);
     let disagrees = terms.not(agrees);

@@ -56,6 +56,13 @@ fn sample(style: Style, elem: Elem, survey: &Survey, random: &mut Random) -> u64
     }
 }
 
+/// A float at which an approximation should be good: near one, or near a number that the rule names.
+fn moderate(style: Style, has_signs: bool, survey: &Survey, random: &mut Random) -> f64 {
+    let named = random.choose(&survey.floats).filter(|named| matches!(style, Style::Named) && named.is_normal());
+    let magnitude = named.unwrap_or(&2.0) * random.between(1, 33) as f64 / 16.0;
+    if has_signs && random.one_in(2) { -magnitude } else { magnitude }
+}
+
 fn draw(claim: &Claim, survey: &Survey, random: &mut Random) -> (Model, Vec<u64>) {
     use Style::*;
     // Guards are about every element, and are met far more often when all are equal.
@@ -74,9 +81,9 @@ fn draw(claim: &Claim, survey: &Survey, random: &mut Random) -> (Model, Vec<u64>
             let mut repeated = Random::new(own_seed);
             match (source, elem) {
                 (Source::IsConstant(_), _) => u64::from(!random.one_in(8)),
-                (_, Elem::Float(float)) if claim.is_approximate => float.from_f64(
-                    random.between(1, 33) as f64 / if own_seed % 4 == 0 && random.one_in(2) { -8.0 } else { 8.0 },
-                ),
+                (_, Elem::Float(float)) if claim.is_approximate => {
+                    float.from_f64(moderate(style, own_seed % 4 == 0, survey, random))
+                }
                 _ => sample(style, elem, survey, if is_uniform { &mut repeated } else { &mut *random }),
             }
         };
