@@ -37,11 +37,14 @@ pub fn run(args: Args) -> Result<Exit, Error> {
     terminal::print(match args.action {
         Action::List => list()?,
         Action::Show { target, overrides, toml: false } => show(&overrides.load(&target)?),
-        Action::Show { target, .. } => {
-            Target::builtin(&target).map(|_| Target::builtin_text(&target))?.unwrap_or_default().into()
-        }
+        Action::Show { target, .. } => file_of(&target)?.into(),
     })?;
     Ok(Exit::Success)
+}
+
+fn file_of(name: &str) -> Result<&'static str, Error> {
+    let names = Target::builtin_names().collect::<Vec<_>>().join(", ");
+    Target::builtin_text(name).ok_or_else(|| Error::new(format_args!("`--toml` takes a built-in target: {names}")))
 }
 
 fn list() -> Result<String, Error> {

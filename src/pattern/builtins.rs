@@ -16,10 +16,6 @@ macro_rules! functions {
                 }
             }
 
-            pub fn name(self) -> &'static str {
-                Self::NAMES[self as usize]
-            }
-
             pub fn arity(self) -> std::ops::RangeInclusive<usize> {
                 match self { $(Self::$variant => $arity),* }
             }
@@ -164,6 +160,10 @@ functions! {
 }
 
 impl Builtin {
+    pub fn name(self) -> &'static str {
+        Self::NAMES[self as usize]
+    }
+
     /// Whether it computes with numbers alone, or compares them.
     pub fn is_arithmetic(self) -> bool {
         use Builtin::*;

@@ -153,9 +153,11 @@ impl TargetFile {
         struct Header {
             format: Spanned<i64>,
         }
-        let mistake = |error: toml::de::Error| Mistake {
-            offset: error.span().map_or(0, |span| span.start),
-            message: error.message().replace(" field `", " key `"),
+        let mistake = |error: toml::de::Error| {
+            let offset = error.span().map_or(0, |span| span.start);
+            let plain = || error.message().replace(" field `", " key `").replace("u32", "a whole number, from 0 on");
+            let unquoted = unquoted_op(text, offset).map(|op| format!("an op's name needs quotes: `\"{op}\"`"));
+            Mistake { offset, message: unquoted.unwrap_or_else(plain) }
         };
         // A file of another format may have other keys, so its version is the better complaint.
         let check = |format: &Spanned<i64>| match *format.get_ref() {
@@ -177,6 +179,13 @@ impl TargetFile {
         let of_primitives = unsupported.flat_map(|primitive| primitive.ops.iter().map(|op| (op, &*primitive.limits)));
         self.lacks.iter().map(|(op, reason)| (op, &**reason)).chain(of_primitives)
     }
+}
+
+/// The key of the line around `offset`, if it names ops. Without quotes, TOML reads the dot as the start of a table.
+fn unquoted_op(text: &str, offset: usize) -> Option<&str> {
+    let line = &text[text.get(..offset)?.rfind('\n').map_or(0, |newline| newline + 1)..];
+    let key = line.split(['=', '\n']).next()?.trim();
+    OpKind::ALL.iter().any(|kind| names_op(key, kind.name())).then_some(key)
 }
 
 /// Whether `pattern`, an op's name or `dialect.*`, names the op `name`.
@@ -202,12 +211,14 @@ pub struct Settings<'a> {
     numbers: Vec<&'static str>,
     /// Each with the value in force.
     options: BTreeMap<&'static str, u32>,
+    has_commands: bool,
     mistake: Option<Mistake>,
 }
 
 impl<'a> Settings<'a> {
     pub fn new(file: &'a TargetFile) -> Self {
-        let mut settings = Self { file, numbers: Vec::new(), options: BTreeMap::new(), mistake: None };
+        let mut settings =
+            Self { file, numbers: Vec::new(), options: BTreeMap::new(), has_commands: false, mistake: None };
         for (key, default) in COMMON_OPTIONS {
             settings.option(key, default, 1..=u32::MAX);
         }
@@ -216,6 +227,12 @@ impl<'a> Settings<'a> {
 
     pub fn complain(&mut self, mistake: Mistake) {
         self.mistake.get_or_insert(mistake);
+    }
+
+    /// The file, for a kind that reads `command_prefix`, `[commands]`, `[calls]` and `[[fused]]` from it.
+    pub fn file_with_commands(&mut self) -> &'a TargetFile {
+        self.has_commands = true;
+        self.file
     }
 
     /// An entry of `[numbers]`, which must be there.
@@ -270,6 +287,12 @@ impl<'a> Settings<'a> {
     pub fn finish(self) -> Result<BTreeMap<&'static str, u32>, Mistake> {
         reject_others(&self.file.numbers, "numbers", &self.numbers)?;
         reject_others(&self.file.options, "options", &self.options.keys().copied().collect::<Vec<_>>())?;
+        let TargetFile { machine, command_prefix, commands, calls, fused, .. } = self.file;
+        let lengths = [command_prefix.len(), commands.len(), calls.len(), fused.len()];
+        let mut keys = ["command_prefix", "[commands]", "[calls]", "[[fused]]"].into_iter().zip(lengths);
+        if let Some((key, _)) = keys.find(|&(_, length)| length > 0 && !self.has_commands) {
+            return Err(Mistake::at(machine, format!("a `{machine}` machine has no `{key}`")));
+        }
         self.mistake.map_or(Ok(self.options), Err)
     }
 }

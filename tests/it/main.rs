@@ -8,4 +8,5 @@ mod rankings;
 mod reader;
 mod rules;
 mod staging;
+mod targets;
 mod verify;

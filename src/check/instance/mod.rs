@@ -10,7 +10,7 @@ mod typing;
 
 use rustc_hash::FxHashMap;
 
-use crate::egraph::{self, Content, Graph, History, Id};
+use crate::egraph::{self, Content, Graph, History, Id, LOOP_LEVELS, Symbol};
 use crate::interp::Random;
 use crate::ir::{Attr, Attrs, Block, Builder, Function, Op, OpKind, Type, Value, Values};
 use crate::pattern::Rule;
@@ -20,7 +20,7 @@ use shaping::Shaper;
 pub use survey::{Survey, Wants};
 use typing::Typing;
 
-/// The most elements in a tensor of which each is looked at. One with more is *long*.
+/// The most elements of a tensor, or trips of a loop nest, of which each is looked at. One with more is *long*.
 pub const MOST_LANES: u64 = 4096;
 
 /// For matching and applying one rule once.
@@ -70,7 +70,14 @@ impl Instance {
     }
 
     pub fn is_long(&self) -> bool {
-        self.graph.ids().any(|node| self.graph.ty(node).lanes() > MOST_LANES)
+        let mut trips = [1; LOOP_LEVELS];
+        for node in self.graph.ids() {
+            if let Symbol::Counter { level, trips: own } = self.graph.operator(node).symbol {
+                trips[usize::from(level)] = trips[usize::from(level)].max(own.into());
+            }
+        }
+        let lanes = self.graph.ids().map(|node| self.graph.ty(node).lanes());
+        lanes.chain([trips.into_iter().fold(1, u64::saturating_mul)]).any(|count| count > MOST_LANES)
     }
 
     /// The bits of its widest element type.
@@ -113,16 +120,24 @@ impl<'r> Instances<'r> {
 
     /// Instances of every typing at which the rule was seen to apply, with its facts assumed.
     pub fn provable(&self) -> Vec<Instance> {
+        let small = self.of_every_typing(Purpose::Proof, (FEWEST_INSTANCES, MOST_DRAWS));
+        // A pattern may name sizes that no small instance has.
+        let long =
+            if small.is_empty() { self.of_every_typing(Purpose::LongProof, LONG_INSTANCES) } else { self.long(&small) };
+        small.into_iter().chain(long).collect()
+    }
+
+    fn of_every_typing(&self, purpose: Purpose, (fewest, draws): (usize, usize)) -> Vec<Instance> {
         let (mut instances, mut good_seeds) = (Vec::new(), Vec::new());
         let mut counts = vec![0; self.typings.len()];
         let mut keep = |instances: &mut Vec<_>, typing: usize, seed: u64| {
-            let instance = self.draw(typing, seed, Purpose::Proof);
+            let instance = self.draw(typing, seed, purpose);
             counts[typing] += usize::from(instance.is_some());
             instances.extend(instance);
             counts[typing]
         };
-        let wanted = FEWEST_INSTANCES.max(self.typings.len());
-        for (seed, typing) in (0..MOST_DRAWS as u64).zip((0..self.typings.len()).cycle()) {
+        let wanted = fewest.max(self.typings.len());
+        for (seed, typing) in (0..draws as u64).zip((0..self.typings.len()).cycle()) {
             let before = instances.len();
             keep(&mut instances, typing, seed);
             good_seeds.extend((instances.len() > before).then_some(seed));
@@ -135,8 +150,7 @@ impl<'r> Instances<'r> {
             let seeds = good_seeds.iter().cycle().skip(typing % good_seeds.len().max(1)).take(good_seeds.len().min(8));
             _ = seeds.copied().find(|&seed| keep(&mut instances, typing, seed) >= 2);
         }
-        let long = self.long(&instances);
-        instances.into_iter().chain(long).collect()
+        instances
     }
 
     /// Instances in which positions get large, at the typings of `found`.

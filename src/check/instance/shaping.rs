@@ -80,7 +80,8 @@ impl<'a, 'r> Shaper<'a, 'r> {
             let named = &filler.survey.ints;
             let spans =
                 named.iter().chain(&[0]).flat_map(|start| named.iter().filter_map(|end| end.checked_sub(*start)));
-            sizes.extend(spans.filter(|&size| (5..=MOST_LANES as i64).contains(&size)).take(16));
+            let longest = if filler.purpose == Purpose::LongProof { LONG_AXIS } else { MOST_LANES as i64 };
+            sizes.extend(spans.filter(|size| (5..=longest).contains(size)).take(16));
         }
         let largest = sizes.iter().max().map_or(1, |size| size.unsigned_abs());
         let most_lanes = match filler.purpose {

@@ -21,7 +21,7 @@ mod trials;
 
 use std::time::Duration;
 
-use super::instance::{Instance, Instances, Survey, Wants};
+use super::instance::{Instance, Instances, MOST_LANES, Survey, Wants};
 use crate::interp::Random;
 use crate::pattern::{Expr, Pattern, Rule, Variable};
 use claim::Claim;
@@ -79,7 +79,11 @@ pub fn check_rule(rule: &Rule, effort: u32) -> Finding {
     let check = |restated: &Restated| {
         let instances = Instances::new(&restated.rule);
         let found = instances.provable();
-        (!found.is_empty()).then(|| Check::new(restated, &instances, &found).finish(effort))
+        let check = Check::new(restated, &instances, &found);
+        (!found.is_empty()).then(|| match check.claims.is_empty() && found.iter().all(Instance::is_long) {
+            true => Finding::new(Status::Unchecked, format!("it has tensors or loops longer than {MOST_LANES}")),
+            false => check.finish(effort),
+        })
     };
     let as_written = || restated.symbolic.first().and_then(|_| check(&restated.as_written(rule)));
     check(&restated).or_else(as_written).unwrap_or_else(|| Finding::never_applies(what_never_fits(rule)))

@@ -402,7 +402,7 @@ impl Meaning<'_> {
                 if builtin == Builtin::Divide { quotient } else { terms.op(Addi, &[left_over, lift]) }
             }
             Builtin::Log2 | Builtin::Exp2 | Builtin::NextPowerOfTwo => {
-                let (least, most, step): (i64, i64, fn(i64) -> (i64, i64)) = match builtin {
+                let (least, most, step): (_, _, fn(i64) -> _) = match builtin {
                     Builtin::Log2 => (1, i64::MAX, |power| (1 << power, power)),
                     Builtin::Exp2 => (0, 62, |power| (power, 1 << power)),
                     _ => (0, 1 << 62, |power| ((1 << power) / 2 + 1, 1 << power)),

@@ -11,9 +11,12 @@ use crate::interp::{Distribution, Random};
 use crate::ir::Elem;
 use crate::rules::Datum;
 
+/// A source, and the index at which it is read.
+type Input = (Source, SmallVec<[u64; 3]>);
+
 /// The values of inputs. Any other is zero.
 #[derive(Clone, Default)]
-pub struct Model(pub BTreeMap<(Source, SmallVec<[u64; 3]>), (u64, Elem)>);
+pub struct Model(pub BTreeMap<Input, (u64, Elem)>);
 
 impl Model {
     pub fn evaluate(&self, terms: &Terms) -> Vec<u64> {

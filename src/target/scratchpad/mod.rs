@@ -49,7 +49,7 @@ pub struct Scratchpad {
 
 impl Scratchpad {
     pub fn new(settings: &mut Settings) -> Self {
-        let file = settings.file;
+        let file = settings.file_with_commands();
         let mut commands = vec![None; OpKind::ALL.len()];
         for (op, command) in &file.commands {
             match ops_named(op) {

@@ -1,0 +1,66 @@
+//! Target files, as a user writes them.
+
+use crate::common::{Folder, Run, tilesat};
+
+const TARGET: &str = r#"format = 1
+name = "mine"
+machine = "lanewise"
+
+[options]
+trip_count = 16
+
+[numbers]
+local_bytes = { sourced = 4096 }
+arithmetic_lane = { measured = 1 }
+moved_lane = { measured = 1 }
+view = { estimated = 1 }
+access = { estimated = 100 }
+
+[ops]
+"arith.muli" = { measured = 8 }
+
+[lacks]
+"math.*" = "no library"
+"#;
+
+fn show(text: &str) -> Run {
+    Folder::new().with("t.toml", text).run(&["targets", "show", "t.toml"])
+}
+
+#[test]
+fn a_mistake_is_named_at_its_line() {
+    let mistakes = [
+        ("format = 1", "format = 2", "1:10: error: this tilesat reads target format 1, not 2"),
+        ("name =", "nmae =", "2:1: error: unknown key `nmae`"),
+        ("lanewise", "vliw", "3:11: error: unknown machine kind `vliw`"),
+        ("= 16", "= -1", "6:14: error: invalid value: integer `-1`, expected a whole number"),
+        ("view =", "veiw =", "12:1: error: unknown key `veiw` in `[numbers]`; did you mean `view`?"),
+        ("view =", "# view =", "3:11: error: a `lanewise` machine needs `view`"),
+        ("{ estimated = 100 }", "100", "13:10: error: invalid type: integer `100`, expected a number with its basis"),
+        ("= 100", "= nan", "13:10: error: a number must lie between 0 and"),
+        ("arith.muli", "arith.mull", "16:1: error: unknown op `arith.mull`; did you mean"),
+        ("\"arith.muli\"", "arith.muli", "16:7: error: an op's name needs quotes: `\"arith.muli\"`"),
+        ("\"math.*\"", "math.*", "19:6: error: an op's name needs quotes: `\"math.*\"`"),
+        ("[lacks]", "[commands]", "3:11: error: a `lanewise` machine has no `[commands]`"),
+    ];
+    for (right, wrong, message) in mistakes {
+        show(&TARGET.replace(right, wrong)).exits(2).says(&format!("t.toml:{message}"));
+    }
+}
+
+#[test]
+fn a_file_reads_the_same_however_an_editor_saved_it() {
+    let shown = show(TARGET).exits(0).prints("no library").stdout;
+    for text in [TARGET.replace('\n', "\r\n"), format!("\u{feff}{TARGET}"), TARGET.replace(" = ", "\t=\t")] {
+        assert_eq!(show(&text).exits(0).stdout, shown);
+    }
+}
+
+#[test]
+fn a_built_in_targets_file_is_that_target() {
+    for name in tilesat::Target::builtin_names() {
+        let file = tilesat(&["targets", "show", name, "--toml"]).exits(0).stdout;
+        assert_eq!(show(&file).exits(0).stdout, tilesat(&["targets", "show", name]).stdout);
+    }
+    tilesat(&["targets", "show", "t.toml", "--toml"]).exits(2).says("`--toml` takes a built-in target");
+}
