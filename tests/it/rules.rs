@@ -178,3 +178,21 @@ fn every_rule_on_the_way_to_the_result_is_named_and_no_other() {
         (rule splat (tensor.extract (tt.splat ?x) _) => ?x)";
     assert_eq!(rules_used(gather, bubble), ["product", "splat"]);
 }
+
+#[test]
+fn the_explanation_gives_the_source_line_and_why_a_cheaper_form_was_refused() {
+    let kernel = r#"tt.func @k(%p: tensor<128x!tt.ptr<f32>>, %x: tensor<128xf32>) {
+          %one = arith.constant dense<1.0> : tensor<128xf32>
+          %minus = arith.constant dense<-1.0> : tensor<128xf32>
+          %negated = arith.divf %x, %minus : tensor<128xf32> loc("k.py":7:12)
+          %scaled = arith.mulf %negated, %one : tensor<128xf32> loc("k.py":8:12)
+          tt.store %p, %scaled : tensor<128x!tt.ptr<f32>>
+          tt.return
+        }"#;
+    let rules = "(rule negate (arith.divf ?x -1.0) => (arith.negf ?x)) (rule unit (arith.mulf ?x 1.0) => ?x)";
+    let folder = Folder::new().with("k.ttir", kernel).with("r.rules", rules);
+    (folder.run(&["opt", "k.ttir", "-t", "sunrise", "--no-default-rules", "--rules=r.rules", "--explain"]).exits(0))
+        .prints("arith.divf")
+        .says("line 5 (k.py:8:12): `arith.mulf` by unit: saves 4 modelled cycles")
+        .says("line 4 (k.py:7:12): `arith.divf`: a cheaper form by negate was refused for its `arith.negf`");
+}
