@@ -10,6 +10,7 @@ mod spreads;
 mod steps;
 mod transfer;
 mod value;
+mod whole;
 
 pub use function::{analyze, combiner, surely_runs, trips, with_view};
 pub use integer::never_wraps;

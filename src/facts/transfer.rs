@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::{Facts, Interval, OpView, Operand, Step, float, integer, spreads, steps};
+use super::{Facts, Interval, OpView, Operand, Step, float, integer, spreads, steps, whole};
 use crate::ir::{Attr, Elem, Extent, OpKind, Slice, Type, scalar};
 
 /// The largest grid that any backend launches, along one axis.
@@ -50,12 +50,13 @@ impl Facts {
         for (index, source) in sources.into_iter().enumerate() {
             if index == 0 {
                 (self.constant, self.range) = (source.constant, source.range);
-                (self.trailing_zeros, self.float) = (source.trailing_zeros, source.float);
+                (self.trailing_zeros, self.float, self.whole) = (source.trailing_zeros, source.float, source.whole);
             }
             self.constant = self.constant.filter(|_| self.constant == source.constant);
             self.range = self.range.hull(source.range);
             self.trailing_zeros = self.trailing_zeros.min(source.trailing_zeros);
             self.float &= source.float;
+            self.whole = self.whole.zip(source.whole).map(|(a, b)| a.max(b));
         }
     }
 }
@@ -63,7 +64,10 @@ impl Facts {
 fn settle(mut facts: Facts, elem: Elem) -> Facts {
     match (elem, facts.constant) {
         (Elem::Int(_) | Elem::Index, _) => integer::settle(&mut facts, elem),
-        (Elem::Float(float), Some(bits)) => facts.float = float::of_constant(float.to_f64(bits)),
+        (Elem::Float(float), Some(bits)) => {
+            let value = float.to_f64(bits);
+            (facts.float, facts.whole) = (float::of_constant(value), whole::of_constant(value));
+        }
         _ => {}
     }
     if facts.constant.is_some() {
@@ -117,8 +121,9 @@ fn elements(view: &OpView, elem: Elem, facts: &mut Facts) {
         kind if kind.is_elementwise() => {
             facts.constant = folded(view, elem);
             match elem {
+                Elem::Int(_) if kind == OpKind::Fptosi => facts.range = whole::range(of(0), elem),
                 Elem::Int(_) | Elem::Index => integer::elementwise(view, elem, facts),
-                Elem::Float(float) => facts.float = float::elementwise(view, float),
+                Elem::Float(float) => (facts.float, facts.whole) = (float::elementwise(view, float), whole::elementwise(view, float)),
                 Elem::Ptr { .. } => {}
             }
         }
@@ -128,12 +133,13 @@ fn elements(view: &OpView, elem: Elem, facts: &mut Facts) {
 
 fn reduced(view: &OpView, elem: Elem, facts: &mut Facts) {
     let Some((combiner, source)) = view.combiner.zip(view.operands.first()) else { return };
+    let count = view.attrs.int("axis").and_then(|axis| source.ty.shape().get(axis as usize)).copied();
     match combiner {
         OpKind::Maxsi | OpKind::Minsi | OpKind::Maxui | OpKind::Minui => facts.drawn_from([source.facts]),
-        OpKind::Maximumf | OpKind::Minimumf | OpKind::Maxnumf | OpKind::Minnumf => facts.float = source.facts.float,
+        OpKind::Maximumf | OpKind::Minimumf | OpKind::Maxnumf | OpKind::Minnumf => (facts.float, facts.whole) = (source.facts.float, source.facts.whole),
+        OpKind::Addf if elem == Elem::F32 => facts.whole = count.and_then(|count| whole::sum(source.facts, count)),
         OpKind::Addi => {
-            let count = view.attrs.int("axis").and_then(|axis| source.ty.shape().get(axis as usize));
-            let sum = count.and_then(|&count| integer::sum(source.facts.range, count, elem));
+            let sum = count.and_then(|count| integer::sum(source.facts.range, count, elem));
             facts.range = sum.unwrap_or(facts.range);
         }
         _ => {}

@@ -96,6 +96,8 @@ pub struct Facts {
     /// The same, of its first element only.
     pub first_trailing_zeros: u8,
     pub float: FloatFacts,
+    /// A float is a whole number, and its magnitude is at most two to this power.
+    pub whole: Option<u8>,
     /// One for each axis. An axis of size one is uniform.
     pub steps: smallvec::SmallVec<[Step; 2]>,
     /// Of the first axes, where their steps are irregular. Read through [`Facts::spread`].
@@ -111,6 +113,7 @@ impl Facts {
             trailing_zeros: 0,
             first_trailing_zeros: 0,
             float: FloatFacts::empty(),
+            whole: None,
             steps: ty.shape().iter().map(|&size| if size == 1 { Step::UNIFORM } else { Step::Irregular }).collect(),
             spreads: [Spread::FAR; Spread::AXES],
         }
@@ -137,6 +140,7 @@ impl Facts {
             trailing_zeros: self.trailing_zeros.max(other.trailing_zeros),
             first_trailing_zeros: self.first_trailing_zeros.max(other.first_trailing_zeros),
             float: self.float | other.float,
+            whole: self.whole.into_iter().chain(other.whole).min(),
             steps: self.steps.iter().zip(&other.steps).map(step).collect(),
             spreads: self.spreads,
         }
