@@ -6,7 +6,7 @@ use std::hash::BuildHasher;
 
 use rustc_hash::FxBuildHasher;
 
-use super::menu::{Menu, Offer, OfferId, WantId};
+use super::menu::{Menu, Offer, OfferId, Want, WantId};
 
 /// Summed along every path of a shared graph, prices grow exponentially. They stop here, and stay finite.
 const MOST_ESTIMATE: f64 = 1e200;
@@ -57,7 +57,13 @@ impl<'a> Choice<'a> {
     }
 
     pub(super) fn share(&self, want: WantId) -> f64 {
-        1.0 / f64::from(self.uses[want].max(1))
+        let Want { class, inside, .. } = self.menu.wants[want];
+        // A rule's loop comes to life as a whole. Its scalars are shared, and must not be paid for on every path.
+        let is_in_body = inside.and(class).is_some_and(|class| self.menu.graph.ty(class).is_scalar());
+        match self.uses[want] {
+            0 if is_in_body => 1.0 / self.menu.users(want).len().max(1) as f64,
+            uses => 1.0 / f64::from(uses.max(1)),
+        }
     }
 
     /// The offer that the program uses for `want`, if it needs it.

@@ -2,7 +2,7 @@
 
 use super::menu::Menu;
 use super::terms::{Term, TermId, Terms};
-use crate::egraph::{Graph, Point, Symbol};
+use crate::egraph::{Point, Symbol};
 use crate::ir::OpKind;
 
 pub struct Placement {
@@ -12,20 +12,27 @@ pub struct Placement {
     pub in_loop: Vec<Vec<TermId>>,
 }
 
-/// The point whose version of memory a term reads.
-fn read_at(graph: &Graph, term: &Term) -> Option<Point> {
-    match graph.operator(term.node).symbol {
-        Symbol::Op(OpKind::Load) => Some(graph.node(term.node).gate),
-        Symbol::Build => Some(graph[term.node].scope.point),
-        _ => None,
-    }
+/// For each term, the point whose version of memory it reads. A rule's loop reads if anything in it does.
+fn reads(menu: &Menu, terms: &[Term]) -> Vec<Option<Point>> {
+    let (graph, mut loop_reads) = (menu.graph, vec![false; menu.loops.len()]);
+    let read = |term: &Term| {
+        let point = match graph.operator(term.node).symbol {
+            Symbol::Op(OpKind::Load) => graph.node(term.node).gate,
+            Symbol::Build if loop_reads[term.opens?] => graph[term.node].scope.point,
+            _ => return None,
+        };
+        term.inside.into_iter().for_each(|around| loop_reads[around] = true);
+        Some(point)
+    };
+    terms.iter().map(read).collect()
 }
 
 pub fn place(menu: &Menu, Terms { terms, roots }: &Terms) -> Placement {
     let (graph, points) = (menu.graph, &menu.graph.points);
     let mut earliest: Vec<Point> = Vec::with_capacity(terms.len());
-    for term in terms {
-        let gate = read_at(graph, term).unwrap_or(graph.node(term.node).gate);
+    let reads = reads(menu, terms);
+    for (term, read) in terms.iter().zip(&reads) {
+        let gate = read.unwrap_or(graph.node(term.node).gate);
         earliest.push(term.operands.iter().fold(gate, |point, &operand| point.max(earliest[operand])));
     }
 
@@ -54,7 +61,7 @@ pub fn place(menu: &Menu, Terms { terms, roots }: &Terms) -> Placement {
                 }
                 rank = rank.min(origin);
             }
-            if let Some(version) = read_at(graph, term) {
+            if let Some(version) = reads[id] {
                 point = points.last_with_memory_of(version, point);
             }
             while let Some(before) = points[point].before_loop.filter(|&before| earliest[id] <= before) {
