@@ -26,7 +26,9 @@ fn contradicted(facts: &Facts, elem: Elem, bits: u64) -> Option<&'static str> {
             {
                 Some("constant")
             }
-            value if facts.whole.is_some_and(|bits| value.fract() != 0.0 || value.abs() > 2f64.powi(bits.into())) => Some("whole"),
+            value if facts.whole.is_some_and(|bits| value.fract() != 0.0 || value.abs() > 2f64.powi(bits.into())) => {
+                Some("whole")
+            }
             value if value.is_nan() && has(FloatFacts::NEVER_NAN) => Some("never NaN"),
             value if value.is_infinite() && has(FloatFacts::NEVER_INFINITE) => Some("never infinite"),
             value if value < 0.0 && has(FloatFacts::NEVER_NEGATIVE) => Some("never negative"),

@@ -123,7 +123,9 @@ fn elements(view: &OpView, elem: Elem, facts: &mut Facts) {
             match elem {
                 Elem::Int(_) if kind == OpKind::Fptosi => facts.range = whole::range(of(0), elem),
                 Elem::Int(_) | Elem::Index => integer::elementwise(view, elem, facts),
-                Elem::Float(float) => (facts.float, facts.whole) = (float::elementwise(view, float), whole::elementwise(view, float)),
+                Elem::Float(float) => {
+                    (facts.float, facts.whole) = (float::elementwise(view, float), whole::elementwise(view, float))
+                }
                 Elem::Ptr { .. } => {}
             }
         }
@@ -136,7 +138,9 @@ fn reduced(view: &OpView, elem: Elem, facts: &mut Facts) {
     let count = view.attrs.int("axis").and_then(|axis| source.ty.shape().get(axis as usize)).copied();
     match combiner {
         OpKind::Maxsi | OpKind::Minsi | OpKind::Maxui | OpKind::Minui => facts.drawn_from([source.facts]),
-        OpKind::Maximumf | OpKind::Minimumf | OpKind::Maxnumf | OpKind::Minnumf => (facts.float, facts.whole) = (source.facts.float, source.facts.whole),
+        OpKind::Maximumf | OpKind::Minimumf | OpKind::Maxnumf | OpKind::Minnumf => {
+            (facts.float, facts.whole) = (source.facts.float, source.facts.whole)
+        }
         OpKind::Addf if elem == Elem::F32 => facts.whole = count.and_then(|count| whole::sum(source.facts, count)),
         OpKind::Addi => {
             let sum = count.and_then(|count| integer::sum(source.facts.range, count, elem));

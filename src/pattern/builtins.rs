@@ -102,6 +102,8 @@ functions! {
         /// Whether the matched op stands for one that the target computes: no access, and not only a part of a
         /// transfer's address or mask. For `:only`.
         Computed "computed" 0..=0;
+        /// About how many of the input's elementwise ops behind a tensor are loops on a scalar core. For `:only`.
+        ScalarPasses "scalar-passes" 1..=1;
         /// How many bytes a pointer moves for an offset of one.
         StrideBytes "stride-bytes" 1..=1;
         /// The first axis of a value that is longer than one.

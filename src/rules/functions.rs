@@ -5,6 +5,7 @@ use std::cmp::Ordering;
 use super::Datum;
 use super::eval::Evaluator;
 use super::infer::Hint;
+use super::passes::scalar_passes;
 use crate::egraph::{Operator, Point};
 use crate::facts::{Spread, Step};
 use crate::ir::{Attr, Attrs, Elem, OpKind, Type};
@@ -64,6 +65,7 @@ impl Evaluator<'_> {
                 Datum::Bool(causes.take(MOST_CAUSES).any(|cause| cause.rule == rule))
             }
             Builtin::Computed => Datum::Bool(self.graph.is_computed(self.history.origin)),
+            Builtin::ScalarPasses => Datum::Int(scalar_passes(self.graph, class?) as i64),
             Builtin::StrideBytes => Datum::Int(elem?.pointee()?.bytes() as i64),
             Builtin::LeadingAxis => Datum::Int(ty?.shape().iter().position(|&size| size > 1)? as i64),
             Builtin::Spelling

@@ -7,6 +7,7 @@ mod functions;
 mod guards;
 mod infer;
 mod matcher;
+mod passes;
 mod saturate;
 mod set;
 mod sieve;

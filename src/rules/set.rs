@@ -21,6 +21,7 @@ const BUILTIN_FILES: &[(&str, &str)] = &builtin_files!(
     "transfers"
     "vector"
     "lanes"
+    "elements"
     "functions"
     "tiles"
     "staging"

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::iter::Sum;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 
 use crate::diagnostic::Diagnostic;
@@ -99,8 +99,13 @@ impl Cost {
     /// An illegal op or a hazard of a kind of which `input` has fewer.
     pub fn introduced(&self, input: &Cost) -> Option<&Finding> {
         // One illegal op is no licence for another, but a hazard stays the same when its op is respelled.
-        surplus(&self.problems, &input.problems, |problem| (problem.reason, Some(problem.kind)))
-            .or_else(|| surplus(&self.warnings, &input.warnings, |warning| (warning.reason, None)))
+        // Nor is it a new one if that op is now spelled twice.
+        let place = |warning: &Finding| (warning.position, warning.reason);
+        surplus(&self.problems, &input.problems, |problem| (problem.reason, Some(problem.kind))).or_else(|| {
+            surplus(&self.warnings, &input.warnings, |warning| (warning.reason, None))?;
+            let known: FxHashSet<_> = input.warnings.iter().map(place).collect();
+            self.warnings.iter().find(|warning| !known.contains(&place(warning)))
+        })
     }
 }
 

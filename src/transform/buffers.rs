@@ -56,13 +56,27 @@ fn all_true(builder: &mut Builder, mut conditions: Value) -> Value {
     result
 }
 
-/// Gives operands a buffer of their own. Each is named by its op's first result and its place.
+/// Gives operands a buffer of their own. Each is named by its op's first result and its place. Those of an `scf.if` are
+/// what its first branch yields.
 pub fn copy_operands(function: &mut Function, operands: &[(Value, usize)]) {
     let operands: FxHashSet<_> = operands.iter().copied().collect();
     before_each(function, |builder, op| {
         let Some(&result) = op.results.first() else { return };
-        for place in (0..op.operands.len()).filter(|&place| operands.contains(&(result, place))) {
-            op.operands[place] = copy(builder, op.operands[place]);
+        let mut copy_into = |user: &mut Op| {
+            let before = std::mem::take(&mut builder.ops);
+            for place in (0..user.operands.len()).filter(|&place| operands.contains(&(result, place))) {
+                user.operands[place] = copy(builder, user.operands[place]);
+            }
+            std::mem::replace(&mut builder.ops, before)
+        };
+        if op.kind == OpKind::If {
+            let ops = &mut op.regions[0].blocks[0].ops;
+            let end = ops.len() - 1;
+            let copies = copy_into(&mut ops[end]);
+            ops.splice(end..end, copies);
+        } else {
+            let copies = copy_into(op);
+            builder.ops.extend(copies);
         }
     });
 }

@@ -6,7 +6,8 @@ use rustc_hash::FxHashMap;
 use crate::facts::Facts;
 use crate::ir::{Attrs, Block, Builder, Elem, Function, Op, OpKind, Type, Value, Values};
 
-/// Does so for the carried tensors that `is_wanted`, and returns the loops that changed, without their bodies.
+/// Does so in each loop with such a tensor that `is_wanted`, and returns those loops, without their bodies. A loop's
+/// other tensors go along, since an access is written anew together with its mask.
 pub fn carry_scalars(function: &mut Function, facts: &[Facts], is_wanted: &dyn Fn(&Facts) -> bool) -> Vec<Op> {
     let mut pass = Pass { values: &mut function.values, facts, is_wanted, changed: Vec::new() };
     function.op.blocks_mut().for_each(|block| pass.block(block));
@@ -26,7 +27,8 @@ impl Pass<'_> {
         for mut op in std::mem::take(&mut block.ops) {
             op.blocks_mut().for_each(|inner| self.block(inner));
             let (mut before, mut after) = (Vec::new(), Vec::new());
-            for index in (0..op.results.len()).filter(|_| op.kind == OpKind::For).collect::<Vec<_>>() {
+            let is_wanted = op.kind == OpKind::For && (0..op.results.len()).any(|index| self.is_wanted(&op, index));
+            for index in 0..if is_wanted { op.results.len() } else { 0 } {
                 if let Some(amounts) = self.amounts(&op, index) {
                     self.carry_scalar(&mut op, index, &amounts, &mut before, &mut after);
                 }
@@ -38,12 +40,16 @@ impl Pass<'_> {
         }
     }
 
+    fn is_wanted(&self, op: &Op, index: usize) -> bool {
+        let facts = op.body(0).and_then(|body| self.facts.get(body.args[index + 1].index()));
+        facts.is_some_and(self.is_wanted) && self.amounts(op, index).is_some()
+    }
+
     /// The uniform tensors that one trip adds to a carried value, if it does nothing else to it.
     fn amounts(&self, op: &Op, index: usize) -> Option<Vec<Value>> {
         let body = op.body(0)?;
         let (arg, ty) = (body.args[index + 1], self.values.ty(body.args[index + 1]));
-        (ty.is_tensor() && ty.is_static() && ty.encoding().is_none() && (self.is_wanted)(self.facts.get(arg.index())?))
-            .then_some(())?;
+        (ty.is_tensor() && ty.is_static() && ty.encoding().is_none()).then_some(())?;
         let definitions: FxHashMap<Value, &Op> =
             body.ops.iter().filter_map(|op| Some((*op.results.first()?, op))).collect();
         // The only values that are younger than the facts and get added are splats.

@@ -6,8 +6,6 @@ use crate::facts::{Operand, Step};
 use crate::ir::OpKind;
 use crate::target::Role;
 
-const WRAPS_ONCE: &str = "a remainder in an address is compiled as if it wrapped at most once, and no more";
-
 pub fn offer(offers: &mut Offers, role: Role) {
     let view = offers.view;
     if !view.ty.is_tensor() {
@@ -82,12 +80,7 @@ fn wrapped_offset(offers: &mut Offers) {
         (OpKind::Remsi, [_, divisor])
             if divisor.facts.is_uniform() && view.ty.shape().iter().filter(|&&size| size > 1).count() <= 1 =>
         {
-            offers.offer(&[OFFSET, FACTOR], |bill| {
-                bill.scalar(OpKind::Remsi, 1);
-                if divisor.facts.range.lo < view.ty.lanes() as i64 {
-                    bill.hazard(WRAPS_ONCE);
-                }
-            });
+            offers.scalar(&[OFFSET, FACTOR]);
         }
         (OpKind::Broadcast | OpKind::ExpandDims, _) => offers.free(&[WRAPPED_OFFSET]),
         (OpKind::Extsi, _) => offers.scalar(&[WRAPPED_OFFSET]),

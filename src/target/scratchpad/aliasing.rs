@@ -5,7 +5,10 @@ use super::bill::{Bill, size_of, stored};
 use super::reduce::{native_command, reblock};
 use super::shape::{lanes_of, merges};
 use crate::facts;
-use crate::ir::{Definitions, Function, Op, OpKind, Signature, Value};
+use crate::ir::{Block, Definitions, Elem, Function, Op, OpKind, Signature, Value};
+
+pub const UNALIGNED_VIEW: &str = "an operand lies in a view of a buffer, which cannot be aligned";
+pub const CHOSEN_BUFFER: &str = "a branch that only chooses between two tensors becomes a select of buffers";
 
 /// What each iteration of a loop adds to the price of its ops: a tensor that is not updated in place is copied back
 /// into its buffer, and an accumulator stays in channel blocks.
@@ -46,9 +49,33 @@ fn in_place_of(machine: &Scratchpad, op: &Op, function: &Function) -> Option<Val
     }
 }
 
-/// The operands of dots and reduces that lie in a part of a buffer, or in one whose axes were merged. The compiler
-/// cannot align those, and crashes. Each is given as its op and its place.
+/// The tensors that crash the compiler unless they are copied first, each as its op and its place.
 pub fn misplaced_operands<'a>(machine: &Scratchpad, function: &'a Function) -> Vec<(&'a Op, usize)> {
+    let mut misplaced = unaligned_operands(machine, function);
+    function.op.walk(&mut |op| {
+        let places =
+            (0..op.results.len()).filter(|&place| op.kind == OpKind::If && is_only_chosen(op, place, function));
+        misplaced.extend(places.map(|place| (op, place)));
+    });
+    misplaced
+}
+
+/// Whether a result of an `scf.if` is a tensor that neither branch computes.
+fn is_only_chosen(branch: &Op, place: usize, function: &Function) -> bool {
+    let ty = function.values.ty(branch.results[place]);
+    let yielded = |block: &Block| Some(block.ops.last()?.operands[place]);
+    let computes = |block: &Block| {
+        let defines = |op: &Op| op.kind != OpKind::Constant && op.results.iter().any(|&it| Some(it) == yielded(block));
+        block.ops.iter().any(defines)
+    };
+    ty.is_tensor()
+        && !ty.elem().is_some_and(Elem::is_ptr)
+        && branch.body(0).and_then(yielded) != branch.body(1).and_then(yielded)
+        && !branch.blocks().any(computes)
+}
+
+/// The operands of dots and reduces that lie in a part of a buffer, or in one whose axes were merged.
+fn unaligned_operands<'a>(machine: &Scratchpad, function: &'a Function) -> Vec<(&'a Op, usize)> {
     let mut read_in_place = Vec::new();
     function.op.walk(&mut |op| {
         let operands = match op.kind {

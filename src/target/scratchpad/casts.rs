@@ -50,7 +50,6 @@ pub fn offer(offers: &mut Offers) {
         offers.offer(&[TRUNCATED], |bill| {
             convert(bill, from, to, lanes);
             bill.holds(view.ty);
-            bill.hazard(TRUNCATION_LOST);
         });
     }
     offers.offer(&[], |bill| {
@@ -77,11 +76,12 @@ pub fn offer(offers: &mut Offers) {
 pub fn offer_truncation(offers: &mut Offers, is_dropped: bool) {
     let view = offers.view;
     offers.offer(&[], |bill| {
-        if is_dropped {
-            bill.hazard(TRUNCATION_LOST);
-        } else {
+        if !is_dropped {
             convert(bill, stored(view.operands[0].ty), stored(view.ty), view.ty.lanes());
             bill.holds(view.ty);
+        }
+        if view.operands[0].facts.whole.is_none() {
+            bill.hazard(TRUNCATION_LOST);
         }
     });
 }

@@ -1,7 +1,7 @@
 //! The masks that mask analysis turns into the extents of a DMA.
 
 use super::bill::Offers;
-use super::roles::{BOUND, FIXED_MASK, MASK, RAMP};
+use super::roles::{BOUND, FIXED_MASK, LEAKY_MASK, MASK, RAMP};
 use crate::facts::OpView;
 use crate::ir::{IntPredicate, OpKind};
 use crate::target::Role;
@@ -30,14 +30,14 @@ pub fn offer(offers: &mut Offers, role: Role) {
             }
         }
         (MASK, OpKind::Constant) if view.attrs.splat_value().is_some() => offers.free(&[]),
-        (MASK, OpKind::Splat) => offers.offer(&[], |bill| {
-            if view.operands[0].facts.constant.is_none() {
-                bill.hazard(SPLAT_IGNORED);
-            }
-        }),
+        (MASK, OpKind::Splat) if view.operands[0].facts.constant.is_some() => offers.free(&[]),
+        (LEAKY_MASK, OpKind::Splat) => offers.offer(&[], |bill| bill.hazard(SPLAT_IGNORED)),
+        (LEAKY_MASK, OpKind::Andi) => {
+            [[role, MASK], [MASK, role], [role, role]].iter().for_each(|roles| offers.scalar(roles))
+        }
         (MASK | FIXED_MASK, OpKind::Andi) => offers.scalar(&[role, role]),
-        (FIXED_MASK, OpKind::Cmpi) if is_fixed(view) => compare(offers),
-        (MASK, OpKind::Cmpi) => compare(offers),
+        (FIXED_MASK, OpKind::Cmpi) if is_fixed(view) => compare(offers, false),
+        (MASK | LEAKY_MASK, OpKind::Cmpi) => compare(offers, role == LEAKY_MASK),
         _ => {}
     }
 }
@@ -48,23 +48,24 @@ fn is_fixed(view: &OpView) -> bool {
     range.hi.abs_diff(range.lo) < view.ty.lanes() && view.operands[1].facts.constant.is_some()
 }
 
-fn compare(offers: &mut Offers) {
+fn compare(offers: &mut Offers, is_leaky: bool) {
     use IntPredicate::{Sge, Slt, Ult};
     let view = offers.view;
     let (left, right) = (view.operands[0].facts, view.operands[1].facts);
     let Some(predicate @ (Slt | Ult | Sge)) = IntPredicate::of(view.attrs) else { return };
     let long_axes = view.ty.shape().iter().filter(|&&size| size != 1).count();
-    if long_axes > 1 || predicate == Sge && right.int() != Some(0) {
+    let leak = match predicate {
+        Sge if left.range.lo < 0 && long_axes == 1 => Some(ASSUMED_TRUE),
+        Ult if left.range.lo < 0 || right.range.lo < 0 => Some(READ_AS_SIGNED),
+        _ => None,
+    };
+    if long_axes > 1 || predicate == Sge && right.int() != Some(0) || leak.is_some() != is_leaky {
         return;
     }
     if right.is_uniform() {
         offers.offer(&[if long_axes == 0 { BOUND } else { RAMP }, BOUND], |bill| {
             bill.scalar(OpKind::Cmpi, OPS_PER_EXTENT);
-            match predicate {
-                Sge if left.range.lo < 0 && long_axes == 1 => bill.hazard(ASSUMED_TRUE),
-                Ult if left.range.lo < 0 || right.range.lo < 0 => bill.hazard(READ_AS_SIGNED),
-                _ => {}
-            }
+            leak.into_iter().for_each(|reason| bill.hazard(reason));
         });
     } else if left.constant.is_none() {
         // A constant is moved to the right, which changes the predicate.

@@ -2,14 +2,17 @@
 
 use super::address::may_wrap;
 use super::bill::{Bill, Offers, bytes, size_of, stored};
-use super::roles::{ADDRESS, FIXED_MASK, MASK, SPARSE_VIEW, SPLAT, VIEW, WRAPPED_ADDRESS};
-use crate::facts::{OpView, Operand, Step};
+use super::roles::{ADDRESS, FIXED_MASK, LEAKY_MASK, MASK, SPARSE_VIEW, SPLAT, VIEW, WRAPPED_ADDRESS};
+use crate::facts::{OpView, Operand, Spread, Step};
 use crate::ir::{Elem, OpKind, Type};
 use crate::target::{Access, Role};
 
 const DATA: Role = Role::DATA;
 
 const MASK_DROPPED: &str = "the mask of a scalar load or store is dropped";
+const MASK_LEAKS: &str = "a part of its mask is dropped, so it may touch lanes that are off";
+const WRAPS_ONCE: &str = "an address with a remainder is compiled right only if it wraps once at most, in aligned rows";
+const CONSTANT_STORED: &str = "a scalar store of a constant cannot be lowered";
 const OTHER_NOT_SPLAT: &str = "the `other` of a load must be a splat";
 const WRAPS_IN_ONE_AXIS: &str = "a remainder in a one-dimensional address crashes the compiler";
 const WRAPPED_WRITE: &str = "a write through an address with a remainder cannot be lowered";
@@ -78,12 +81,20 @@ pub fn offer_access(offers: &mut Offers) {
         let whole = Transfer { mask: None, ..transfer };
         offers.offer(&transfer.roles(ADDRESS, FIXED_MASK, DATA), |bill| structured(bill, whole, DATA));
     }
-    for &value in values {
-        offers.offer(&transfer.roles(ADDRESS, MASK, value), |bill| structured(bill, transfer, value));
-    }
     let value = if view.kind == OpKind::Load { SPLAT } else { DATA };
-    if may_wrap(transfer.pointer) {
-        offers.offer(&transfer.roles(WRAPPED_ADDRESS, MASK, value), |bill| wrapped(bill, transfer));
+    // A mask may be shared with accesses that honour it, so each one that does not has a hazard of its own.
+    for &mask in &[MASK, LEAKY_MASK][..1 + usize::from(mask.is_some())] {
+        for &value in values {
+            offers.offer(&transfer.roles(ADDRESS, mask, value), |bill| {
+                structured(bill, transfer, value);
+                if mask == LEAKY_MASK {
+                    bill.hazard(MASK_LEAKS);
+                }
+            });
+        }
+        if may_wrap(transfer.pointer) {
+            offers.offer(&transfer.roles(WRAPPED_ADDRESS, mask, value), |bill| wrapped(bill, transfer));
+        }
     }
     if mask.is_none() {
         offers.offer(&transfer.roles(DATA, SPLAT, value), |bill| unstructured(bill, transfer));
@@ -115,6 +126,9 @@ fn scalar(bill: &mut Bill, transfer: Transfer) {
         atomic_update(bill, 0);
     } else if transfer.mask.is_some() {
         bill.hazard(MASK_DROPPED);
+    }
+    if transfer.view.kind == OpKind::Store && transfer.view.operands[1].facts.constant.is_some() {
+        bill.illegal(CONSTANT_STORED);
     }
 }
 
@@ -150,9 +164,12 @@ fn structured(bill: &mut Bill, transfer: Transfer, value: Role) {
 }
 
 fn wrapped(bill: &mut Bill, transfer: Transfer) {
-    structured(bill, transfer, DATA);
-    let cycles = dma_cycles(bill, transfer);
-    bill.issue(&["rdma"], cycles);
+    // A last axis of size one keeps its stride of zero here, and that is not one.
+    let ty = transfer.view.ty;
+    let is_sparse = ty.shape().last() == Some(&1);
+    structured(bill, transfer, if is_sparse { SPARSE_VIEW } else { DATA });
+    bill.issue(&["rdma"], if is_sparse { by_element(bill, ty) } else { dma_cycles(bill, transfer) });
+    bill.hazard(WRAPS_ONCE);
     if transfer.view.ty.rank() == 1 {
         bill.illegal(WRAPS_IN_ONE_AXIS);
     } else if transfer.view.kind != OpKind::Load {
@@ -191,9 +208,14 @@ fn dma_cycles(bill: &Bill, transfer: Transfer) -> f64 {
     let by_row = starts + size_of(ty) as f64 / numbers.dma_bytes_per_cycle;
     match inner {
         _ if row == 1 => by_row,
-        Step::Exact(1) | Step::Nominal(1) | Step::Irregular => by_row,
+        Step::Exact(1) | Step::Nominal(1) => by_row,
+        Step::Irregular if transfer.pointer.facts.spread(outer.len()) <= Spread(1) => by_row,
+        // Two axes that step by one would overlap.
+        _ if outer.iter().any(|step| step.nominal() == Some(1)) => by_element(bill, ty),
         // The two prices are far apart, and kernels are compared by ratios, so they are weighted geometrically.
-        Step::Runtime => by_row.powf(1.0 - numbers.strided_share) * by_element(bill, ty).powf(numbers.strided_share),
+        Step::Runtime | Step::Irregular => {
+            by_row.powf(1.0 - numbers.strided_share) * by_element(bill, ty).powf(numbers.strided_share)
+        }
         Step::Exact(_) | Step::Nominal(_) => by_element(bill, ty),
     }
 }

@@ -36,10 +36,12 @@ pub const VIEW: Role = Role(16);
 pub const SPARSE_VIEW: Role = Role(17);
 /// A mask whose prefixes are known at compile time.
 pub const FIXED_MASK: Role = Role(18);
+/// A mask that shortens a DMA, but with parts that the compiler drops.
+pub const LEAKY_MASK: Role = Role(19);
 /// The inner ops of fused patterns are numbered from here.
-pub const FIRST_FUSED: Role = Role(19);
+pub const FIRST_FUSED: Role = Role(20);
 
-pub const ADDRESSING: [Role; 12] = [
+pub const ADDRESSING: [Role; 13] = [
     BOUND,
     FACTOR,
     OFFSET,
@@ -52,6 +54,7 @@ pub const ADDRESSING: [Role; 12] = [
     RAMP,
     MASK,
     FIXED_MASK,
+    LEAKY_MASK,
 ];
 
 pub fn name(role: Role) -> &'static str {
@@ -59,7 +62,7 @@ pub fn name(role: Role) -> &'static str {
         SPLAT | BOUND | SCALAR | FACTOR => "scalar",
         OFFSET | ROW_OFFSET | ADDRESS | BASE => "address",
         WRAPPED_OFFSET | WRAPPED_ADDRESS | WRAPPED_BASE => "wrapped address",
-        RAMP | MASK | FIXED_MASK => "mask",
+        RAMP | MASK | FIXED_MASK | LEAKY_MASK => "mask",
         WIDE | TRUNCATED => "float",
         VIEW | SPARSE_VIEW => "view",
         _ => "data",
