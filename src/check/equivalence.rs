@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::inputs::{Inputs, STYLES};
 use crate::diagnostic::Diagnostic;
 use crate::files::visible;
-use crate::interp::{self, Cause, Halt, Launch, Mismatch, Place, Run, Settings, Tolerance};
+use crate::interp::{self, Agreement, Cause, Halt, Launch, Mismatch, Place, Run, Settings, Tolerance};
 use crate::ir::{Elem, FastMath, Module, Op, OpKind, Position};
 
 /// Generated launches are tried until this many have stored something, and every store has had its turn.
@@ -15,6 +15,8 @@ const MAX_ATTEMPTS: u64 = 8 * STYLES;
 const ATTEMPTS_PER_BUDGET: u64 = 8;
 /// Rewrites may trade work for better instructions, so the candidate gets this many times the reference's budget.
 const CANDIDATE_BUDGETS: u64 = 4;
+/// How many sets of values stand in for the unspecified ones.
+const STAND_INS: u64 = 8;
 
 /// What "the same" means.
 #[derive(Clone, Copy, Debug, Default)]
@@ -160,11 +162,11 @@ impl Pair<'_> {
 
     /// Fails if the reference does not run to its end.
     fn on(&self, mut launch: Launch, max_steps: u64) -> Result<Verdict, Halt> {
-        let settings = Settings { max_steps, is_reference: true, ..self.criteria.settings };
+        let settings = Settings { max_steps, hides_nan_bits: true, ..self.criteria.settings };
         let expected = interp::run(self.reference, &launch, settings)?;
         launch.settle(&expected);
         let max_steps = max_steps.saturating_mul(CANDIDATE_BUDGETS);
-        let settings = Settings { max_steps, is_reference: false, promises: FastMath::empty(), ..settings };
+        let settings = Settings { max_steps, hides_nan_bits: false, promises: FastMath::empty(), ..settings };
         let difference = match interp::run(self.candidate, &launch, settings) {
             Ok(found) => match self.judge(&launch, &expected, &found, settings) {
                 Ok(evidence) => return Ok(Verdict::Same(evidence)),
@@ -177,7 +179,9 @@ impl Pair<'_> {
     }
 
     fn judge(&self, launch: &Launch, expected: &Run, found: &Run, settings: Settings) -> Result<Evidence, Diagnostic> {
-        let agreement = interp::compare(launch, expected, found, Tolerance(self.criteria.fast_math))
+        let agreement = self
+            .compare(launch, expected, found)
+            .or_else(|mismatch| self.agreement_with_stand_ins(launch, expected, mismatch, settings).ok_or(mismatch))
             .map_err(|mismatch| self.describe(launch, mismatch, settings))?;
         if let (None, Some(hazard)) = (&expected.hazard, &found.hazard) {
             return Err(hazard.clone());
@@ -194,6 +198,26 @@ impl Pair<'_> {
             writers,
             idle_stores: Vec::new(),
             steps: expected.steps,
+        })
+    }
+
+    fn compare(&self, launch: &Launch, expected: &Run, found: &Run) -> Result<Agreement, Mismatch> {
+        interp::compare(launch, expected, found, Tolerance(self.criteria.fast_math))
+    }
+
+    /// Tracking cannot see that an unspecified operand does not matter, as in the maximum of it and a NaN. So a lane
+    /// that is only in doubt passes if it is right whatever stands in for the unspecified values.
+    fn agreement_with_stand_ins(
+        &self,
+        launch: &Launch,
+        expected: &Run,
+        mismatch: Mismatch,
+        settings: Settings,
+    ) -> Option<Agreement> {
+        mismatch.found.unspecified.then_some(())?;
+        (0..STAND_INS).try_fold(Agreement::default(), |_, seed| {
+            let found = interp::run(self.candidate, launch, Settings { stand_ins: Some(seed), ..settings }).ok()?;
+            self.compare(launch, expected, &found).ok()
         })
     }
 

@@ -17,8 +17,13 @@ pub fn transfer(view: &OpView) -> Facts {
     };
     elements(view, elem, &mut facts);
     if let Some(steps) = steps::transfer(view).filter(|steps| steps.len() == facts.steps.len()) {
-        for (known, step) in facts.steps.iter_mut().zip(steps).filter(|(known, _)| **known != Step::UNIFORM) {
+        let is_flagged = !view.attrs.overflow().is_empty();
+        let repeats = |axis: usize| view.operands.iter().all(|each| each.facts.steps.get(axis) == Some(&Step::UNIFORM));
+        let open = facts.steps.iter_mut().zip(steps).enumerate().filter(|(_, (known, _))| **known != Step::UNIFORM);
+        for (axis, (known, step)) in open {
             *known = match step {
+                // A lane that breaks its flag's promise is poison, so no other lane can be worked out from it.
+                Step::Exact(step) if is_flagged && !repeats(axis) => Step::Nominal(step),
                 Step::Exact(step) if elem.is_int() => Step::Exact(elem.signed(elem.wrap(step))),
                 other => other,
             };

@@ -54,7 +54,7 @@ impl Machine<'_, '_> {
                 self.note_hazard(op, "its mask or its address is unspecified");
             }
             Ok(match mask.bits {
-                0 => other.map_or(Lane::UNSPECIFIED, |other| other.lanes()[at]),
+                0 => other.map_or_else(|| self.unspecified(access.elem, at), |other| other.lanes()[at]),
                 _ if is_open => self.memory.read(pointer.bits, access.elem).unwrap_or(Lane::UNSPECIFIED),
                 _ => self.memory.read(pointer.bits, access.elem)?,
             }

@@ -16,13 +16,12 @@ pub struct Elementwise {
     result: Elem,
     /// The operand whose bits show in the result even if it is a NaN, and its type.
     exposed: Option<(usize, Elem)>,
-    is_reference: bool,
 }
 
 impl Elementwise {
     pub fn new(kind: OpKind, attrs: &Attrs, operands: &[Elem], result: Elem) -> Step<Self> {
         match Operation::new(kind, attrs, operands, result) {
-            Ok(operation) => Ok(Self { operation, kind, result, exposed: None, is_reference: false }),
+            Ok(operation) => Ok(Self { operation, kind, result, exposed: None }),
             Err(_) => {
                 let name = attrs.str("symbol").unwrap_or(kind.name());
                 let types: Vec<_> = operands.iter().map(Elem::to_string).collect();
@@ -69,8 +68,7 @@ impl Elementwise {
         match self.kind {
             OpKind::Select if a.unspecified => b == c && !b.unspecified,
             OpKind::Select => !(if a.bits == 0 { c } else { b }).unspecified,
-            OpKind::Andi | OpKind::Minui => either_is(0),
-            OpKind::Muli => either_is(0) && !self.is_reference,
+            OpKind::Andi | OpKind::Muli | OpKind::Minui => either_is(0),
             OpKind::Ori | OpKind::Maxui => either_is(self.result.wrap(-1)),
             _ => false,
         }
@@ -96,8 +94,7 @@ impl Machine<'_, '_> {
             _ if op.kind == OpKind::Copysign || symbol.contains("copysign") => Some(1),
             _ => symbol.contains("signbit").then_some(0),
         };
-        operation.exposed = exposed.filter(|_| self.settings.is_reference).and_then(|at| Some((at, *elems.get(at)?)));
-        operation.is_reference = self.settings.is_reference;
+        operation.exposed = exposed.filter(|_| self.settings.hides_nan_bits).and_then(|at| Some((at, *elems.get(at)?)));
         self.operations[result.index()] = Some(operation);
         Ok(operation)
     }

@@ -6,7 +6,10 @@ use smallvec::{SmallVec, smallvec};
 use super::elementwise::Elementwise;
 use super::memory::Memory;
 use super::value::count;
-use super::{Cause, Datum, Lane, Launch, MAX_LANES, Observer, Run, Settings, Step, halt, undefined, unsupported};
+use super::{
+    Cause, Datum, Distribution, Lane, Launch, MAX_LANES, Observer, Random, Run, Settings, Step, halt, undefined,
+    unsupported,
+};
 use crate::diagnostic::Diagnostic;
 use crate::ir::{Block, DYNAMIC, Elem, Module, Op, OpKind, Position, Type, Value};
 
@@ -145,6 +148,16 @@ impl<'a> Machine<'a, '_> {
             return halt(Cause::Limit, format!("the run exceeds the interpreter's step budget of {limit} steps"));
         }
         Ok(())
+    }
+
+    /// Lane `at` of a value that nothing specifies.
+    pub fn unspecified(&self, elem: Elem, at: usize) -> Lane {
+        self.settings.stand_ins.map_or(Lane::UNSPECIFIED, |seed| {
+            Lane::known(match seed {
+                0 | 1 => elem.wrap(-(seed as i64)),
+                _ => Distribution::Edges { one_in: 2 }.sample(elem, &mut Random::new(seed << 32 | at as u64)),
+            })
+        })
     }
 
     pub fn note_hazard(&mut self, op: &Op, why: &str) {

@@ -16,7 +16,7 @@ mod shapes;
 mod tests;
 mod value;
 
-pub use compare::{Mismatch, Place, Tolerance, compare, extra_read};
+pub use compare::{Agreement, Mismatch, Place, Tolerance, compare, extra_read};
 pub use fill::{Distribution, Fill, Random};
 pub use launch::{Argument, Buffer, Launch, kernels};
 pub use launch_file::safetensors;
@@ -37,9 +37,10 @@ pub struct Settings {
     pub lenient_memory: bool,
     /// A step is about one element of one op.
     pub max_steps: u64,
-    /// For the run that sets the standard, which leaves more unspecified: the sign and payload of a NaN where an op can
-    /// see them, and zero times an unspecified integer, which a rewrite may compute in floats.
-    pub is_reference: bool,
+    /// The sign and payload of a NaN are unspecified where an op can see them. For the run that sets the standard.
+    pub hides_nan_bits: bool,
+    /// Gives masked-off lanes and `tensor.empty` definite values: 0 for zeros, 1 for all bits set, else drawn by this seed.
+    pub stand_ins: Option<u64>,
     /// The promises `nnan` and `ninf`, made for every float op.
     pub promises: FastMath,
     /// A buffer and a byte in it, for [`Run::last_writer`].
@@ -55,7 +56,8 @@ impl Default for Settings {
         Self {
             lenient_memory: false,
             max_steps: Self::DEFAULT_STEPS,
-            is_reference: false,
+            hides_nan_bits: false,
+            stand_ins: None,
             promises: FastMath::empty(),
             watched: None,
         }

@@ -63,7 +63,8 @@ impl Machine<'_, '_> {
                     let Some(given) = sizes.next() else { return unsupported("a poison value of unknown size") };
                     *size = given.scalar().decisive("a size")? as i64;
                 }
-                Datum::splat(&shape, Lane::UNSPECIFIED)?
+                let (open, elem) = (Datum::splat(&shape, Lane::UNSPECIFIED)?, self.elem(op.results[0]));
+                if op.kind == Empty { open.map_indices(|at| Ok(self.unspecified(elem, at)))? } else { open }
             }
             (Splat | Unsplat, [source]) => Datum::splat(shape, source.scalar())?,
             (ConvertLayout | StagedRead, _) => return Ok(operands),
@@ -100,7 +101,7 @@ impl Machine<'_, '_> {
         if wide % narrow != 0 {
             return unsupported(format_args!("`dsa.bitcast` from {from} to {to}"));
         }
-        let hides = self.settings.is_reference && from != to;
+        let hides = self.settings.hides_nan_bits && from != to;
         let seen = |lane: &Lane| lane.unspecified_if(hides && super::memory::is_nan(from, lane.bits));
         let split = |lane: Lane| {
             (0..wide)

@@ -113,6 +113,12 @@ impl Attr {
         Self::int(value.into(), Elem::I1)
     }
 
+    /// The `value` of a tensor constant with these elements, of which there is at least one.
+    pub fn dense(elements: &[u64], elem: Elem) -> Attr {
+        let is_splat = elements.iter().all(|&bits| bits == elements[0]);
+        if is_splat { Self::Number { bits: elements[0], elem } } else { Self::Elements(elements.into()) }
+    }
+
     pub fn ints(values: &[i64], elem: Elem) -> Attr {
         Self::Ints { elem, values: values.into() }
     }

@@ -115,8 +115,7 @@ impl Parser<'_> {
             _ => elements.push(inside.element(elem)?),
         }
         inside.expect(">")?;
-        let is_splat = elements.iter().all(|&bits| bits == elements[0]);
-        Ok((if is_splat { Attr::Number { bits: elements[0], elem } } else { Attr::Elements(elements.into()) }, ty))
+        Ok((Attr::dense(&elements, elem), ty))
     }
 }
 

@@ -118,13 +118,8 @@ impl Evaluator<'_> {
         }
         let picked: Vec<u64> = positions.iter().map(|&position| values[position as usize]).collect();
         let ty = hint.like.as_ref().filter(|like| like.lanes() == picked.len() as u64)?.with_elem(ty.elem()?);
-        let constant = match picked.iter().all(|&bits| bits == picked[0]) {
-            true => self.graph.add_constant(picked[0], ty, self.history)?,
-            false => {
-                let attrs = Attrs::default().with("value", Attr::Elements(picked.into()));
-                self.graph.add(Operator::op(OpKind::Constant, attrs, ty), Point::ROOT, &[], self.history)
-            }
-        };
+        let attrs = Attrs::default().with("value", Attr::dense(&picked, ty.elem()?));
+        let constant = self.graph.add(Operator::op(OpKind::Constant, attrs, ty), Point::ROOT, &[], self.history);
         Some(Datum::Term(constant))
     }
 }

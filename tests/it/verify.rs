@@ -113,6 +113,25 @@ fn unspecified_lanes_of_the_original_match_anything_but_not_the_reverse() {
 }
 
 #[test]
+fn an_unspecified_operand_that_cannot_matter_is_no_difference() {
+    let kernel = |result: &str| {
+        format!(
+            "tt.func @k(%p: !tt.ptr<i32>, %x: i32) {{
+              %false = arith.constant false
+              %open = tt.load %p, %false : !tt.ptr<i32>
+              %none = arith.subi %open, %open : i32
+              %same = arith.addi %x, %none : i32
+              %other = arith.addi %x, %open : i32
+              tt.store %p, {result} : !tt.ptr<i32>
+              tt.return
+            }}"
+        )
+    };
+    Folder::new().with("a.ttir", kernel("%x")).with("b.ttir", kernel("%same")).run(&VERIFY).exits(0);
+    Folder::new().with("a.ttir", kernel("%x")).with("b.ttir", kernel("%other")).run(&VERIFY).exits(1);
+}
+
+#[test]
 fn same_reads_refuses_a_wider_load() {
     let folder = pair("%from, %mask", "%from");
     folder.run(&ON_LAUNCH).exits(0);

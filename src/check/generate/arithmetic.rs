@@ -42,8 +42,7 @@ impl Draft<'_> {
             _ => Distribution::Edges { one_in: 1 }.sample(elem, &mut self.random),
         };
         let elements: Vec<_> = (0..if is_dense { ty.lanes() } else { 1 }).map(|_| bits()).collect();
-        let is_splat = elements.iter().all(|&bits| bits == elements[0]);
-        let value = if is_splat { Attr::Number { bits: elements[0], elem } } else { Attr::Elements(elements.into()) };
+        let value = Attr::dense(&elements, elem);
         self.op(OpKind::Constant, &[], Attrs::default().with("value", value), ty.clone())
     }
 

@@ -120,8 +120,8 @@ impl Filler<'_, '_> {
             Style::Opaque if !elem.is_ptr() || self.purpose != Purpose::Run => self.param(ty),
             _ if elem.is_ptr() => self.pointer(style, ty),
             Style::Elements if ty.lanes() > 1 => {
-                let elements = (0..ty.lanes()).map(|_| self.number(elem)).collect();
-                self.literal(Attr::Elements(elements), ty)
+                let elements: Vec<_> = (0..ty.lanes()).map(|_| self.number(elem)).collect();
+                self.literal(Attr::dense(&elements, elem), ty)
             }
             Style::Constant | Style::Elements => {
                 let bits = self.number(elem);

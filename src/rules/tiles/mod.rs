@@ -157,7 +157,12 @@ impl<'e, 'a> Reader<'e, 'a> {
         self.visits += 1;
         (self.visits < MOST_VISITS && self.path.len() < MOST_DEPTH && !self.path.contains(&class)).then_some(())?;
         let graph = &*self.evaluator.graph;
-        let is_readable = |&node: &Id| graph.protection(node) != Protection::Opaque && !graph.is_stale(node);
+        // With an overflow flag, the first lane may be poison where the others are not.
+        let is_readable = |&node: &Id| {
+            graph.protection(node) != Protection::Opaque
+                && !graph.is_stale(node)
+                && graph.operator(node).attrs.overflow().is_empty()
+        };
         let members: SmallVec<[Id; MOST_MEMBERS]> =
             graph[class].members.iter().copied().filter(is_readable).take(MOST_MEMBERS).collect();
         self.path.push(class);

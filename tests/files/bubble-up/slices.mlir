@@ -92,3 +92,22 @@ tt.func @tile(%a: tensor<64x64xf32>, %b: tensor<64x64xf32>, %n: i32) -> tensor<1
   %part = "tle.extract_tile"(%ratio, %tile) {tile_shape = array<i64: 16, 32>} : (tensor<64x64xf32>, i32) -> tensor<16x32xf32>
   tt.return %part : tensor<16x32xf32>
 }
+
+// -----
+
+// The low bit is the same in each column, but only the first column breaks the promise of `nsw`.
+// RUN: --target ascend
+// CHECK-NOT: tt.broadcast %low
+tt.func public @poison_in_one_column() -> tensor<2x64xi1> {
+  %range = tt.make_range {end = 64 : i32, start = 0 : i32} : tensor<64xi32>
+  %pair = tt.make_range {end = 2 : i32, start = 0 : i32} : tensor<2xi32>
+  %columns = tt.expand_dims %range {axis = 0 : i32} : tensor<64xi32> -> tensor<1x64xi32>
+  %rows = tt.expand_dims %pair {axis = 1 : i32} : tensor<2xi32> -> tensor<2x1xi32>
+  %minus_two = arith.constant dense<-2> : tensor<1x64xi32>
+  %steps = arith.muli %columns, %minus_two : tensor<1x64xi32>
+  %across = tt.broadcast %steps : tensor<1x64xi32> -> tensor<2x64xi32>
+  %down = tt.broadcast %rows : tensor<2x1xi32> -> tensor<2x64xi32>
+  %sum = arith.addi %across, %down : tensor<2x64xi32>
+  %low = arith.trunci %sum overflow<nsw> : tensor<2x64xi32> to tensor<2x64xi1>
+  tt.return %low : tensor<2x64xi1>
+}
