@@ -10,6 +10,8 @@ use crate::ir::{Elem, FastMath, Module, Op, OpKind, Position};
 
 /// Generated launches are tried until this many have stored something, and every store has had its turn.
 const WANTED_LAUNCHES: usize = 6;
+/// A small kernel sees few values in a launch, so it gets more of them.
+const WANTED_STEPS: u64 = 100_000;
 const MAX_ATTEMPTS: u64 = 8 * STYLES;
 /// The share of the step budget that one generated launch may use.
 const ATTEMPTS_PER_BUDGET: u64 = 8;
@@ -130,7 +132,9 @@ impl Pair<'_> {
                 }
             }
             evidence.idle_stores.retain(|store| !evidence.writers.contains(store));
-            let is_thorough = evidence.launches >= WANTED_LAUNCHES && evidence.idle_stores.is_empty();
+            let is_thorough = evidence.launches >= WANTED_LAUNCHES
+                && evidence.idle_stores.is_empty()
+                && evidence.steps >= WANTED_STEPS;
             if is_thorough || budgets == 0 || attempt + 1 >= STYLES && evidence.steps > max_steps {
                 break;
             }

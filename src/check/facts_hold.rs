@@ -53,7 +53,8 @@ fn contradicted_by_value(facts: &Facts, elem: Elem, datum: &Datum) -> Option<&'s
         else {
             return false;
         };
-        let neighbours = bits(at).zip(bits(at + distance)).filter(|_| (at / distance + 1) % shape[axis] as usize != 0);
+        let neighbours =
+            bits(at).zip(bits(at + distance)).filter(|_| !(at / distance + 1).is_multiple_of(shape[axis] as usize));
         neighbours
             .is_some_and(|(a, b)| elem.wrap(b.wrapping_sub(a) as i64) != elem.wrap(step.wrapping_mul(unit as i64)))
     };

@@ -140,6 +140,7 @@ impl<'a> Inputs<'a> {
         match (elem.is_float(), attempt % STYLES) {
             (true, 1 | 4) => Distribution::Uniform { lo: 0.05, hi: 0.95 },
             (true, 2) if self.has_special_floats => Distribution::Edges { one_in: random.pick(&[4, 16, 200]) },
+            (true, 5) if self.has_special_floats && attempt >= STYLES => Distribution::Edges { one_in: 1 },
             (true, _) => Distribution::Normal,
             (false, _) if elem.bits() <= 8 && random.one_in(2) => Distribution::Randint { lo: 0, hi: 2 },
             (false, 5) => Distribution::Edges { one_in: 4 },

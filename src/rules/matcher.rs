@@ -5,16 +5,17 @@ use smallvec::SmallVec;
 use super::Datum;
 use crate::egraph::{Graph, Id, Operator, Protection, Symbol};
 use crate::ir::{Extent, FastMath, OpKind, Slice};
-use crate::pattern::{Arg, Form, Head, Key, Literal, OpPattern, Pattern, Rule, Sequence, Slot};
+use crate::pattern::{Arg, Form, Head, Key, Literal, OpPattern, Pattern, Rule, Sequence, Slot, Sort};
 
 pub type Bindings = Vec<Option<Datum>>;
+/// The node that each op of a pattern matched, and whether with its operands swapped.
+pub type MatchedNodes = SmallVec<[(Id, bool); 4]>;
 
 #[derive(Clone, Debug)]
 pub struct Match {
     pub root: Id,
     pub bindings: Bindings,
-    /// The node that each op of the pattern matched, and whether with its operands swapped.
-    pub nodes: SmallVec<[(Id, bool); 4]>,
+    pub nodes: MatchedNodes,
     /// Whether the result loses a flag or a hint, which made the match undefined for some operands.
     pub drops_flags: bool,
 }
@@ -78,13 +79,10 @@ impl<'a> Matcher<'a> {
         let Some(steps) = self.steps.checked_sub(1) else { return };
         *self.steps = steps;
         let (graph, goals) = (self.graph, self.goals.len());
+        let is_of = |sort: &Sort| datum.term().is_some_and(|class| sort.admits(graph.ty(class)));
         match (pattern, datum) {
             (Pattern::Any, _) => self.solve(),
-            (Pattern::Var(slot, sorts), _) => {
-                if sorts.iter().all(|sort| datum.term().is_some_and(|class| sort.admits(graph.ty(class)))) {
-                    self.bind(*slot, datum.clone(), Self::solve);
-                }
-            }
+            (Pattern::Var(slot, sorts), _) if sorts.iter().all(is_of) => self.bind(*slot, datum.clone(), Self::solve),
             (Pattern::Literal(literal), _) if self.is_literal(literal, datum) => self.solve(),
             (Pattern::Named(name, inner), _) => {
                 self.goals.push((name, datum.clone()));

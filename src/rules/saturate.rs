@@ -10,6 +10,7 @@ use std::time::{Duration, Instant};
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
+use super::matcher::MatchedNodes;
 use super::sieve::Sieve;
 use super::{Guards, RuleSet, apply, matches};
 use crate::egraph::{Cause, Graph, Id, Protection, Relation};
@@ -170,7 +171,7 @@ struct Run<'a> {
     queue: VecDeque<Id>,
     /// Classes that changed, and when.
     changes: Vec<(Id, u64)>,
-    applied: FxHashSet<(usize, Id, SmallVec<[(Id, bool); 4]>)>,
+    applied: FxHashSet<(usize, Id, MatchedNodes)>,
     clock: u64,
 }
 

@@ -9,6 +9,8 @@ use crate::ir::{Elem, OpKind, Type};
 use crate::rules::Datum;
 
 type Steps = SmallVec<[Datum; 2]>;
+/// An op and its operands.
+type Parts = (OpKind, Vec<Linear>);
 
 #[derive(Clone)]
 pub struct Linear {
@@ -18,7 +20,7 @@ pub struct Linear {
     /// there are `parts`.
     pub steps: Steps,
     /// Set where a narrower value that may wrap is widened on the way. Its op and operands must then be kept.
-    pub parts: Option<(OpKind, Vec<Linear>)>,
+    pub parts: Option<Parts>,
 }
 
 impl Linear {
@@ -85,7 +87,7 @@ impl Reader<'_, '_> {
         node: Id,
         operands: &[Id],
         places: &Places,
-    ) -> Option<(Steps, Option<(OpKind, Vec<Linear>)>)> {
+    ) -> Option<(Steps, Option<Parts>)> {
         if !kind.is_elementwise() {
             let inner = self.places_in_operand(node, *operands.first()?, places)?;
             return self.linear(operands[0], &inner).map(|inner| (inner.steps, inner.parts));
