@@ -1,14 +1,16 @@
 //! Which buffer a tensor ends up in. Many ops compute in place, so this is no property of one op.
 
+use rustc_hash::FxHashMap;
+
 use super::Scratchpad;
 use super::bill::{Bill, size_of, stored};
 use super::reduce::{native_command, reblock};
-use super::shape::{lanes_of, merges};
+use super::shape::{REGROUPS, is_expressible, lanes_of, merges};
 use crate::facts;
 use crate::ir::{Block, Definitions, Elem, Function, Op, OpKind, Signature, Value};
 
-pub const UNALIGNED_VIEW: &str = "an operand lies in a view of a buffer, which cannot be aligned";
-pub const CHOSEN_BUFFER: &str = "a branch that only chooses between two tensors becomes a select of buffers";
+const UNALIGNED_VIEW: &str = "an operand lies in a view of a buffer, which cannot be aligned";
+const CHOSEN_BUFFER: &str = "a branch that only chooses between two tensors becomes a select of buffers";
 
 /// What each iteration of a loop adds to the price of its ops: a tensor that is not updated in place is copied back
 /// into its buffer, and an accumulator stays in channel blocks.
@@ -52,12 +54,31 @@ fn in_place_of(machine: &Scratchpad, op: &Op, function: &Function) -> Option<Val
 /// The tensors that crash the compiler unless they are copied first, each as its op and its place.
 pub fn misplaced_operands<'a>(machine: &Scratchpad, function: &'a Function) -> Vec<(&'a Op, usize)> {
     let mut misplaced = unaligned_operands(machine, function);
+    // The compiler joins a chain of reshapes into one. This holds the source of each chain.
+    let mut sources = FxHashMap::default();
     function.op.walk(&mut |op| {
         let places =
             (0..op.results.len()).filter(|&place| op.kind == OpKind::If && is_only_chosen(op, place, function));
         misplaced.extend(places.map(|place| (op, place)));
+        if op.kind == OpKind::Reshape {
+            let shape = |value: Value| function.values.ty(value).shape();
+            let (operand, result) = (op.operands[0], op.results[0]);
+            let source = sources.get(&operand).copied();
+            let joins = source.filter(|&source| is_expressible(shape(source), shape(result)));
+            misplaced.extend((joins != source).then_some((op, 0)));
+            sources.insert(result, joins.unwrap_or(operand));
+        }
     });
     misplaced
+}
+
+/// What is wrong with an op that has a misplaced operand.
+pub fn reason(op: &Op) -> &'static str {
+    match op.kind {
+        OpKind::If => CHOSEN_BUFFER,
+        OpKind::Reshape => REGROUPS,
+        _ => UNALIGNED_VIEW,
+    }
 }
 
 /// Whether a result of an `scf.if` is a tensor that neither branch computes.

@@ -66,7 +66,7 @@ pub fn offer(offers: &mut Offers) {
             _ => on_scalar_core(bill, view, view.kind),
         }
         bill.holds(view.ty);
-        if view.ty.elem().is_some_and(Elem::is_ptr) {
+        if [view.ty, view.operands[0].ty].iter().any(|ty| ty.elem().is_some_and(Elem::is_ptr)) {
             bill.illegal(POINTER_CAST);
         }
     });

@@ -129,9 +129,11 @@ fn float(offers: &mut Offers, kind: OpKind, elem: Elem) {
             bill.holds(view.ty);
         });
     }
+    let is_from_scalar = kind == OpKind::Subf && offers.is_uniform(0) && !offers.is_uniform(1);
     offers.offer(&[], |bill| {
         match kind {
-            _ if !stem.is_empty() => arithmetic(bill, stem, [false; 2], size),
+            // The compiler finds the scalar in nearly any spelling, so a filled buffer is no way round the negation.
+            _ if !stem.is_empty() => arithmetic(bill, stem, [is_from_scalar, false], size),
             OpKind::Divf | OpKind::PreciseDivf if reciprocal => quotient(bill, false, size),
             OpKind::Remf if reciprocal => remainder(bill, size),
             OpKind::Powf if reciprocal => power(bill, view.ty.lanes(), size),

@@ -1,7 +1,7 @@
 //! The masks that mask analysis turns into the extents of a DMA.
 
 use super::bill::Offers;
-use super::roles::{BOUND, FIXED_MASK, LEAKY_MASK, MASK, RAMP};
+use super::roles::{BOUND, FATAL_MASK, FIXED_MASK, LEAKY_MASK, MASK, RAMP};
 use crate::facts::OpView;
 use crate::ir::{IntPredicate, OpKind};
 use crate::target::Role;
@@ -35,9 +35,9 @@ pub fn offer(offers: &mut Offers, role: Role) {
         (LEAKY_MASK, OpKind::Andi) => {
             [[role, MASK], [MASK, role], [role, role]].iter().for_each(|roles| offers.scalar(roles))
         }
-        (MASK | FIXED_MASK, OpKind::Andi) => offers.scalar(&[role, role]),
+        (MASK | FIXED_MASK | FATAL_MASK, OpKind::Andi) => offers.scalar(&[role, role]),
         (FIXED_MASK, OpKind::Cmpi) if is_fixed(view) => compare(offers, false),
-        (MASK | LEAKY_MASK, OpKind::Cmpi) => compare(offers, role == LEAKY_MASK),
+        (MASK | LEAKY_MASK | FATAL_MASK, OpKind::Cmpi) => compare(offers, role == LEAKY_MASK),
         _ => {}
     }
 }

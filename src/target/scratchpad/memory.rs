@@ -2,7 +2,7 @@
 
 use super::address::may_wrap;
 use super::bill::{Bill, Offers, bytes, size_of, stored};
-use super::roles::{ADDRESS, FIXED_MASK, LEAKY_MASK, MASK, SPARSE_VIEW, SPLAT, VIEW, WRAPPED_ADDRESS};
+use super::roles::{ADDRESS, FATAL_MASK, FIXED_MASK, LEAKY_MASK, MASK, SPARSE_VIEW, SPLAT, VIEW, WRAPPED_ADDRESS};
 use crate::facts::{OpView, Operand, Spread, Step};
 use crate::ir::{Elem, OpKind, Type};
 use crate::target::{Access, Role};
@@ -80,6 +80,7 @@ pub fn offer_access(offers: &mut Offers) {
     if transfer.is_atomic() && mask.is_some() {
         let whole = Transfer { mask: None, ..transfer };
         offers.offer(&transfer.roles(ADDRESS, FIXED_MASK, DATA), |bill| structured(bill, whole, DATA));
+        offers.offer(&transfer.roles(ADDRESS, FATAL_MASK, DATA), |bill| structured(bill, transfer, DATA));
     }
     let value = if view.kind == OpKind::Load { SPLAT } else { DATA };
     // A mask may be shared with accesses that honour it, so each one that does not has a hazard of its own.
@@ -130,6 +131,7 @@ fn scalar(bill: &mut Bill, transfer: Transfer) {
     if transfer.view.kind == OpKind::Store && transfer.view.operands[1].facts.constant.is_some() {
         bill.illegal(CONSTANT_STORED);
     }
+    finish(bill, transfer);
 }
 
 fn unstructured(bill: &mut Bill, transfer: Transfer) {

@@ -104,7 +104,7 @@ fn offer_covers(offers: &mut Offers, role: Role) {
     match role {
         Role::DATA => offer_as_data(offers),
         roles::SPLAT | roles::BOUND | roles::SCALAR => elementwise::offer_uniform(offers, role),
-        roles::RAMP | roles::MASK | roles::FIXED_MASK | roles::LEAKY_MASK => mask::offer(offers, role),
+        roles::RAMP | roles::MASK | roles::FIXED_MASK | roles::LEAKY_MASK | roles::FATAL_MASK => mask::offer(offers, role),
         roles::WIDE | roles::TRUNCATED => integer::offer_as_float(offers, role),
         roles::VIEW | roles::SPARSE_VIEW => slices::offer_view(offers, role),
         _ if role >= roles::FIRST_FUSED => fused::offer(offers, role),
@@ -192,7 +192,7 @@ impl Lowering for &Scratchpad {
             }
         });
         for (op, _) in aliasing::misplaced_operands(self, function) {
-            refuse(op, if op.kind == OpKind::If { aliasing::CHOSEN_BUFFER } else { aliasing::UNALIGNED_VIEW });
+            refuse(op, aliasing::reason(op));
         }
     }
 

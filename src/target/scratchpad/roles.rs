@@ -38,8 +38,10 @@ pub const SPARSE_VIEW: Role = Role(17);
 pub const FIXED_MASK: Role = Role(18);
 /// A mask that shortens a DMA, but with parts that the compiler drops.
 pub const LEAKY_MASK: Role = Role(19);
+/// A mask that would shorten an atomic. It is not among the addressing roles, so rules offer to compute it instead.
+pub const FATAL_MASK: Role = Role(20);
 /// The inner ops of fused patterns are numbered from here.
-pub const FIRST_FUSED: Role = Role(20);
+pub const FIRST_FUSED: Role = Role(21);
 
 pub const ADDRESSING: [Role; 13] = [
     BOUND,
@@ -62,7 +64,7 @@ pub fn name(role: Role) -> &'static str {
         SPLAT | BOUND | SCALAR | FACTOR => "scalar",
         OFFSET | ROW_OFFSET | ADDRESS | BASE => "address",
         WRAPPED_OFFSET | WRAPPED_ADDRESS | WRAPPED_BASE => "wrapped address",
-        RAMP | MASK | FIXED_MASK | LEAKY_MASK => "mask",
+        RAMP | MASK | FIXED_MASK | LEAKY_MASK | FATAL_MASK => "mask",
         WIDE | TRUNCATED => "float",
         VIEW | SPARSE_VIEW => "view",
         _ => "data",

@@ -6,7 +6,7 @@ use crate::facts::{OpView, Step};
 use crate::ir::{Elem, OpKind};
 
 const DENSE_CONSTANT: &str = "a tensor constant must be a splat";
-const REGROUPS: &str = "a reshape may merge neighbouring axes or split them, but not both";
+pub const REGROUPS: &str = "a reshape may merge neighbouring axes or split them, but not both";
 const LOOSE_POINTERS: &str = "a tensor of pointers can only be splatted, broadcast, expanded or added to";
 
 /// A broadcast doubles what it has up to so many slices, and then copies those in a loop.
@@ -66,7 +66,7 @@ pub fn refuse_pointers(bill: &mut Bill, view: &OpView) {
 }
 
 /// Whether a reshape has a lowering. Any other takes its new shape as a tensor constant, which must be a splat.
-fn is_expressible(from: &[i64], to: &[i64]) -> bool {
+pub fn is_expressible(from: &[i64], to: &[i64]) -> bool {
     from == to || merges(from, to) || merges(to, from) || to.iter().all(|&size| size == to[0])
 }
 

@@ -1,0 +1,191 @@
+// A lower bound of zero is never left in the mask of a transfer, where it would be dropped.
+// RUN: --target tx81
+// USES: load-from-lower-bound
+// CHECK-NOT: arith.cmpi sge
+// REPORT: hazards []
+tt.func @lower_bound(%p: !tt.ptr<f32>, %n: i32) -> tensor<256xf32> {
+  %range = tt.make_range {end = 256 : i32, start = 0 : i32} : tensor<256xi32>
+  %c63 = arith.constant 63 : i32
+  %masked = arith.andi %n, %c63 : i32
+  %maskeds = tt.splat %masked : i32 -> tensor<256xi32>
+  %difference = arith.subi %range, %maskeds : tensor<256xi32>
+  %ps = tt.splat %p : !tt.ptr<f32> -> tensor<256x!tt.ptr<f32>>
+  %at = tt.addptr %ps, %difference : tensor<256x!tt.ptr<f32>>, tensor<256xi32>
+  %c0 = arith.constant dense<0> : tensor<256xi32>
+  %test = arith.cmpi sge, %difference, %c0 : tensor<256xi32>
+  %c0_ = arith.constant dense<0.0> : tensor<256xf32>
+  %loaded = tt.load %at, %test, %c0_ : tensor<256x!tt.ptr<f32>>
+  tt.return %loaded : tensor<256xf32>
+}
+
+// -----
+// A scalar condition goes into a bound, since a splat of it would be dropped.
+// RUN: --target tx81
+// USES: load-as-tile
+// CHECK-NOT: tt.splat %test
+// REPORT: hazards []
+tt.func @condition(%p: !tt.ptr<f32>, %n: i32) -> tensor<256xf32> {
+  %ps = tt.splat %p : !tt.ptr<f32> -> tensor<256x!tt.ptr<f32>>
+  %range = tt.make_range {end = 256 : i32, start = 0 : i32} : tensor<256xi32>
+  %c1 = arith.constant dense<1> : tensor<256xi32>
+  %shifted = arith.shli %range, %c1 : tensor<256xi32>
+  %at = tt.addptr %ps, %shifted : tensor<256x!tt.ptr<f32>>, tensor<256xi32>
+  %c5 = arith.constant 5 : i32
+  %test = arith.cmpi slt, %n, %c5 : i32
+  %tests = tt.splat %test : i1 -> tensor<256xi1>
+  %c0 = arith.constant dense<0.0> : tensor<256xf32>
+  %loaded = tt.load %at, %tests, %c0 : tensor<256x!tt.ptr<f32>>
+  tt.return %loaded : tensor<256xf32>
+}
+
+// -----
+// One access drops the condition already. That is no licence for a second, which honours it.
+// RUN: --target tx81
+// CHECK: tt.store
+// CHECK-NOT: %loaded, %tests
+tt.func @shared_condition(%p: !tt.ptr<f32>, %q: !tt.ptr<f32>, %n: i32) {
+  %c5 = arith.constant 5 : i32
+  %test = arith.cmpi slt, %n, %c5 : i32
+  %tests = tt.splat %test : i1 -> tensor<256xi1>
+  %qs = tt.splat %q : !tt.ptr<f32> -> tensor<256x!tt.ptr<f32>>
+  %range = tt.make_range {end = 256 : i32, start = 0 : i32} : tensor<256xi32>
+  %ns = tt.splat %n : i32 -> tensor<256xi32>
+  %sum = arith.addi %range, %ns : tensor<256xi32>
+  %difference = arith.subi %sum, %ns : tensor<256xi32>
+  %at = tt.addptr %qs, %difference : tensor<256x!tt.ptr<f32>>, tensor<256xi32>
+  %ps = tt.splat %p : !tt.ptr<f32> -> tensor<256x!tt.ptr<f32>>
+  %at2 = tt.addptr %ps, %range : tensor<256x!tt.ptr<f32>>, tensor<256xi32>
+  %c0 = arith.constant dense<0.0> : tensor<256xf32>
+  %loaded = tt.load %at2, %tests, %c0 : tensor<256x!tt.ptr<f32>>
+  tt.store %at, %loaded, %tests : tensor<256x!tt.ptr<f32>>
+  tt.return
+}
+
+// -----
+// A masked load of one element does not become a scalar load, whose mask would be dropped.
+// RUN: --target tx81
+// REPORT: hazards []
+tt.func @masked_element(%p: !tt.ptr<f32>, %n: i32) -> tensor<1xf32> {
+  %at = tt.addptr %p, %n : !tt.ptr<f32>, i32
+  %ats = tt.splat %at : !tt.ptr<f32> -> tensor<1x!tt.ptr<f32>>
+  %c5 = arith.constant 5 : i32
+  %test = arith.cmpi slt, %n, %c5 : i32
+  %tests = tt.splat %test : i1 -> tensor<1xi1>
+  %c0 = arith.constant dense<0.0> : tensor<1xf32>
+  %loaded = tt.load %ats, %tests, %c0 : tensor<1x!tt.ptr<f32>>
+  tt.return %loaded : tensor<1xf32>
+}
+
+// -----
+// An unsigned bound that may have its top bit set is not left to a signed compare.
+// RUN: --target tx81
+// CHECK-NOT: arith.cmpi ult, %range
+// REPORT: hazards []
+tt.func @unsigned_bound(%p: !tt.ptr<f32>, %n: i32) -> tensor<256xf32> {
+  %ps = tt.splat %p : !tt.ptr<f32> -> tensor<256x!tt.ptr<f32>>
+  %range = tt.make_range {end = 256 : i32, start = 0 : i32} : tensor<256xi32>
+  %c1 = arith.constant dense<1> : tensor<256xi32>
+  %shifted = arith.shli %range, %c1 : tensor<256xi32>
+  %at = tt.addptr %ps, %shifted : tensor<256x!tt.ptr<f32>>, tensor<256xi32>
+  %ns = tt.splat %n : i32 -> tensor<256xi32>
+  %test = arith.cmpi ult, %range, %ns : tensor<256xi32>
+  %c0 = arith.constant dense<0.0> : tensor<256xf32>
+  %loaded = tt.load %at, %test, %c0 : tensor<256x!tt.ptr<f32>>
+  tt.return %loaded : tensor<256xf32>
+}
+
+// -----
+// Exact 64-bit sums are not narrowed to 32 bits, where they would be rounded.
+// RUN: --target tx81 --set precision_mode=1
+// REPORT: hazards []
+tt.func @exact_sum(%a: tensor<256xi32>, %b: tensor<256xi32>) -> tensor<256xi32> {
+  %wide = arith.extsi %a : tensor<256xi32> to tensor<256xi64>
+  %wide2 = arith.extsi %b : tensor<256xi32> to tensor<256xi64>
+  %sum = arith.addi %wide, %wide2 : tensor<256xi64>
+  %low = arith.trunci %sum : tensor<256xi64> to tensor<256xi32>
+  tt.return %low : tensor<256xi32>
+}
+
+// -----
+// A shift is exact, and does not become a product that may pass 2^24.
+// RUN: --target tx81
+// CHECK: arith.shli
+// REPORT: hazards []
+tt.func @large_shift(%a: tensor<256xi32>) -> tensor<256xi32> {
+  %c3 = arith.constant dense<3> : tensor<256xi32>
+  %shifted = arith.shli %a, %c3 : tensor<256xi32>
+  tt.return %shifted : tensor<256xi32>
+}
+
+// -----
+// An exact quotient does not become a product with a rounded reciprocal.
+// RUN: --target tx81 --set precision_mode=1
+// REPORT: hazards []
+tt.func @exact_quotient(%a: tensor<256xi16>) -> tensor<256xi64> {
+  %wide = arith.extsi %a : tensor<256xi16> to tensor<256xi64>
+  %c41 = arith.constant dense<41> : tensor<256xi64>
+  %quotient = arith.divsi %wide, %c41 : tensor<256xi64>
+  tt.return %quotient : tensor<256xi64>
+}
+
+// -----
+// A scalar store of a constant does not compile, so this stays a tensor.
+// RUN: --target tx81
+// REPORT: status "unchanged"
+tt.func @constant_element(%p: !tt.ptr<f32>) {
+  %ps = tt.splat %p : !tt.ptr<f32> -> tensor<1x!tt.ptr<f32>>
+  %c1 = arith.constant dense<1.0> : tensor<1xf32>
+  tt.store %ps, %c1 : tensor<1x!tt.ptr<f32>>
+  tt.return
+}
+
+// -----
+// And this becomes one.
+// RUN: --target tx81
+// USES: store-scalar-as-tensor
+// REPORT: legal_before false
+// REPORT: legal_after true
+tt.func @constant_scalar(%p: !tt.ptr<f32>) {
+  %c1 = arith.constant 1.0 : f32
+  tt.store %p, %c1 : !tt.ptr<f32>
+  tt.return
+}
+
+// -----
+// Two reshapes are not left to be joined into one that regroups axes.
+// RUN: --target tx81
+// REPORT: legal_after true
+// CHECK: tensor.insert_slice
+tt.func @reshapes(%p: !tt.ptr<f32>, %q: !tt.ptr<f32>) {
+  %qs = tt.splat %q : !tt.ptr<f32> -> tensor<256x!tt.ptr<f32>>
+  %range = tt.make_range {end = 256 : i32, start = 0 : i32} : tensor<256xi32>
+  %c32 = arith.constant dense<32> : tensor<256xi32>
+  %quotient = arith.divsi %range, %c32 : tensor<256xi32>
+  %c50 = arith.constant dense<50> : tensor<256xi32>
+  %product = arith.muli %quotient, %c50 : tensor<256xi32>
+  %remainder = arith.remsi %range, %c32 : tensor<256xi32>
+  %sum = arith.addi %product, %remainder : tensor<256xi32>
+  %at = tt.addptr %qs, %sum : tensor<256x!tt.ptr<f32>>, tensor<256xi32>
+  %ps = tt.splat %p : !tt.ptr<f32> -> tensor<256x!tt.ptr<f32>>
+  %c3 = arith.constant dense<3> : tensor<256xi32>
+  %product2 = arith.muli %range, %c3 : tensor<256xi32>
+  %at2 = tt.addptr %ps, %product2 : tensor<256x!tt.ptr<f32>>, tensor<256xi32>
+  %loaded = tt.load %at2 : tensor<256x!tt.ptr<f32>>
+  tt.store %at, %loaded : tensor<256x!tt.ptr<f32>>
+  tt.return
+}
+
+// -----
+// An atomic cannot be shortened, so its mask is computed.
+// RUN: --target tx81
+// REPORT: legal_before false
+// REPORT: legal_after true
+tt.func @atomic(%p: !tt.ptr<f32>, %n: i32, %a: tensor<256xf32>) {
+  %ps = tt.splat %p : !tt.ptr<f32> -> tensor<256x!tt.ptr<f32>>
+  %range = tt.make_range {end = 256 : i32, start = 0 : i32} : tensor<256xi32>
+  %at = tt.addptr %ps, %range : tensor<256x!tt.ptr<f32>>, tensor<256xi32>
+  %ns = tt.splat %n : i32 -> tensor<256xi32>
+  %test = arith.cmpi slt, %range, %ns : tensor<256xi32>
+  %old = tt.atomic_rmw fadd, relaxed, gpu, %at, %a, %test : (tensor<256x!tt.ptr<f32>>, tensor<256xf32>, tensor<256xi1>) -> tensor<256xf32>
+  tt.return
+}
