@@ -104,7 +104,9 @@ fn offer_covers(offers: &mut Offers, role: Role) {
     match role {
         Role::DATA => offer_as_data(offers),
         roles::SPLAT | roles::BOUND | roles::SCALAR => elementwise::offer_uniform(offers, role),
-        roles::RAMP | roles::MASK | roles::FIXED_MASK | roles::LEAKY_MASK | roles::FATAL_MASK => mask::offer(offers, role),
+        roles::RAMP | roles::MASK | roles::FIXED_MASK | roles::LEAKY_MASK | roles::FATAL_MASK => {
+            mask::offer(offers, role)
+        }
         roles::WIDE | roles::TRUNCATED => integer::offer_as_float(offers, role),
         roles::VIEW | roles::SPARSE_VIEW => slices::offer_view(offers, role),
         _ if role >= roles::FIRST_FUSED => fused::offer(offers, role),

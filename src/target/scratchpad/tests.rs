@@ -115,7 +115,8 @@ fn integers_are_rounded_unless_they_are_small_or_the_mode_keeps_them() {
     let (narrow, wide) = ("%r = arith.addi %k, %k : !ints", "%r = arith.addi %l, %l : !longs");
     assert_hazard("2^24", narrow, "!ints");
     assert_safe("%r = arith.muli %range, %range : !ints", "!ints");
-    let is_exact = |mode| [(narrow, "!ints"), (wide, "!longs")].map(|(op, ty)| cost_in_mode(mode, op, ty).warnings.is_empty());
+    let is_exact =
+        |mode| [(narrow, "!ints"), (wide, "!longs")].map(|(op, ty)| cost_in_mode(mode, op, ty).warnings.is_empty());
     assert_eq!([0, 1, 2].map(is_exact), [[false, false], [false, true], [true, true]]);
 }
 
@@ -202,7 +203,10 @@ fn a_contiguous_transfer_beats_strides_gathers_and_split_indices() {
 
 #[test]
 fn the_vector_engine_beats_the_scalar_core() {
-    assert_cheaper(("%r = arith.maximumf %x, %x : !floats", "!floats"), ("%r = arith.maxnumf %x, %x : !floats", "!floats"));
+    assert_cheaper(
+        ("%r = arith.maximumf %x, %x : !floats", "!floats"),
+        ("%r = arith.maxnumf %x, %x : !floats", "!floats"),
+    );
     assert_cheaper(("%r = arith.addi %k, %k : !ints", "!ints"), ("%r = arith.addi %l, %l : !longs", "!longs"));
     let select = "%test = arith.cmpi slt, %k, %zeros : !ints %r = arith.select %test, %k, %ns : !flags, !ints";
     assert_cheaper(("%low = arith.andi %k, %ns : !ints %r = arith.ori %low, %k : !ints", "!ints"), (select, "!ints"));
@@ -222,7 +226,8 @@ fn a_broadcast_is_cheaper_along_the_first_axis() {
 
 #[test]
 fn a_cumulative_sum_beats_a_scan() {
-    let cumsum = "%r, %total = \"tle.exclusive_cumsum\"(%x) {axis = 0 : i32, reverse = false} : (!floats) -> (!floats, f32)";
+    let cumsum =
+        "%r, %total = \"tle.exclusive_cumsum\"(%x) {axis = 0 : i32, reverse = false} : (!floats) -> (!floats, f32)";
     let scan = "%r = \"tt.scan\"(%x) <{axis = 0 : i32, reverse = false}> ({
                 ^bb0(%a: f32, %b: f32):
                   %sum = arith.addf %a, %b : f32

@@ -1,6 +1,7 @@
 // Booleans are loaded through a cast of their pointers, which moves to the base.
 // RUN: --target tx81
-// USES: bitcast-of-offset bitcast-of-repeated
+// USES: bitcast-of-offset
+// CHECK: tt.bitcast %p :
 // REPORT: legal_after true
 tt.func @cast(%p: !tt.ptr<i1>, %a: tensor<64xi32>) -> tensor<64xi8> {
   %low = arith.constant dense<63> : tensor<64xi32>
