@@ -156,6 +156,80 @@ tt.func @rows(%c: tensor<16x64xi1>, %a: tensor<16x64xf32>) -> tensor<16x64xf32> 
 }
 
 // -----
+// Lanes that a load left zero need no select, even after a widening, a product or a sum.
+// RUN: --target tx81
+// USES: select-before-widening select-factors select-terms
+// CHECK-NOT: arith.select
+// CHECK-NOT: tensor.insert_slice
+tt.func @zeros(%p: !tt.ptr<f16>, %q: !tt.ptr<f32>, %n: i32) -> tensor<256xf32> {
+  %range = tt.make_range {end = 256 : i32, start = 0 : i32} : tensor<256xi32>
+  %ns = tt.splat %n : i32 -> tensor<256xi32>
+  %test = arith.cmpi slt, %range, %ns : tensor<256xi32>
+  %qs = tt.splat %q : !tt.ptr<f32> -> tensor<256x!tt.ptr<f32>>
+  %at = tt.addptr %qs, %range : tensor<256x!tt.ptr<f32>>, tensor<256xi32>
+  %c0 = arith.constant dense<0.0> : tensor<256xf32>
+  %loaded = tt.load %at, %test, %c0 : tensor<256x!tt.ptr<f32>>
+  %ps = tt.splat %p : !tt.ptr<f16> -> tensor<256x!tt.ptr<f16>>
+  %at2 = tt.addptr %ps, %range : tensor<256x!tt.ptr<f16>>, tensor<256xi32>
+  %c0_ = arith.constant dense<0.0> : tensor<256xf16>
+  %loaded2 = tt.load %at2, %test, %c0_ : tensor<256x!tt.ptr<f16>>
+  %wide = arith.extf %loaded2 : tensor<256xf16> to tensor<256xf32>
+  %product = arith.mulf %wide, %loaded : tensor<256xf32>
+  %sum = arith.addf %product, %loaded : tensor<256xf32>
+  %chosen = arith.select %test, %sum, %c0 : tensor<256xi1>, tensor<256xf32>
+  tt.return %chosen : tensor<256xf32>
+}
+
+// -----
+// A factor that was not loaded may be infinite there.
+// RUN: --target tx81
+// CHECK: arith.select
+tt.func @any_factor(%p: !tt.ptr<f32>, %c: tensor<256xi1>, %a: tensor<256xf32>) -> tensor<256xf32> {
+  %ps = tt.splat %p : !tt.ptr<f32> -> tensor<256x!tt.ptr<f32>>
+  %range = tt.make_range {end = 256 : i32, start = 0 : i32} : tensor<256xi32>
+  %at = tt.addptr %ps, %range : tensor<256x!tt.ptr<f32>>, tensor<256xi32>
+  %c0 = arith.constant dense<0.0> : tensor<256xf32>
+  %loaded = tt.load %at, %c, %c0 : tensor<256x!tt.ptr<f32>>
+  %product = arith.mulf %loaded, %a : tensor<256xf32>
+  %chosen = arith.select %c, %product, %c0 : tensor<256xi1>, tensor<256xf32>
+  tt.return %chosen : tensor<256xf32>
+}
+
+// -----
+// No f16 holds this `other`.
+// RUN: --target tx81
+// CHECK: arith.select
+tt.func @inexact_other(%p: !tt.ptr<f16>, %c: tensor<256xi1>) -> tensor<256xf32> {
+  %ps = tt.splat %p : !tt.ptr<f16> -> tensor<256x!tt.ptr<f16>>
+  %range = tt.make_range {end = 256 : i32, start = 0 : i32} : tensor<256xi32>
+  %at = tt.addptr %ps, %range : tensor<256x!tt.ptr<f16>>, tensor<256xi32>
+  %loaded = tt.load %at, %c : tensor<256x!tt.ptr<f16>>
+  %wide = arith.extf %loaded : tensor<256xf16> to tensor<256xf32>
+  %c0_1 = arith.constant dense<0.1> : tensor<256xf32>
+  %chosen = arith.select %c, %wide, %c0_1 : tensor<256xi1>, tensor<256xf32>
+  tt.return %chosen : tensor<256xf32>
+}
+
+// -----
+// A sum takes -0.0 from the lanes that are off, which keeps the sign of its own zeros.
+// RUN: --target tx81
+// USES: select-addend
+// CHECK: dense<-0.0
+// CHECK-NOT: tensor.insert_slice
+tt.func @addend(%p: !tt.ptr<f32>, %n: i32, %a: tensor<256xf32>) -> tensor<256xf32> {
+  %range = tt.make_range {end = 256 : i32, start = 0 : i32} : tensor<256xi32>
+  %ns = tt.splat %n : i32 -> tensor<256xi32>
+  %test = arith.cmpi slt, %range, %ns : tensor<256xi32>
+  %ps = tt.splat %p : !tt.ptr<f32> -> tensor<256x!tt.ptr<f32>>
+  %at = tt.addptr %ps, %range : tensor<256x!tt.ptr<f32>>, tensor<256xi32>
+  %c0 = arith.constant dense<0.0> : tensor<256xf32>
+  %loaded = tt.load %at, %test, %c0 : tensor<256x!tt.ptr<f32>>
+  %sum = arith.addf %a, %loaded : tensor<256xf32>
+  %chosen = arith.select %test, %sum, %a : tensor<256xi1>, tensor<256xf32>
+  tt.return %chosen : tensor<256xf32>
+}
+
+// -----
 // A column is broadcast as a row, and turned.
 // RUN: --target tx81
 // USES: broadcast-transposed column-as-row
@@ -181,6 +255,15 @@ tt.func @compared(%a: tensor<64x1xf32>) -> tensor<64x32xi1> {
   %c3 = arith.constant dense<3.0> : tensor<64x1xf32>
   %test = arith.cmpf olt, %a, %c3 : tensor<64x1xf32>
   %spread = tt.broadcast %test : tensor<64x1xi1> -> tensor<64x32xi1>
+  tt.return %spread : tensor<64x32xi1>
+}
+
+// -----
+// Any other booleans go through floats.
+// RUN: --target tx81
+// USES: broadcast-booleans-as-floats
+tt.func @booleans(%c: tensor<64x1xi1>) -> tensor<64x32xi1> {
+  %spread = tt.broadcast %c : tensor<64x1xi1> -> tensor<64x32xi1>
   tt.return %spread : tensor<64x32xi1>
 }
 
