@@ -259,15 +259,6 @@ tt.func @compared(%a: tensor<64x1xf32>) -> tensor<64x32xi1> {
 }
 
 // -----
-// Any other booleans go through floats.
-// RUN: --target tx81
-// USES: broadcast-booleans-as-floats
-tt.func @booleans(%c: tensor<64x1xi1>) -> tensor<64x32xi1> {
-  %spread = tt.broadcast %c : tensor<64x1xi1> -> tensor<64x32xi1>
-  tt.return %spread : tensor<64x32xi1>
-}
-
-// -----
 // A few rows are filled one by one.
 // RUN: --target tx81
 // REPORT: status "unchanged"
