@@ -32,7 +32,8 @@ pub fn spelling(graph: &Graph, pointers: Id, mask: Id) -> &'static str {
                 let counts = graph[value].facts.steps.iter().any(|step| step.nominal() == Some(1));
                 let has_one_axis = operator.ty.shape().iter().filter(|&&size| size > 1).count() == 1;
                 let predicate = IntPredicate::of(&operator.attrs);
-                if predicate == Some(IntPredicate::Sge) {
+                // A compiler takes a lower bound of zero as it is, and no respelling would be cheaper.
+                if predicate == Some(IntPredicate::Sge) && graph[limit].facts.int() != Some(0) {
                     spelling = "window";
                 }
                 matches!(predicate, Some(IntPredicate::Slt | IntPredicate::Sge))

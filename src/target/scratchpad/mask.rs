@@ -1,6 +1,6 @@
 //! The masks that mask analysis turns into the extents of a DMA.
 
-use super::bill::Offers;
+use super::bill::{Bill, Offers};
 use super::roles::{BOUND, FATAL_MASK, FIXED_MASK, LEAKY_MASK, MASK, RAMP};
 use crate::facts::OpView;
 use crate::ir::{IntPredicate, OpKind};
@@ -18,6 +18,11 @@ pub fn offer(offers: &mut Offers, role: Role) {
     let view = offers.view;
     match (role, view.kind) {
         _ if !view.ty.is_tensor() => {}
+        // A broadcast sets the extent of its axis anew, and a compare of one element may have been in it.
+        (MASK | FIXED_MASK | FATAL_MASK, OpKind::Broadcast) if is_condition(view) => {}
+        (LEAKY_MASK, OpKind::Broadcast) if is_condition(view) => {
+            [MASK, role].into_iter().for_each(|source| offers.offer(&[source], ignored));
+        }
         (_, OpKind::Broadcast | OpKind::ExpandDims) => offers.free(&[role]),
         // A range of one is folded to a constant.
         (RAMP, OpKind::MakeRange) if view.ty.lanes() > 1 => offers.free(&[]),
@@ -31,7 +36,7 @@ pub fn offer(offers: &mut Offers, role: Role) {
         }
         (MASK, OpKind::Constant) if view.attrs.splat_value().is_some() => offers.free(&[]),
         (MASK, OpKind::Splat) if view.operands[0].facts.constant.is_some() => offers.free(&[]),
-        (LEAKY_MASK, OpKind::Splat) => offers.offer(&[], |bill| bill.hazard(SPLAT_IGNORED)),
+        (LEAKY_MASK, OpKind::Splat) => offers.offer(&[], ignored),
         (LEAKY_MASK, OpKind::Andi) => {
             [[role, MASK], [MASK, role], [role, role]].iter().for_each(|roles| offers.scalar(roles))
         }
@@ -40,6 +45,17 @@ pub fn offer(offers: &mut Offers, role: Role) {
         (MASK | LEAKY_MASK | FATAL_MASK, OpKind::Cmpi) => compare(offers, role == LEAKY_MASK),
         _ => {}
     }
+}
+
+/// Whether it repeats one value that is known only at run time.
+fn is_condition(view: &OpView) -> bool {
+    view.operands[0].facts.is_uniform() && view.operands[0].facts.constant.is_none()
+}
+
+/// The price is that of the select and the extent that would honour the condition, so that mending it is free.
+fn ignored(bill: &mut Bill) {
+    bill.scalar(OpKind::Cmpi, 1 + OPS_PER_EXTENT);
+    bill.hazard(SPLAT_IGNORED);
 }
 
 /// Whether it compares a range with a constant.

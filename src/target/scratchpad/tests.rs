@@ -74,6 +74,9 @@ fn a_splat_condition_is_dropped_alone_or_under_andi() {
                 %below = arith.cmpi slt, %range, %ns : !ints
                 %mask = arith.andi %below, %all : !flags";
     assert_hazard("splat", &masked_load(both), "!floats");
+    let one = "%a = tt.splat %n : i32 -> tensor<1xi32> %b = arith.constant dense<5> : tensor<1xi32> \
+               %test = arith.cmpi slt, %a, %b : tensor<1xi32> %mask = tt.broadcast %test : tensor<1xi1> -> !flags";
+    assert_hazard("splat", &masked_load(one), "!floats");
 }
 
 #[test]

@@ -21,7 +21,6 @@ tt.func @lower_bound(%p: !tt.ptr<f32>, %n: i32) -> tensor<256xf32> {
 // -----
 // A scalar condition goes into a bound, since a splat of it would be dropped.
 // RUN: --target tx81
-// USES: load-as-tile
 // CHECK-NOT: tt.splat %test
 // REPORT: hazards []
 tt.func @condition(%p: !tt.ptr<f32>, %n: i32) -> tensor<256xf32> {
@@ -39,10 +38,43 @@ tt.func @condition(%p: !tt.ptr<f32>, %n: i32) -> tensor<256xf32> {
 }
 
 // -----
+// The same mends an input that has such a splat, since it costs nothing.
+// RUN: --target tx81
+// USES: condition-as-bound
+// REPORT: hazards []
+tt.func @mended(%p: !tt.ptr<f32>, %n: i32) -> tensor<256xf32> {
+  %ps = tt.splat %p : !tt.ptr<f32> -> tensor<256x!tt.ptr<f32>>
+  %range = tt.make_range {end = 256 : i32, start = 0 : i32} : tensor<256xi32>
+  %at = tt.addptr %ps, %range : tensor<256x!tt.ptr<f32>>, tensor<256xi32>
+  %c5 = arith.constant 5 : i32
+  %test = arith.cmpi slt, %n, %c5 : i32
+  %tests = tt.splat %test : i1 -> tensor<256xi1>
+  %c0 = arith.constant dense<0.0> : tensor<256xf32>
+  %loaded = tt.load %at, %tests, %c0 : tensor<256x!tt.ptr<f32>>
+  tt.return %loaded : tensor<256xf32>
+}
+
+// -----
+// A broadcast drops a compare of one element in the same way.
+// RUN: --target tx81
+// CHECK-NOT: tt.broadcast
+// REPORT: hazards []
+tt.func @broadcast_condition(%p: !tt.ptr<f32>, %a: tensor<1xi32>) -> tensor<256xf32> {
+  %ps = tt.splat %p : !tt.ptr<f32> -> tensor<256x!tt.ptr<f32>>
+  %range = tt.make_range {end = 256 : i32, start = 0 : i32} : tensor<256xi32>
+  %at = tt.addptr %ps, %range : tensor<256x!tt.ptr<f32>>, tensor<256xi32>
+  %c5 = arith.constant dense<5> : tensor<1xi32>
+  %test = arith.cmpi slt, %a, %c5 : tensor<1xi32>
+  %spread = tt.broadcast %test : tensor<1xi1> -> tensor<256xi1>
+  %c0 = arith.constant dense<0.0> : tensor<256xf32>
+  %loaded = tt.load %at, %spread, %c0 : tensor<256x!tt.ptr<f32>>
+  tt.return %loaded : tensor<256xf32>
+}
+
+// -----
 // One access drops the condition already. That is no licence for a second, which honours it.
 // RUN: --target tx81
-// CHECK: tt.store
-// CHECK-NOT: %loaded, %tests
+// REPORT: hazards []
 tt.func @shared_condition(%p: !tt.ptr<f32>, %q: !tt.ptr<f32>, %n: i32) {
   %c5 = arith.constant 5 : i32
   %test = arith.cmpi slt, %n, %c5 : i32

@@ -85,6 +85,20 @@ tt.func @column(%n: i32) -> tensor<256x1xi1> {
 }
 
 // -----
+// A scalar condition goes into the bound.
+// RUN: --target tx81
+// USES: condition-into-bound
+// CHECK-NOT: arith.andi
+tt.func @condition(%n: i32, %c: i1) -> tensor<256xi1> {
+  %range = tt.make_range {end = 256 : i32, start = 0 : i32} : tensor<256xi32>
+  %ns = tt.splat %n : i32 -> tensor<256xi32>
+  %test = arith.cmpi slt, %range, %ns : tensor<256xi32>
+  %cs = tt.splat %c : i1 -> tensor<256xi1>
+  %masked = arith.andi %test, %cs : tensor<256xi1>
+  tt.return %masked : tensor<256xi1>
+}
+
+// -----
 // A select up to a bound is two copies.
 // RUN: --target tx81
 // USES: select-up-to-bound
@@ -232,7 +246,7 @@ tt.func @addend(%p: !tt.ptr<f32>, %n: i32, %a: tensor<256xf32>) -> tensor<256xf3
 // -----
 // A column is broadcast as a row, and turned.
 // RUN: --target tx81
-// USES: broadcast-transposed column-as-row
+// USES: broadcast-transposed
 tt.func @broadcast(%a: tensor<64x1xf32>) -> tensor<64x32xf32> {
   %spread = tt.broadcast %a : tensor<64x1xf32> -> tensor<64x32xf32>
   tt.return %spread : tensor<64x32xf32>
