@@ -89,7 +89,7 @@ pub trait Lowering {
     fn overlap(&self, _op: &Op, _function: &Function, _facts: &[Facts], _iteration: &mut Iteration) {}
 
     /// Reports the ops that do not compile for a reason that no single cover shows.
-    fn audit(&self, _function: &Function, _refuse: &mut dyn FnMut(&Op, &'static str)) {}
+    fn audit(&self, _function: &Function, _facts: &[Facts], _report: &mut dyn FnMut(&Op, Fault)) {}
 
     /// The operands that must have a buffer of their own and do not, each as its op's first result and its place.
     fn misplaced_operands(&self, _function: &Function) -> Vec<(Value, usize)> {
@@ -105,4 +105,11 @@ pub struct Iteration {
     pub trips: f64,
     /// The local memory that the loop holds beside its values, such as a pipeline's buffers.
     pub local_bytes: u64,
+}
+
+/// What an audit finds wrong with an op.
+#[derive(Clone, Copy)]
+pub enum Fault {
+    Illegal(&'static str),
+    Hazard(&'static str),
 }

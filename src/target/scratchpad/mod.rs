@@ -7,6 +7,7 @@ mod aliasing;
 mod bill;
 mod casts;
 mod elementwise;
+mod extremes;
 mod fused;
 mod integer;
 mod mask;
@@ -22,7 +23,7 @@ mod tests;
 use rustc_hash::FxHashMap;
 
 use super::file::{Mistake, Settings, ops_named};
-use super::machine::{Iteration, Lowering, Machine};
+use super::machine::{Fault, Iteration, Lowering, Machine};
 use super::{Cover, Covers, Role};
 use crate::facts::{Facts, OpView};
 use crate::ir::{Function, Op, OpKind, Value};
@@ -181,7 +182,9 @@ impl Lowering for &Scratchpad {
         iteration.cycles = (iteration.cycles + aliasing::carrying_cycles(self, op, function)).max(0.0);
     }
 
-    fn audit(&self, function: &Function, refuse: &mut dyn FnMut(&Op, &'static str)) {
+    fn audit(&self, function: &Function, facts: &[Facts], report: &mut dyn FnMut(&Op, Fault)) {
+        extremes::audit(function, facts, report);
+        let mut refuse = |op: &Op, reason| report(op, Fault::Illegal(reason));
         let mut tensor_asserts = 0;
         function.op.walk(&mut |op| {
             if op.kind == OpKind::Assert && function.values.ty(op.operands[0]).is_tensor() {

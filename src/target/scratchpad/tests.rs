@@ -167,6 +167,18 @@ fn an_address_with_a_remainder_is_a_hazard_and_a_column_of_them_is_sparse() {
 }
 
 #[test]
+fn a_select_between_the_sides_of_its_compare_is_taken_for_an_extreme() {
+    let larger = "%test = arith.cmpf ogt, %x, %ones : !floats %r = arith.select %test, %x, %ones : !flags, !floats";
+    assert_hazard("NaN", larger, "!floats");
+    assert_safe(&larger.replace("ogt, %x, %ones", "olt, %ones, %x"), "!floats");
+    assert_illegal("predicate", &larger.replace("ogt", "ugt"), "!floats");
+    let scalar =
+        "%one = arith.constant 1 : i32 %test = arith.cmpi sge, %n, %one : i32 %r = arith.select %test, %n, %one : i32";
+    assert_illegal("predicate", scalar, "i32");
+    assert_safe(&format!("{scalar} \"test.use\"(%test) : (i1) -> ()"), "i32");
+}
+
+#[test]
 fn some_spellings_do_not_compile() {
     assert_illegal("constant", "%r = arith.constant 1.0 : f32 tt.store %base, %r : !tt.ptr<f32>", "f32");
     assert_illegal("scalar condition", "%r = arith.select %c, %x, %ones : !floats", "!floats");
