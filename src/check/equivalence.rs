@@ -183,11 +183,14 @@ impl Pair<'_> {
     }
 
     fn judge(&self, launch: &Launch, expected: &Run, found: &Run, settings: Settings) -> Result<Evidence, Diagnostic> {
+        let with_stand_ins = || self.agreement_with_stand_ins(launch, expected, settings);
         let agreement = self
             .compare(launch, expected, found)
-            .or_else(|mismatch| self.agreement_with_stand_ins(launch, expected, mismatch, settings).ok_or(mismatch))
+            .or_else(|mismatch| mismatch.found.unspecified.then(with_stand_ins).flatten().ok_or(mismatch))
             .map_err(|mismatch| self.describe(launch, mismatch, settings))?;
-        if let (None, Some(hazard)) = (&expected.hazard, &found.hazard) {
+        if let (None, Some(hazard)) = (&expected.hazard, &found.hazard)
+            && with_stand_ins().is_none()
+        {
             return Err(hazard.clone());
         }
         if let Some((buffer, byte)) = self.criteria.same_reads.then(|| interp::extra_read(expected, found)).flatten() {
@@ -209,16 +212,9 @@ impl Pair<'_> {
         interp::compare(launch, expected, found, Tolerance(self.criteria.fast_math))
     }
 
-    /// Tracking cannot see that an unspecified operand does not matter, as in the maximum of it and a NaN. So a lane
-    /// that is only in doubt passes if it is right whatever stands in for the unspecified values.
-    fn agreement_with_stand_ins(
-        &self,
-        launch: &Launch,
-        expected: &Run,
-        mismatch: Mismatch,
-        settings: Settings,
-    ) -> Option<Agreement> {
-        mismatch.found.unspecified.then_some(())?;
+    /// Tracking cannot see that an unspecified operand does not matter, as in the maximum of it and a NaN. So a run
+    /// that is only in doubt passes if it is defined and right whatever stands in for the unspecified values.
+    fn agreement_with_stand_ins(&self, launch: &Launch, expected: &Run, settings: Settings) -> Option<Agreement> {
         (0..STAND_INS).try_fold(Agreement::default(), |_, seed| {
             let found = interp::run(self.candidate, launch, Settings { stand_ins: Some(seed), ..settings }).ok()?;
             self.compare(launch, expected, &found).ok()

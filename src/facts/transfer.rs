@@ -167,6 +167,8 @@ fn folded(view: &OpView, elem: Elem) -> Option<u64> {
 /// Whether the facts of its operands show that an op is defined, so that it may run where the input did not run it.
 pub fn is_defined(view: &OpView) -> bool {
     let range = |index: usize| view.operands[index].facts.range;
+    // A range is not enough, since a computed divisor may be poison, and dividing by that is undefined.
+    let divisor = || view.operands[1].facts.int();
     let shape = |index: usize| view.operands[index].ty.shape();
     let in_bounds = |indices: &[Operand], shape: &[i64]| {
         indices.iter().zip(shape).all(|(index, &size)| size > 0 && index.facts.range.within(0, size - 1))
@@ -177,10 +179,9 @@ pub fn is_defined(view: &OpView) -> bool {
     };
     match view.kind {
         kind if !kind.is_partial() => true,
-        OpKind::Divui | OpKind::Remui | OpKind::Ceildivui => !range(1).contains(0),
+        OpKind::Divui | OpKind::Remui | OpKind::Ceildivui => divisor().is_some_and(|divisor| divisor != 0),
         OpKind::Divsi | OpKind::Remsi | OpKind::Ceildivsi | OpKind::Floordivsi => {
-            let may_overflow = range(1).contains(-1) && range(0).contains(all.lo);
-            !range(1).contains(0) && !may_overflow
+            divisor().is_some_and(|divisor| divisor != 0 && !(divisor == -1 && range(0).contains(all.lo)))
         }
         OpKind::Shli | OpKind::Shrsi | OpKind::Shrui => {
             view.ty.elem().is_some_and(|elem| range(1).within(0, i64::from(elem.bits()) - 1))

@@ -124,7 +124,7 @@ impl Machine<'_, '_> {
     /// Replaces one element after another, and gives the old ones.
     fn update(&mut self, op: &Op, access: Access, new: impl Fn(usize, Lane) -> Step<Lane>) -> Step<Datum> {
         access.pointers.map_indices(|at| {
-            let Some(pointer) = self.target(access, at)? else { return Ok(Lane::UNSPECIFIED) };
+            let Some(pointer) = self.target(access, at)? else { return Ok(self.unspecified(access.elem, at)) };
             let old = self.memory.read(pointer.bits, access.elem)?;
             if self.write(op, pointer, access.elem, new(at, old)?)? {
                 self.writers.insert(op.position);

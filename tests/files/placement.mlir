@@ -71,3 +71,24 @@ tt.func @branches(%out: !tt.ptr<i32>, %a: i32, %b: i32) {
   }
   tt.return
 }
+
+// -----
+
+// The divisor is never zero, but it is poison if the float is out of range, and then the loop must not have run.
+// RUN: --target ascend
+// CHECK: scf.for
+// CHECK: arith.divui
+tt.func public @divisor_may_be_poison(%out: !tt.ptr<i32>, %x: i32, %scale: f32, %trips: i32) {
+  %c0 = arith.constant 0 : i32
+  %c1 = arith.constant 1 : i32
+  %c15 = arith.constant 15 : i32
+  scf.for %i = %c0 to %trips step %c1 : i32 {
+    %whole = arith.fptosi %scale : f32 to i32
+    %low = arith.andi %whole, %c15 : i32
+    %divisor = arith.addi %low, %c1 : i32
+    %quotient = arith.divui %x, %divisor : i32
+    %to = tt.addptr %out, %i : !tt.ptr<i32>, i32
+    tt.store %to, %quotient : !tt.ptr<i32>
+  }
+  tt.return
+}
