@@ -176,7 +176,12 @@ impl Pair<'_> {
                 Ok(evidence) => return Ok(Verdict::Same(evidence)),
                 Err(difference) => difference,
             },
-            Err(Halt { cause: Cause::Undefined | Cause::Misfit, diagnostic }) => diagnostic,
+            Err(Halt { cause: Cause::Undefined | Cause::Misfit, diagnostic }) => {
+                // The candidate may have picked an unspecified value on which the reference fails in the same way.
+                let run = |seed| interp::run(self.reference, &launch, Settings { stand_ins: Some(seed), ..settings });
+                let mut halts = (0..STAND_INS).filter(|_| expected.hazard.is_some()).filter_map(|seed| run(seed).err());
+                halts.find(|halt| halt.diagnostic.message == diagnostic.message).map_or(Ok(diagnostic), Err)?
+            }
             Err(halt) => return Ok(cannot_verify(Side::Candidate, halt.diagnostic)),
         };
         Ok(Verdict::Different(difference, Box::new(launch)))

@@ -132,6 +132,24 @@ fn an_unspecified_operand_that_cannot_matter_is_no_difference() {
 }
 
 #[test]
+fn a_candidate_is_not_blamed_for_a_value_that_the_original_may_have() {
+    let kernel = |other: &str| {
+        format!(
+            "tt.func @k(%p: !tt.ptr<i1>) {{
+              %false = arith.constant false
+              %true = arith.constant true
+              %open = tt.load %p, %false{other} : !tt.ptr<i1>
+              %unused = arith.divui %true, %open : i1
+              tt.store %p, %true : !tt.ptr<i1>
+              tt.return
+            }}"
+        )
+    };
+    let folder = Folder::new().with("a.ttir", kernel("")).with("b.ttir", kernel(", %false"));
+    folder.run(&VERIFY).exits(2).says("cannot verify");
+}
+
+#[test]
 fn same_reads_refuses_a_wider_load() {
     let folder = pair("%from, %mask", "%from");
     folder.run(&ON_LAUNCH).exits(0);
