@@ -51,7 +51,7 @@ struct Report<'a> {
 #[derive(Serialize)]
 struct Remark {
     line: u32,
-    op: &'static str,
+    op: String,
     reason: &'static str,
 }
 
@@ -86,7 +86,7 @@ pub fn run(args: Args) -> Result<Exit, Error> {
 }
 
 fn json(target: &str, cost: &Cost, is_listed: bool) -> Result<String, Error> {
-    let remark = |found: &Finding| Remark { line: found.position.line, op: found.kind.name(), reason: found.reason };
+    let remark = |found: &Finding| Remark { line: found.position.line, op: found.name.clone(), reason: found.reason };
     let report = Report {
         schema: 1,
         target,

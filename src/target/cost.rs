@@ -39,6 +39,8 @@ pub struct Accesses {
 #[derive(Clone, Debug)]
 pub struct Finding {
     pub(crate) kind: OpKind,
+    /// Of an unknown op too.
+    pub(crate) name: String,
     pub(crate) position: Position,
     /// What stands inside the op's `loc(...)`.
     pub(crate) loc: Option<Text>,
@@ -64,11 +66,11 @@ pub struct Line {
 
 impl Finding {
     pub(super) fn new(op: &Op, reason: &'static str) -> Self {
-        Self { kind: op.kind, position: op.position, loc: op.loc.clone(), reason }
+        Self { kind: op.kind, name: op.name().into(), position: op.position, loc: op.loc.clone(), reason }
     }
 
     pub(crate) fn diagnostic(&self) -> Diagnostic {
-        Diagnostic::new(self.position, format!("`{}`: {}", self.kind.name(), self.reason))
+        Diagnostic::new(self.position, format!("`{}`: {}", self.name, self.reason))
     }
 }
 

@@ -8,6 +8,9 @@ use super::{Report, VERSION};
 use crate::batch::record::Remark;
 use crate::batch::{Record, Status, grouped};
 
+/// A file whose path has so many of the first letters of its kernel's name is taken to be named after it.
+const TELLING_LENGTH: usize = 8;
+
 /// The rows of a ranking.
 const TOP: usize = 15;
 
@@ -224,8 +227,9 @@ fn notes(record: &Record) -> String {
     let mut notes: Vec<String> = flags.into_iter().filter(|&(holds, _)| holds).map(|(_, note)| note.into()).collect();
     notes.extend(record.stopped_rules.iter().map(|rule| format!("{rule} stopped at its budget")));
     // A file is mostly named after its kernel, and then the name says nothing new.
+    let start = |name: &str| name.trim_matches('_').chars().take(TELLING_LENGTH).collect::<String>();
     match record.functions.as_slice() {
-        [only] if !record.path.contains(only.trim_matches('_')) => notes.push(format!("kernel {only}")),
+        [only] if !record.path.contains(&start(only)) => notes.push(format!("kernel {only}")),
         [] | [_] => {}
         several => notes.push(format!("{} functions", grouped(several.len() as u64))),
     }
