@@ -56,37 +56,42 @@ fn all_true(builder: &mut Builder, mut conditions: Value) -> Value {
     result
 }
 
-/// Gives operands a buffer of their own. Each is named by its op's first result and its place. Those of an `scf.if` are
-/// what its first branch yields.
+/// Copies operands, each named by its op's first result and its place. Those of a branch or a loop are what it yields.
 pub fn copy_operands(function: &mut Function, operands: &[(Value, usize)]) {
     let operands: FxHashSet<_> = operands.iter().copied().collect();
     before_each(function, |builder, op| {
         let Some(&result) = op.results.first() else { return };
-        let mut copy_into = |user: &mut Op| {
-            let before = std::mem::take(&mut builder.ops);
+        // A copy goes to a new buffer, unless `homes` has one for its place.
+        let copy_for = |builder: &mut Builder, user: &mut Op, homes: &[Value]| {
             for place in (0..user.operands.len()).filter(|&place| operands.contains(&(result, place))) {
-                user.operands[place] = copy(builder, user.operands[place]);
+                user.operands[place] = copy(builder, user.operands[place], homes.get(place).copied());
             }
-            std::mem::replace(&mut builder.ops, before)
         };
-        if op.kind == OpKind::If {
-            let ops = &mut op.regions[0].blocks[0].ops;
-            let end = ops.len() - 1;
-            let copies = copy_into(&mut ops[end]);
-            ops.splice(end..end, copies);
-        } else {
-            let copies = copy_into(op);
-            builder.ops.extend(copies);
+        let is_while = op.kind == OpKind::While;
+        if !matches!(op.kind, OpKind::If | OpKind::For | OpKind::While) {
+            return copy_for(builder, op, &[]);
         }
+        let Block { args, ops } = &mut op.regions[usize::from(is_while)].blocks[0];
+        let Some(mut end) = ops.pop() else { return };
+        std::mem::swap(&mut builder.ops, ops);
+        copy_for(builder, &mut end, if is_while { args } else { &[] });
+        builder.ops.push(end);
+        std::mem::swap(&mut builder.ops, ops);
     });
 }
 
 /// In two halves, since a compiler folds the copy of a whole tensor away.
-fn copy(builder: &mut Builder, value: Value) -> Value {
+fn copy(builder: &mut Builder, value: Value, home: Option<Value>) -> Value {
     let ty = builder.values.ty(value).clone();
-    let Some((axis, elem)) = ty.shape().iter().position(|&size| size > 1).zip(ty.elem()) else { return value };
-    let (length, empty) = (ty.shape()[axis], builder.op(OpKind::Empty, &[], Attrs::default(), ty.clone()));
-    [(0, length / 2), (length / 2, length - length / 2)].into_iter().fold(empty, |whole, (start, size)| {
+    let Some(elem) = ty.elem().filter(|_| ty.is_static()) else { return value };
+    let home = home.unwrap_or_else(|| builder.op(OpKind::Empty, &[], Attrs::default(), ty.clone()));
+    let Some(axis) = ty.shape().iter().position(|&size| size > 1) else {
+        let indices = vec![builder.int(0, Elem::Index.into()); ty.rank()];
+        let element = builder.op(OpKind::Extract, &[&[value], &indices[..]].concat(), Attrs::default(), elem.into());
+        return builder.op(OpKind::Insert, &[&[element, home], &indices[..]].concat(), Attrs::default(), ty);
+    };
+    let length = ty.shape()[axis];
+    [(0, length / 2), (length / 2, length - length / 2)].into_iter().fold(home, |whole, (start, size)| {
         let (mut offsets, mut sizes) = (vec![0; ty.rank()], ty.shape().to_vec());
         (offsets[axis], sizes[axis]) = (start, size);
         let attrs = slice_attrs(&offsets, &sizes);

@@ -1,16 +1,11 @@
 //! Which buffer a tensor ends up in. Many ops compute in place, so this is no property of one op.
 
-use rustc_hash::FxHashMap;
-
 use super::Scratchpad;
 use super::bill::{Bill, size_of, stored};
 use super::reduce::{native_command, reblock};
-use super::shape::{REGROUPS, is_expressible, lanes_of, merges};
+use super::shape::{lanes_of, merges};
 use crate::facts;
-use crate::ir::{Block, Definitions, Elem, Function, Op, OpKind, Signature, Value};
-
-const UNALIGNED_VIEW: &str = "an operand lies in a view of a buffer, which cannot be aligned";
-const CHOSEN_BUFFER: &str = "a branch that only chooses between two tensors becomes a select of buffers";
+use crate::ir::{Definitions, Function, Op, OpKind, Signature, Value};
 
 /// What each iteration of a loop adds to the price of its ops: a tensor that is not updated in place is copied back
 /// into its buffer, and an accumulator stays in channel blocks.
@@ -35,7 +30,7 @@ pub fn carrying_cycles(machine: &Scratchpad, op: &Op, function: &Function) -> f6
 }
 
 /// The operand in whose buffer the result of `op` may lie.
-fn in_place_of(machine: &Scratchpad, op: &Op, function: &Function) -> Option<Value> {
+pub fn in_place_of(machine: &Scratchpad, op: &Op, function: &Function) -> Option<Value> {
     use OpKind::*;
     let symbol = op.attrs.str("symbol").filter(|_| op.kind == ExternElementwise);
     let kind = symbol.and_then(|symbol| machine.calls.get(symbol).copied()).unwrap_or(op.kind);
@@ -45,58 +40,16 @@ fn in_place_of(machine: &Scratchpad, op: &Op, function: &Function) -> Option<Val
         (Divf | PreciseDivf | Remf | Powf | Maxnumf | Minnumf, _) => None,
         (_, Some(Signature::Same(..) | Signature::Call)) => {
             let ty = function.values.ty(*op.results.first()?);
-            op.operands.first().copied().filter(|&first| function.values.ty(first) == ty)
+            let is_converted =
+                ty.elem()?.is_int() && matches!(kind, Addi | Subi | Muli | Divsi | Remsi | Maxsi | Minsi | Absi);
+            op.operands.first().copied().filter(|&first| !is_converted && function.values.ty(first) == ty)
         }
         _ => None,
     }
 }
 
-/// The tensors that crash the compiler unless they are copied first, each as its op and its place.
-pub fn misplaced_operands<'a>(machine: &Scratchpad, function: &'a Function) -> Vec<(&'a Op, usize)> {
-    let mut misplaced = unaligned_operands(machine, function);
-    // The compiler joins a chain of reshapes into one. This holds the source of each chain.
-    let mut sources = FxHashMap::default();
-    function.op.walk(&mut |op| {
-        let places =
-            (0..op.results.len()).filter(|&place| op.kind == OpKind::If && is_only_chosen(op, place, function));
-        misplaced.extend(places.map(|place| (op, place)));
-        if op.kind == OpKind::Reshape {
-            let shape = |value: Value| function.values.ty(value).shape();
-            let (operand, result) = (op.operands[0], op.results[0]);
-            let source = sources.get(&operand).copied();
-            let joins = source.filter(|&source| is_expressible(shape(source), shape(result)));
-            misplaced.extend((joins != source).then_some((op, 0)));
-            sources.insert(result, joins.unwrap_or(operand));
-        }
-    });
-    misplaced
-}
-
-/// What is wrong with an op that has a misplaced operand.
-pub fn reason(op: &Op) -> &'static str {
-    match op.kind {
-        OpKind::If => CHOSEN_BUFFER,
-        OpKind::Reshape => REGROUPS,
-        _ => UNALIGNED_VIEW,
-    }
-}
-
-/// Whether a result of an `scf.if` is a tensor that neither branch computes.
-fn is_only_chosen(branch: &Op, place: usize, function: &Function) -> bool {
-    let ty = function.values.ty(branch.results[place]);
-    let yielded = |block: &Block| Some(block.ops.last()?.operands[place]);
-    let computes = |block: &Block| {
-        let defines = |op: &Op| op.kind != OpKind::Constant && op.results.iter().any(|&it| Some(it) == yielded(block));
-        block.ops.iter().any(defines)
-    };
-    ty.is_tensor()
-        && !ty.elem().is_some_and(Elem::is_ptr)
-        && branch.body(0).and_then(yielded) != branch.body(1).and_then(yielded)
-        && !branch.blocks().any(computes)
-}
-
 /// The operands of dots and reduces that lie in a part of a buffer, or in one whose axes were merged.
-fn unaligned_operands<'a>(machine: &Scratchpad, function: &'a Function) -> Vec<(&'a Op, usize)> {
+pub fn unaligned_operands<'a>(machine: &Scratchpad, function: &'a Function) -> Vec<(&'a Op, usize)> {
     let mut read_in_place = Vec::new();
     function.op.walk(&mut |op| {
         let operands = match op.kind {

@@ -12,6 +12,7 @@ mod fused;
 mod integer;
 mod mask;
 mod memory;
+mod misplaced;
 mod numbers;
 mod reduce;
 mod roles;
@@ -196,12 +197,12 @@ impl Lowering for &Scratchpad {
                 refuse(op, "the target lacks tensor descriptors");
             }
         });
-        for (op, _) in aliasing::misplaced_operands(self, function) {
-            refuse(op, aliasing::reason(op));
+        for (op, _) in misplaced::operands(self, function) {
+            refuse(op, misplaced::reason(op));
         }
     }
 
     fn misplaced_operands(&self, function: &Function) -> Vec<(Value, usize)> {
-        aliasing::misplaced_operands(self, function).into_iter().map(|(op, place)| (op.results[0], place)).collect()
+        misplaced::operands(self, function).into_iter().map(|(op, place)| (op.results[0], place)).collect()
     }
 }

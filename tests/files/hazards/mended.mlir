@@ -36,3 +36,60 @@ tt.func @needless_bound(%p: !tt.ptr<f32>) -> tensor<64xf32> {
   %loaded = tt.load %at, %natural : tensor<64x!tt.ptr<f32>>
   tt.return %loaded : tensor<64xf32>
 }
+
+// -----
+// What an `scf.while` carries must stay in its buffer, and a sum is made in that of its first operand.
+// RUN: --target tx81
+// USES: copy-into-own-buffer
+// REPORT: legal_before false
+// REPORT: legal_after true
+tt.func @carried(%p: !tt.ptr<f32>, %n: i32) {
+  %c0 = arith.constant 0 : i32
+  %c1 = arith.constant 1 : i32
+  %c3 = arith.constant 3 : i32
+  %trips = arith.andi %n, %c3 : i32
+  %zeros = arith.constant dense<0.0> : tensor<64xf32>
+  %zero = arith.constant dense<0.0> : tensor<1xf32>
+  %range = tt.make_range {end = 64 : i32, start = 0 : i32} : tensor<64xi32>
+  %base = tt.splat %p : !tt.ptr<f32> -> tensor<64x!tt.ptr<f32>>
+  %at = tt.addptr %base, %range : tensor<64x!tt.ptr<f32>>, tensor<64xi32>
+  %result:3 = scf.while (%i = %c0, %sum = %zeros, %count = %zero)
+      : (i32, tensor<64xf32>, tensor<1xf32>) -> (i32, tensor<64xf32>, tensor<1xf32>) {
+    %goes_on = arith.cmpi slt, %i, %trips : i32
+    scf.condition(%goes_on) %i, %sum, %count : i32, tensor<64xf32>, tensor<1xf32>
+  } do {
+  ^bb0(%i: i32, %sum: tensor<64xf32>, %count: tensor<1xf32>):
+    %loaded = tt.load %at : tensor<64x!tt.ptr<f32>>
+    %more = arith.addf %loaded, %sum : tensor<64xf32>
+    %grown = math.exp %count : tensor<1xf32>
+    %ratio = arith.divf %count, %grown : tensor<1xf32>
+    %next = arith.addi %i, %c1 : i32
+    scf.yield %next, %more, %ratio : i32, tensor<64xf32>, tensor<1xf32>
+  }
+  %counts = tt.broadcast %result#2 : tensor<1xf32> -> tensor<64xf32>
+  %total = arith.addf %result#1, %counts : tensor<64xf32>
+  tt.store %at, %total : tensor<64x!tt.ptr<f32>>
+  tt.return
+}
+
+// -----
+// A loop that hands one argument on as another, or divides one, needs a copy of it.
+// RUN: --target tx81
+// REPORT: legal_before false
+// REPORT: legal_after true
+tt.func @handed_on(%p: !tt.ptr<f32>) {
+  %c0 = arith.constant 0 : i32
+  %c1 = arith.constant 1 : i32
+  %c5 = arith.constant 5 : i32
+  %ones = arith.constant dense<1.0> : tensor<64xf32>
+  %range = tt.make_range {end = 64 : i32, start = 0 : i32} : tensor<64xi32>
+  %base = tt.splat %p : !tt.ptr<f32> -> tensor<64x!tt.ptr<f32>>
+  %at = tt.addptr %base, %range : tensor<64x!tt.ptr<f32>>, tensor<64xi32>
+  %loaded = tt.load %at : tensor<64x!tt.ptr<f32>>
+  %result:2 = scf.for %i = %c0 to %c5 step %c1 iter_args(%a = %loaded, %b = %ones) -> (tensor<64xf32>, tensor<64xf32>) : i32 {
+    %quotient = arith.divf %a, %b : tensor<64xf32>
+    scf.yield %b, %quotient : tensor<64xf32>, tensor<64xf32>
+  }
+  tt.store %at, %result#1 : tensor<64x!tt.ptr<f32>>
+  tt.return
+}

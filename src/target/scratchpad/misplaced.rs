@@ -1,0 +1,85 @@
+//! The tensors that crash the compiler unless they are copied first.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::Scratchpad;
+use super::aliasing::{in_place_of, unaligned_operands};
+use super::shape::{REGROUPS, is_expressible};
+use crate::ir::{Block, Elem, Function, Op, OpKind, Type, Value};
+
+/// Each is given as its op and its place. Those of a branch or a loop are what it yields.
+pub fn operands<'a>(machine: &Scratchpad, function: &'a Function) -> Vec<(&'a Op, usize)> {
+    let mut misplaced = unaligned_operands(machine, function);
+    // The compiler joins a chain of reshapes into one. This holds the source of each chain.
+    let mut sources = FxHashMap::default();
+    // The compiler asks for the op that defines some operands, and loop arguments have none. Only floats are looked
+    // at, since integers may be carried as an address, which a copy would spoil.
+    let mut arguments = FxHashSet::default();
+    function.op.walk(&mut |op| match op.kind {
+        OpKind::If | OpKind::For | OpKind::While => {
+            let is_floats = |ty: &Type| ty.is_tensor() && ty.elem().is_some_and(Elem::is_float);
+            arguments
+                .extend(op.blocks().flat_map(|block| &block.args).filter(|&&arg| is_floats(function.values.ty(arg))));
+            let places =
+                (0..op.results.len()).filter(|&place| is_yielded_badly(machine, op, place, function, &arguments));
+            misplaced.extend(places.map(|place| (op, place)));
+        }
+        OpKind::Divf if arguments.contains(&op.operands[0]) => misplaced.push((op, 0)),
+        OpKind::Reshape => {
+            let shape = |value: Value| function.values.ty(value).shape();
+            let (operand, result) = (op.operands[0], op.results[0]);
+            let source = sources.get(&operand).copied();
+            let joins = source.filter(|&source| is_expressible(shape(source), shape(result)));
+            misplaced.extend((joins != source).then_some((op, 0)));
+            sources.insert(result, joins.unwrap_or(operand));
+        }
+        _ => {}
+    });
+    misplaced
+}
+
+/// What is wrong with an op that has a misplaced operand.
+pub fn reason(op: &Op) -> &'static str {
+    match op.kind {
+        OpKind::If => "a branch that only chooses between two tensors becomes a select of buffers",
+        OpKind::For => "an `scf.for` cannot yield another argument as it is",
+        OpKind::While => "an `scf.while` must update a tensor in place",
+        OpKind::Divf => "a dividend cannot be the argument of a loop",
+        OpKind::Reshape => REGROUPS,
+        _ => "an operand lies in a view of a buffer, which cannot be aligned",
+    }
+}
+
+fn is_yielded_badly(
+    machine: &Scratchpad,
+    op: &Op,
+    place: usize,
+    function: &Function,
+    arguments: &FxHashSet<Value>,
+) -> bool {
+    let ty = function.values.ty(op.results[place]);
+    let yielded = |block: &Block| block.ops.last()?.operands.get(place).copied();
+    let Some(body) = op.body(usize::from(op.kind == OpKind::While)) else { return false };
+    let Some(value) = yielded(body).filter(|&value| ty.is_tensor() && function.values.ty(value) == ty) else {
+        return false;
+    };
+    match op.kind {
+        _ if ty.elem().is_some_and(Elem::is_ptr) => false,
+        OpKind::If => {
+            let computes = |block: &Block| {
+                yielded(block).and_then(|value| source(block, value)).is_some_and(|op| op.kind != OpKind::Constant)
+            };
+            op.body(1).and_then(yielded) != Some(value) && !op.blocks().any(computes)
+        }
+        OpKind::For => value != body.args[place + 1] && arguments.contains(&value),
+        _ => {
+            let earlier = |&value: &Value| in_place_of(machine, source(body, value)?, function);
+            !std::iter::successors(Some(value), earlier).any(|value| value == body.args[place])
+        }
+    }
+}
+
+/// The op of this block that defines `value`.
+fn source(block: &Block, value: Value) -> Option<&Op> {
+    block.ops.iter().rfind(|op| op.results.contains(&value))
+}
