@@ -2,6 +2,8 @@
 //!
 //! egg numbers a class by the node that founded it, so an [`Id`] names a node as well as that node's class.
 
+use std::sync::LazyLock;
+
 use egg::{Analysis, DidMerge, EGraph, Id, Language};
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
@@ -417,6 +419,8 @@ impl Graph {
 
     /// Merges congruent nodes and passes new facts up.
     pub fn rebuild(&mut self) {
-        self.egraph.rebuild();
+        // egg times this for its log, with a clock that takes milliseconds to calibrate in each process.
+        static STOPPED_CLOCK: LazyLock<quanta::Clock> = LazyLock::new(|| quanta::Clock::mock().0);
+        quanta::with_clock(&STOPPED_CLOCK, || self.egraph.rebuild());
     }
 }

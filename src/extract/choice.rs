@@ -90,25 +90,29 @@ pub(super) fn bottom_up(
     let mut paid = vec![f64::INFINITY; menu.wants.len()];
     // Floats that are not negative are ordered as their bits are.
     let bid = |offer: OfferId, paid: &[f64]| {
-        let total = price(offer) + menu.needs(offer).iter().map(|&need| paid[need]).sum::<f64>();
+        let total = Some(price(offer)).filter(|price| price.is_finite())?
+            + menu.needs(offer).iter().map(|&need| paid[need]).sum::<f64>();
         total.is_finite().then(|| Reverse((total.min(MOST_ESTIMATE).to_bits(), offer)))
     };
     let mut bids = BinaryHeap::new();
     for (index, group) in menu.groups.iter().enumerate() {
-        bids.extend(
-            group.iter().filter_map(|&want| menu.wants[want].offers.clone().filter_map(|id| bid(id, &paid)).max()),
-        );
+        let best = |want: WantId| menu.wants[want].offers.clone().filter_map(|id| bid(id, &paid)).max();
+        if let &[want] = &group[..] {
+            if let Some(Reverse((total, offer))) = best(want) {
+                (chosen[want], paid[want]) = (Some(offer), f64::from_bits(total) * share(want));
+            }
+            continue;
+        }
+        bids.extend(group.iter().copied().filter_map(best));
         while let Some(Reverse((total, offer))) = bids.pop() {
             let want = menu.offers[offer].want;
             if chosen[want].is_some() {
                 continue;
             }
             (chosen[want], paid[want]) = (Some(offer), f64::from_bits(total) * share(want));
-            if group.len() > 1 {
-                let is_open = |want: WantId| menu.group_of[want] == index && chosen[want].is_none();
-                let users = menu.users(want).iter().filter(|&&user| is_open(menu.offers[user].want));
-                bids.extend(users.filter_map(|&user| bid(user, &paid)));
-            }
+            let is_open = |want: WantId| menu.group_of[want] == index && chosen[want].is_none();
+            let users = menu.users(want).iter().filter(|&&user| is_open(menu.offers[user].want));
+            bids.extend(users.filter_map(|&user| bid(user, &paid)));
         }
     }
     (chosen, paid)

@@ -31,16 +31,15 @@ impl Choice<'_> {
     pub fn improved(mut self) -> Self {
         let visited_in = vec![0; self.chosen.len()];
         let mut search = Search { choice: &mut self, journal: Vec::new(), stack: Vec::new(), visited_in, walks: 0 };
-        for _ in 0..MOST_ROUNDS {
-            // A move may let what lives die, or build on it. The dead wants are prepared for each in turn.
-            let mut has_gained = false;
-            for is_free in [false, true] {
-                search.prepare_dead(is_free);
-                has_gained |= search.sweep(!is_free);
-            }
-            if !has_gained {
+        // A move may let what lives die, or build on it. The dead wants are prepared for each in turn.
+        let mut was_idle = false;
+        for is_free in [false, true].repeat(MOST_ROUNDS) {
+            search.prepare_dead(is_free);
+            let is_idle = !search.sweep(!is_free);
+            if is_idle && was_idle {
                 break;
             }
+            was_idle = is_idle;
         }
         self
     }

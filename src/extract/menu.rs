@@ -116,6 +116,7 @@ impl<'a> Menu<'a> {
             writer.class(next);
             next += 1;
         }
+        writer.menu.prune();
         writer.menu.link();
         writer.menu
     }
@@ -142,6 +143,35 @@ impl<'a> Menu<'a> {
         self.offers.iter_mut().filter(is_known).map(|offer| offer.penalty = KNOWN_HAZARD).count() > 0
     }
 
+    /// Drops the offers that need what cannot be had, and then those that nothing can use. Most values cannot be had in
+    /// most roles, so that is much of the menu.
+    fn prune(&mut self) {
+        let mut is_possible = vec![true; self.wants.len()];
+        let is_open = |offer: OfferId, is_possible: &[bool]| self.needs(offer).iter().all(|&need| is_possible[need]);
+        // Needs mostly come after their users. Where not, a hopeless offer may stay, which does no harm.
+        for (id, want) in self.wants.iter().enumerate().rev() {
+            is_possible[id] = want.offers.clone().any(|offer| is_open(offer, &is_possible));
+        }
+        let (mut is_wanted, mut is_kept) = (vec![false; self.wants.len()], vec![false; self.offers.len()]);
+        let mut waiting: Vec<WantId> = self.roots().collect();
+        while let Some(want) = waiting.pop() {
+            if !std::mem::replace(&mut is_wanted[want], true) {
+                for offer in self.wants[want].offers.clone().filter(|&offer| is_open(offer, &is_possible)) {
+                    is_kept[offer] = true;
+                    waiting.extend(self.needs(offer));
+                }
+            }
+        }
+        let mut end = 0;
+        for want in &mut self.wants {
+            let start = end;
+            end += want.offers.clone().filter(|&offer| is_kept[offer]).count();
+            want.offers = start..end;
+        }
+        let mut is_kept = is_kept.into_iter();
+        self.offers.retain(|_| is_kept.next() == Some(true));
+    }
+
     fn link(&mut self) {
         let mut links = DiGraph::<(), (), usize>::with_capacity(self.wants.len(), self.needs.len());
         self.wants.iter().for_each(|_| _ = links.add_node(()));
@@ -153,8 +183,9 @@ impl<'a> Menu<'a> {
             }
         }
         let groups = petgraph::algo::kosaraju_scc(&links).into_iter();
+        let groups = groups.filter(|group| !self.wants[group[0].index()].offers.is_empty());
         self.groups = groups.map(|group| group.into_iter().map(|want| want.index()).collect()).collect();
-        self.group_of = vec![0; self.wants.len()];
+        self.group_of = vec![usize::MAX; self.wants.len()];
         for (index, group) in self.groups.iter().enumerate() {
             group.iter().for_each(|&want| self.group_of[want] = index);
         }

@@ -51,7 +51,7 @@ pub struct Optimizer {
 impl Optimizer {
     /// With the built-in rules and no fast-math.
     pub fn new(target: Target) -> Self {
-        let schedule = schedule(&RuleSet::builtin(), &target);
+        let schedule = schedule(&RuleSet::builtin_for(|feature| target.has_feature(feature)), &target);
         Self {
             target,
             schedule,

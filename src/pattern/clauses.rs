@@ -17,6 +17,7 @@ pub fn read_rules(
     text: &str,
     path: &Text,
     taken: &mut FxHashMap<String, (Text, Position)>,
+    checks_types: bool,
 ) -> Result<Vec<Rule>, Vec<Diagnostic>> {
     let (forms, unbalanced) = sexp::read(text);
     let lines: Vec<&str> = text.lines().collect();
@@ -34,7 +35,7 @@ pub fn read_rules(
         }
         match rule {
             Ok(rule) if reader.errors.is_empty() => {
-                errors.extend(typing::check(&rule).err());
+                errors.extend(checks_types.then(|| typing::check(&rule).err()).flatten());
                 rules.push(Rule { summary: comment_above(&lines, form.position.line), ..rule });
             }
             outcome => errors.extend(reader.errors.into_iter().chain(outcome.err())),

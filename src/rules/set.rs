@@ -1,6 +1,6 @@
 //! The rules in use, and where each came from.
 
-use std::sync::{Arc, LazyLock};
+use std::sync::{Arc, OnceLock};
 
 use crate::Error;
 use crate::diagnostic::suggestion;
@@ -59,15 +59,21 @@ impl RuleSet {
 
     /// The rules that come with tilesat.
     pub fn builtin() -> Self {
-        static BUILTIN: LazyLock<RuleSet> = LazyLock::new(|| {
-            let mut rules = RuleSet::empty();
-            for (path, text) in BUILTIN_FILES {
-                rules.add(path, text).unwrap_or_else(|error| panic!("a built-in rule file is invalid:\n{error}"));
-            }
-            rules.entries.iter_mut().for_each(|entry| entry.is_builtin = true);
-            rules
-        });
-        BUILTIN.clone()
+        Self::builtin_for(|_| true)
+    }
+
+    /// Leaves out the files in which every rule is `:on` a feature that is lacking, since reading them takes longer
+    /// than optimizing a small kernel.
+    pub(crate) fn builtin_for(has_feature: impl Fn(&str) -> bool) -> Self {
+        static FILES: [OnceLock<Vec<Entry>>; BUILTIN_FILES.len()] = [const { OnceLock::new() }; BUILTIN_FILES.len()];
+        let may_run = |heading: &str| {
+            let feature = heading.split_once(" :on ").and_then(|(_, rest)| rest.split_whitespace().next());
+            feature.is_none_or(|feature| feature.starts_with('!') || has_feature(feature))
+        };
+        let is_needed = |text: &str| text.lines().filter(|line| line.starts_with("(rule ")).any(may_run);
+        let needed = BUILTIN_FILES.iter().zip(&FILES).filter(|((_, text), _)| is_needed(text));
+        let entries = needed.flat_map(|(&(path, text), file)| file.get_or_init(|| read_builtin(path, text)));
+        Self { entries: entries.cloned().collect() }
     }
 
     /// Adds the rules in `text`, or none of them if it has errors. `path` is only for messages.
@@ -85,7 +91,7 @@ impl RuleSet {
             .map(|entry| (entry.rule.name.clone(), (entry.path.clone(), entry.rule.position)))
             .collect();
         let rules =
-            read_rules(text, &path, &mut taken).map_err(|errors| Error::from_diagnostics(&path, text, errors))?;
+            read_rules(text, &path, &mut taken, true).map_err(|errors| Error::from_diagnostics(&path, text, errors))?;
         let earlier = self.entries.len();
         for rule in rules {
             let added = Entry { rule: Arc::new(rule), path: path.clone(), enabled: true, is_builtin: false };
@@ -117,5 +123,37 @@ impl RuleSet {
     /// The rules that are switched on, each with the path of its file.
     pub(crate) fn iter(&self) -> impl Iterator<Item = (&str, &Arc<Rule>)> {
         self.entries.iter().filter(|entry| entry.enabled).map(|entry| (&*entry.path, &entry.rule))
+    }
+}
+
+/// Their types are checked by a test, and not at every start.
+fn read_builtin(path: &str, text: &str) -> Vec<Entry> {
+    let path = Arc::<str>::from(path);
+    let rules = read_rules(text, &path, &mut Default::default(), false).expect("built-in rules are valid");
+    let entry = |rule| Entry { rule: Arc::new(rule), path: path.clone(), enabled: true, is_builtin: true };
+    rules.into_iter().map(entry).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Optimizer, Target};
+
+    #[test]
+    fn the_built_in_rules_pass_the_checks_that_users_rules_do() {
+        let mut rules = RuleSet::empty();
+        for (path, text) in BUILTIN_FILES {
+            rules.add(path, text).unwrap_or_else(|error| panic!("{error}"));
+        }
+        assert!(rules.names().eq(RuleSet::builtin().names()));
+    }
+
+    #[test]
+    fn no_file_is_skipped_that_has_a_rule_for_the_target() {
+        for name in Target::builtin_names() {
+            let optimizer = Optimizer::new(Target::builtin(name).unwrap()).with_fast_math(crate::FastMath::all());
+            let with_all = optimizer.clone().with_rules(RuleSet::builtin());
+            assert!(optimizer.rules().map(|rule| &rule.name).eq(with_all.rules().map(|rule| &rule.name)), "{name}");
+        }
     }
 }
