@@ -7,6 +7,9 @@ use super::shape::{lanes_of, merges};
 use crate::facts;
 use crate::ir::{Definitions, Function, Op, OpKind, Signature, Value};
 
+/// Its place among the operands of a dot.
+const ACCUMULATOR: usize = 2;
+
 /// What each iteration of a loop adds to the price of its ops: a tensor that is not updated in place is copied back
 /// into its buffer, and an accumulator stays in channel blocks.
 pub fn carrying_cycles(machine: &Scratchpad, op: &Op, function: &Function) -> f64 {
@@ -17,7 +20,7 @@ pub fn carrying_cycles(machine: &Scratchpad, op: &Op, function: &Function) -> f6
             return 0.0;
         }
         match body.ops.iter().rfind(|op| op.results.contains(&yielded)) {
-            Some(dot) if dot.kind == OpKind::Dot && dot.operands[2] == argument => {
+            Some(dot) if dot.kind == OpKind::Dot && dot.operands[ACCUMULATOR] == argument => {
                 -2.0 * Bill::cycles_of(machine, |bill| reblock(bill, ty))
             }
             Some(update) if update.kind == OpKind::For || in_place_of(machine, update, function) == Some(argument) => {
@@ -53,7 +56,7 @@ pub fn unaligned_operands<'a>(machine: &Scratchpad, function: &'a Function) -> V
     let mut read_in_place = Vec::new();
     function.op.walk(&mut |op| {
         let operands = match op.kind {
-            OpKind::Dot => 2,
+            OpKind::Dot => 3,
             OpKind::Reduce
                 if native_command(facts::combiner(op), stored(function.values.ty(op.operands[0]))).is_some() =>
             {
@@ -74,50 +77,57 @@ pub fn unaligned_operands<'a>(machine: &Scratchpad, function: &'a Function) -> V
     if read_in_place.is_empty() {
         return Vec::new();
     }
-    let mut origins =
-        Origins { machine, function, definitions: function.definitions(), is_view: vec![false; function.values.len()] };
+    let homes = vec![Home::Own; function.values.len()];
+    let mut origins = Origins { machine, function, definitions: function.definitions(), homes };
     function.op.walk(&mut |op| origins.follow(op));
-    read_in_place.retain(|&(_, _, operand)| origins.is_view[operand.index()]);
+    read_in_place.retain(|&(_, place, operand)| match origins.homes[operand.index()] {
+        Home::Own => false,
+        Home::Product => place != ACCUMULATOR,
+        Home::View => true,
+    });
     read_in_place.into_iter().map(|(op, place, _)| (op, place)).collect()
+}
+
+/// Where a tensor may lie.
+#[derive(Clone, Copy)]
+enum Home {
+    Own,
+    /// In the one channel block of a product, with that axis merged away. Only an accumulator gets the axis back.
+    Product,
+    View,
 }
 
 struct Origins<'a> {
     machine: &'a Scratchpad,
     function: &'a Function,
     definitions: Definitions<'a>,
-    /// By value: whether it may lie in such a view.
-    is_view: Vec<bool>,
+    /// By value.
+    homes: Vec<Home>,
 }
 
 impl Origins<'_> {
     fn follow(&mut self, op: &Op) {
         let values = &self.function.values;
         let Some(&result) = op.results.first() else { return };
-        self.is_view[result.index()] = match op.kind {
+        let source = |place: usize| self.definitions.op(op.operands[place]);
+        let is_wide = |width: &i64| *width as u64 > self.machine.numbers.block_lanes;
+        self.homes[result.index()] = match op.kind {
             OpKind::For => {
                 let arguments = op.body(0).map_or(&[][..], |body| &body.args[1..]);
                 for ((initial, argument), result) in op.operands[3..].iter().zip(arguments).zip(&op.results) {
-                    self.is_view[argument.index()] = self.is_view[initial.index()];
-                    self.is_view[result.index()] = self.is_view[initial.index()];
+                    self.homes[argument.index()] = self.homes[initial.index()];
+                    self.homes[result.index()] = self.homes[initial.index()];
                 }
                 return;
             }
-            // A product is made as one channel block, and that axis is then merged away.
-            OpKind::Dot => {
-                let is_narrow = values
-                    .ty(result)
-                    .shape()
-                    .last()
-                    .is_some_and(|&width| width as u64 <= self.machine.numbers.block_lanes);
-                let starts_from_zero =
-                    self.definitions.op(op.operands[2]).is_some_and(|source| source.attrs.splat_value() == Some(0));
-                is_narrow && (starts_from_zero || self.is_view[op.operands[2].index()])
-            }
-            OpKind::ExtractSlice | OpKind::DsaExtractSlice | OpKind::ExtractTile | OpKind::Split => true,
+            OpKind::Dot if values.ty(result).shape().last().is_none_or(is_wide) => Home::Own,
+            OpKind::Dot if source(ACCUMULATOR).is_some_and(|op| op.attrs.splat_value() == Some(0)) => Home::Product,
+            OpKind::Dot => self.homes[op.operands[ACCUMULATOR].index()],
+            OpKind::ExtractSlice | OpKind::DsaExtractSlice | OpKind::ExtractTile | OpKind::Split => Home::View,
             OpKind::Reshape if merges(values.ty(op.operands[0]).shape(), values.ty(result).shape()) => {
-                self.definitions.op(op.operands[0]).is_none_or(|source| source.kind != OpKind::Splat)
+                if source(0).is_some_and(|op| op.kind == OpKind::Splat) { Home::Own } else { Home::View }
             }
-            _ => in_place_of(self.machine, op, self.function).is_some_and(|source| self.is_view[source.index()]),
+            _ => in_place_of(self.machine, op, self.function).map_or(Home::Own, |source| self.homes[source.index()]),
         };
     }
 }

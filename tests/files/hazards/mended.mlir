@@ -93,3 +93,20 @@ tt.func @handed_on(%p: !tt.ptr<f32>) {
   tt.store %at, %result#1 : tensor<64x!tt.ptr<f32>>
   tt.return
 }
+
+// -----
+// A strided load becomes a view of rows of one element, which a dot cannot take as its accumulator.
+// RUN: --target tx81
+// USES: load-element-rows copy-into-own-buffer
+// REPORT: legal_after true
+tt.func @accumulator(%p: !tt.ptr<f32>, %a: tensor<1x16xf16>, %b: tensor<16x64xf16>) -> tensor<1x64xf32> {
+  %two = arith.constant dense<2> : tensor<1x64xi32>
+  %range = tt.make_range {end = 64 : i32, start = 0 : i32} : tensor<64xi32>
+  %row = tt.expand_dims %range {axis = 0 : i32} : tensor<64xi32> -> tensor<1x64xi32>
+  %offsets = arith.muli %row, %two : tensor<1x64xi32>
+  %base = tt.splat %p : !tt.ptr<f32> -> tensor<1x64x!tt.ptr<f32>>
+  %at = tt.addptr %base, %offsets : tensor<1x64x!tt.ptr<f32>>, tensor<1x64xi32>
+  %bias = tt.load %at : tensor<1x64x!tt.ptr<f32>>
+  %product = tt.dot %a, %b, %bias : tensor<1x16xf16> * tensor<16x64xf16> -> tensor<1x64xf32>
+  tt.return %product : tensor<1x64xf32>
+}
