@@ -28,7 +28,7 @@ def pairs(out: Path) -> None:
         cheap = cost(FOLDER / f"{name}.cheap.ttir")
         is_ranked = cheap < before or not kernel["legal_before"] or name in NEAR_TIES
         is_reached = kernel["legal_after"] and after <= 1.1 * cheap and kernel["verified"] == "passed"
-        expect(is_ranked and is_reached, f"{name}: {before} -> {after}, twin {cheap}, verification {kernel['verified']}")
+        expect(is_ranked and is_reached, f"{name}: {before} -> {after}, twin {cheap}, verify {kernel['verified']}")
 
 
 def real_kernels(out: Path) -> None:

@@ -87,7 +87,9 @@ pub fn offer_access(offers: &mut Offers) {
     for &mask in &[MASK, LEAKY_MASK][..1 + usize::from(mask.is_some())] {
         for &value in values {
             offers.offer(&transfer.roles(ADDRESS, mask, value), |bill| {
-                structured(bill, transfer, value);
+                // If the whole mask is dropped, nothing is filled in.
+                let kept = transfer.mask.filter(|it| mask == MASK || !it.facts.is_uniform());
+                structured(bill, Transfer { mask: kept, ..transfer }, value);
                 if mask == LEAKY_MASK {
                     bill.hazard(MASK_LEAKS);
                 }

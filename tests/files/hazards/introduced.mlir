@@ -38,11 +38,27 @@ tt.func @condition(%p: !tt.ptr<f32>, %n: i32) -> tensor<256xf32> {
 }
 
 // -----
-// The same mends an input that has such a splat, since it costs nothing.
+// The same mends a store that has such a splat, since it costs nothing.
 // RUN: --target tx81
 // USES: condition-as-bound
 // REPORT: hazards []
-tt.func @mended(%p: !tt.ptr<f32>, %n: i32) -> tensor<256xf32> {
+tt.func @mended(%p: !tt.ptr<f32>, %n: i32, %a: tensor<256xf32>) {
+  %ps = tt.splat %p : !tt.ptr<f32> -> tensor<256x!tt.ptr<f32>>
+  %range = tt.make_range {end = 256 : i32, start = 0 : i32} : tensor<256xi32>
+  %at = tt.addptr %ps, %range : tensor<256x!tt.ptr<f32>>, tensor<256xi32>
+  %c5 = arith.constant 5 : i32
+  %test = arith.cmpi slt, %n, %c5 : i32
+  %tests = tt.splat %test : i1 -> tensor<256xi1>
+  tt.store %at, %a, %tests : tensor<256x!tt.ptr<f32>>
+  tt.return
+}
+
+// -----
+// A load would have to fill its buffer, so it keeps its hazard, and stays legal.
+// RUN: --target tx81
+// REPORT: status "unchanged"
+// REPORT: legal_after true
+tt.func @kept(%p: !tt.ptr<f32>, %n: i32) -> tensor<256xf32> {
   %ps = tt.splat %p : !tt.ptr<f32> -> tensor<256x!tt.ptr<f32>>
   %range = tt.make_range {end = 256 : i32, start = 0 : i32} : tensor<256xi32>
   %at = tt.addptr %ps, %range : tensor<256x!tt.ptr<f32>>, tensor<256xi32>
@@ -59,38 +75,40 @@ tt.func @mended(%p: !tt.ptr<f32>, %n: i32) -> tensor<256xf32> {
 // RUN: --target tx81
 // CHECK-NOT: tt.broadcast
 // REPORT: hazards []
-tt.func @broadcast_condition(%p: !tt.ptr<f32>, %a: tensor<1xi32>) -> tensor<256xf32> {
+tt.func @broadcast_condition(%p: !tt.ptr<f32>, %a: tensor<1xi32>, %b: tensor<256xf32>) {
   %ps = tt.splat %p : !tt.ptr<f32> -> tensor<256x!tt.ptr<f32>>
   %range = tt.make_range {end = 256 : i32, start = 0 : i32} : tensor<256xi32>
   %at = tt.addptr %ps, %range : tensor<256x!tt.ptr<f32>>, tensor<256xi32>
   %c5 = arith.constant dense<5> : tensor<1xi32>
   %test = arith.cmpi slt, %a, %c5 : tensor<1xi32>
   %spread = tt.broadcast %test : tensor<1xi1> -> tensor<256xi1>
-  %c0 = arith.constant dense<0.0> : tensor<256xf32>
-  %loaded = tt.load %at, %spread, %c0 : tensor<256x!tt.ptr<f32>>
-  tt.return %loaded : tensor<256xf32>
+  tt.store %at, %b, %spread : tensor<256x!tt.ptr<f32>>
+  tt.return
 }
 
 // -----
 // One access drops the condition already. That is no licence for a second, which honours it.
 // RUN: --target tx81
-// REPORT: hazards []
-tt.func @shared_condition(%p: !tt.ptr<f32>, %q: !tt.ptr<f32>, %n: i32) {
+// CHECK: tt.load %at, %tests
+// CHECK-NOT: tt.load %at2, %tests
+// CHECK: arith.cmpi slt, %range
+tt.func @shared_condition(%p: !tt.ptr<f32>, %q: !tt.ptr<f32>, %n: i32) -> tensor<256xf32> {
   %c5 = arith.constant 5 : i32
   %test = arith.cmpi slt, %n, %c5 : i32
   %tests = tt.splat %test : i1 -> tensor<256xi1>
-  %qs = tt.splat %q : !tt.ptr<f32> -> tensor<256x!tt.ptr<f32>>
+  %ps = tt.splat %p : !tt.ptr<f32> -> tensor<256x!tt.ptr<f32>>
   %range = tt.make_range {end = 256 : i32, start = 0 : i32} : tensor<256xi32>
+  %at = tt.addptr %ps, %range : tensor<256x!tt.ptr<f32>>, tensor<256xi32>
+  %c0 = arith.constant dense<0.0> : tensor<256xf32>
+  %loaded = tt.load %at, %tests, %c0 : tensor<256x!tt.ptr<f32>>
+  %qs = tt.splat %q : !tt.ptr<f32> -> tensor<256x!tt.ptr<f32>>
   %ns = tt.splat %n : i32 -> tensor<256xi32>
   %sum = arith.addi %range, %ns : tensor<256xi32>
   %difference = arith.subi %sum, %ns : tensor<256xi32>
-  %at = tt.addptr %qs, %difference : tensor<256x!tt.ptr<f32>>, tensor<256xi32>
-  %ps = tt.splat %p : !tt.ptr<f32> -> tensor<256x!tt.ptr<f32>>
-  %at2 = tt.addptr %ps, %range : tensor<256x!tt.ptr<f32>>, tensor<256xi32>
-  %c0 = arith.constant dense<0.0> : tensor<256xf32>
-  %loaded = tt.load %at2, %tests, %c0 : tensor<256x!tt.ptr<f32>>
-  tt.store %at, %loaded, %tests : tensor<256x!tt.ptr<f32>>
-  tt.return
+  %at2 = tt.addptr %qs, %difference : tensor<256x!tt.ptr<f32>>, tensor<256xi32>
+  %loaded2 = tt.load %at2, %tests, %c0 : tensor<256x!tt.ptr<f32>>
+  %sum2 = arith.addf %loaded, %loaded2 : tensor<256xf32>
+  tt.return %sum2 : tensor<256xf32>
 }
 
 // -----
