@@ -68,6 +68,12 @@ pub struct Evidence {
 }
 
 impl Evidence {
+    /// Of one launch.
+    fn of(reference: &Run, Agreement { elements }: Agreement) -> Self {
+        let writers = reference.writers.iter().copied().collect();
+        Self { launches: 1, elements, writers, idle_stores: Vec::new(), steps: reference.steps }
+    }
+
     fn add(&mut self, other: Self) {
         self.launches += other.launches;
         self.elements += other.elements;
@@ -177,6 +183,9 @@ impl Pair<'_> {
                 Err(difference) => difference,
             },
             Err(Halt { cause: Cause::Undefined | Cause::Misfit, diagnostic }) => {
+                if let Some(agreement) = self.agreement_with_stand_ins(&launch, &expected, settings) {
+                    return Ok(Verdict::Same(Evidence::of(&expected, agreement)));
+                }
                 // The candidate may have picked an unspecified value on which the reference fails in the same way.
                 let run = |seed| interp::run(self.reference, &launch, Settings { stand_ins: Some(seed), ..settings });
                 let mut halts = (0..STAND_INS).filter(|_| expected.hazard.is_some()).filter_map(|seed| run(seed).err());
@@ -203,14 +212,7 @@ impl Pair<'_> {
             let message = format!("byte {byte} of buffer `{name}` is read, which the original does not read");
             return Err(Diagnostic::new(Position::default(), message));
         }
-        let writers = expected.writers.iter().copied().collect();
-        Ok(Evidence {
-            launches: 1,
-            elements: agreement.elements,
-            writers,
-            idle_stores: Vec::new(),
-            steps: expected.steps,
-        })
+        Ok(Evidence::of(expected, agreement))
     }
 
     fn compare(&self, launch: &Launch, expected: &Run, found: &Run) -> Result<Agreement, Mismatch> {

@@ -8,7 +8,7 @@ mod points;
 mod skeleton;
 
 pub use egg::Id;
-pub use graph::{Cause, Graph, History, Relation};
+pub use graph::{Cause, Class, Graph, History, Relation};
 pub use load::load;
 pub use node::{Kinds, Node, Operator, OperatorId, Protection, Symbol};
 pub use points::{LOOP_LEVELS, Point, Points, Scope};

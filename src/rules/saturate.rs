@@ -11,7 +11,7 @@ use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
 use super::matcher::MatchedNodes;
-use super::sieve::Sieve;
+use super::sieve::{Outline, Sieve};
 use super::{Guards, RuleSet, apply, matches};
 use crate::egraph::{Cause, Graph, Id, Protection, Relation};
 use crate::ir::{FastMath, OpKind};
@@ -283,6 +283,7 @@ impl Run<'_> {
         } else if self.graph.protection(node) == Protection::None && !self.graph.is_stale(node) {
             let schedule = self.schedule;
             let by_kind = self.graph.operator(node).kind().map_or(&[][..], |kind| &schedule.by_kind[kind as usize]);
+            let mut outline = None;
             for &index in schedule.for_any_node.iter().chain(by_kind) {
                 let rule = &schedule.rules[index];
                 let is_due = match reason {
@@ -290,7 +291,10 @@ impl Run<'_> {
                     Reason::Phase => rule.phase == self.phase,
                 };
                 let may_run = !self.stopped[index] && (self.has_flags || self.fast_math.contains(rule.needs));
-                if is_due && may_run && schedule.sieves[index].passes(self.graph, node) {
+                if is_due
+                    && may_run
+                    && schedule.sieves[index].passes(outline.get_or_insert_with(|| Outline::of(self.graph, node)))
+                {
                     self.try_rule(index, node);
                     // What is left to say of a forwarded class is said of the one it forwards to.
                     if self.graph[node].forward.is_some() || self.graph.is_superseded(node) {

@@ -2,8 +2,9 @@
 
 use smallvec::SmallVec;
 
-use crate::egraph::{Graph, Id, Kinds};
-use crate::ir::OpKind;
+use crate::egraph::{Class, Graph, Id, Kinds};
+use crate::facts::Interval;
+use crate::ir::{OpKind, Type};
 use crate::pattern::{Builtin, Clause, Expr, Fact, Head, Item, Literal, Pattern, Rule, Slot, Sort};
 
 /// What a rule's pattern and guards ask of the top node and of its operands.
@@ -49,20 +50,47 @@ impl Sieve {
         self.operands.iter_mut().chain([&mut self.own]).for_each(|demands| demands.learn(guard));
     }
 
-    /// False only if the rule does not apply with `root` at its top.
-    pub fn passes(&self, graph: &Graph, root: Id) -> bool {
-        let children = &graph.node(root).children[..];
+    /// False only if the rule does not apply with that node at its top.
+    pub fn passes(&self, node: &Outline) -> bool {
         let admits = |operand: usize, child: usize| {
-            self.operands
-                .get(operand)
-                .zip(children.get(child))
-                .is_none_or(|(demands, &child)| demands.hold(graph, child))
+            self.operands.get(operand).zip(node.operands.get(child)).is_none_or(|(demands, class)| demands.hold(class))
         };
-        let commutes = || graph.operator(root).kind().is_some_and(OpKind::is_commutative);
-        (admits(0, 0) && admits(1, 1) || commutes() && admits(0, 1) && admits(1, 0))
+        (node.is_computed || !self.is_for_computed)
+            && (admits(0, 0) && admits(1, 1) || node.commutes && admits(0, 1) && admits(1, 0))
             && admits(2, 2)
-            && self.own.hold(graph, root)
-            && (!self.is_for_computed || graph.is_computed(graph.history(root).origin))
+            && self.own.hold(&node.own)
+    }
+}
+
+/// What sieves ask of a node, looked up once for all rules.
+pub struct Outline {
+    own: Traits,
+    operands: SmallVec<[Traits; 3]>,
+    commutes: bool,
+    is_computed: bool,
+}
+
+struct Traits {
+    kinds: Kinds,
+    ty: Type,
+    is_constant: bool,
+    is_uniform: bool,
+    range: Interval,
+}
+
+impl Outline {
+    pub fn of(graph: &Graph, node: Id) -> Self {
+        let traits = |&id: &Id| {
+            let Class { facts, kinds, .. } = &graph[graph.resolve(id)];
+            let (is_constant, is_uniform) = (facts.constant.is_some(), facts.is_uniform());
+            Traits { kinds: *kinds, ty: graph.ty(id).clone(), is_constant, is_uniform, range: facts.range }
+        };
+        Self {
+            own: traits(&node),
+            operands: graph.node(node).children.iter().take(3).map(traits).collect(),
+            commutes: graph.operator(node).kind().is_some_and(OpKind::is_commutative),
+            is_computed: graph.is_computed(graph.history(node).origin),
+        }
     }
 }
 
@@ -109,14 +137,13 @@ impl Demands {
         }
     }
 
-    fn hold(&self, graph: &Graph, id: Id) -> bool {
-        let class = &graph[graph.resolve(id)];
+    fn hold(&self, class: &Traits) -> bool {
         self.kinds.is_none_or(|kinds| kinds.meets(class.kinds))
-            && (!self.is_constant || class.facts.constant.is_some())
-            && (!self.is_uniform || class.facts.is_uniform())
-            && self.range.is_none_or(|(lo, hi)| class.facts.range.within(lo, hi))
-            && self.sorts.iter().all(|sort| sort.admits(graph.ty(id)))
-            && (self.least_rank == 0 || graph.ty(id).rank() >= self.least_rank)
+            && (!self.is_constant || class.is_constant)
+            && (!self.is_uniform || class.is_uniform)
+            && self.range.is_none_or(|(lo, hi)| class.range.within(lo, hi))
+            && self.sorts.iter().all(|sort| sort.admits(&class.ty))
+            && (self.least_rank == 0 || class.ty.rank() >= self.least_rank)
     }
 }
 
