@@ -89,9 +89,9 @@ tt.func @broadcast_condition(%p: !tt.ptr<f32>, %a: tensor<1xi32>, %b: tensor<256
 // -----
 // One access drops the condition already. That is no licence for a second, which honours it.
 // RUN: --target tx81
+// CHECK: arith.cmpi slt, %range
 // CHECK: tt.load %at, %tests
 // CHECK-NOT: tt.load %at2, %tests
-// CHECK: arith.cmpi slt, %range
 tt.func @shared_condition(%p: !tt.ptr<f32>, %q: !tt.ptr<f32>, %n: i32) -> tensor<256xf32> {
   %c5 = arith.constant 5 : i32
   %test = arith.cmpi slt, %n, %c5 : i32
