@@ -88,6 +88,10 @@ pub struct Tables {
 pub struct Graph {
     egraph: EGraph<Node, Tables>,
     histories: Vec<History>,
+    /// Since the last rebuild.
+    has_merged: bool,
+    /// The pointers and the mask whose spelling a rule last asked for, and the answer. A dozen rules ask in a row.
+    pub last_spelling: Option<([Id; 2], &'static str)>,
     pub links: Vec<Link>,
     pub points: Points,
     /// By origin: whether the op is an access, or only spells the address or the mask of one. Empty if none does.
@@ -385,7 +389,7 @@ impl Graph {
 
     fn link(&mut self, class: Id, result: Id, relation: Relation, cause: Cause) {
         if relation == Relation::Equal && self[class].scope == self[result].scope {
-            self.egraph.union(class, result);
+            self.has_merged |= self.egraph.union(class, result);
             return;
         }
         self.class_mut(class).substitutes.push((result, cause));
@@ -414,11 +418,15 @@ impl Graph {
     }
 
     pub fn take_changed(&mut self) -> Vec<Id> {
+        self.last_spelling = None;
         std::mem::take(&mut self.egraph.analysis.changed)
     }
 
     /// Merges congruent nodes and passes new facts up.
     pub fn rebuild(&mut self) {
+        if !std::mem::take(&mut self.has_merged) {
+            return;
+        }
         // egg times this for its log, with a clock that takes milliseconds to calibrate in each process.
         static STOPPED_CLOCK: LazyLock<quanta::Clock> = LazyLock::new(|| quanta::Clock::mock().0);
         quanta::with_clock(&STOPPED_CLOCK, || self.egraph.rebuild());

@@ -35,7 +35,6 @@ pub fn load(function: &Function, default_trips: f64) -> Option<(Graph, Skeleton<
     // Memory starts below the root, so that what was loaded never shares a class with a constant.
     let start = loader.graph.points.add(Point::ROOT, |point, info| info.memory = point);
     loader.skeleton.body = loader.region(&function.op.regions[0], start)?;
-    loader.graph.rebuild();
     Some((loader.graph, loader.skeleton))
 }
 

@@ -100,7 +100,8 @@ pub struct Menu<'a> {
 impl<'a> Menu<'a> {
     /// `input` is the cost of the function that was loaded.
     pub fn new(graph: &'a Graph, skeleton: &'a Skeleton<'a>, pricer: &Pricer, input: &Cost) -> Self {
-        let (wants, offers, loops, needs) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+        let (wants, offers) = (Vec::with_capacity(2 * graph.len()), Vec::with_capacity(2 * graph.len()));
+        let (loops, needs) = (Vec::new(), Vec::with_capacity(4 * graph.len()));
         let (users, groups, group_of) = (Vec::new(), Vec::new(), Vec::new());
         let findings = input.problems.iter().chain(&input.warnings);
         let mut writer = Writer {
@@ -108,7 +109,7 @@ impl<'a> Menu<'a> {
             pricer,
             known: findings.map(|finding| (finding.position, finding.reason)).collect(),
             carried: FxHashMap::default(),
-            ids: FxHashMap::default(),
+            ids: FxHashMap::with_capacity_and_hasher(2 * graph.len(), Default::default()),
         };
         writer.statements();
         let mut next = skeleton.statements.len();

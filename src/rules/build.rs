@@ -365,6 +365,21 @@ impl Evaluator<'_> {
                 return self.graph.add_constant(bits, operator.ty, self.history).or_misfit();
             }
         }
+        let only_moves = matches!(
+            operator.kind(),
+            Some(
+                OpKind::Extract
+                    | OpKind::ExtractSlice
+                    | OpKind::Broadcast
+                    | OpKind::ExpandDims
+                    | OpKind::Reshape
+                    | OpKind::Trans
+            )
+        );
+        if only_moves && graph.is_literal(children[0]) {
+            let bits = graph[children[0]].facts.constant.or_misfit()?;
+            return self.graph.add_constant(bits, operator.ty, self.history).or_misfit();
+        }
         let anchor = graph.points[self.scope.point].anchor;
         let gate = match operator.kind() {
             Some(OpKind::Store) => graph.node(self.matched(OpKind::Store).or_misfit()?).gate,

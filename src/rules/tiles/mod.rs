@@ -59,7 +59,12 @@ impl Evaluator<'_> {
         let axis = |at: usize| usize::try_from(args[at].int()?).ok().filter(|&axis| shape.get(axis) > Some(&1));
         let zeros = vec![Datum::Int(0); shape.len()];
         let term = match builtin {
-            Builtin::Spelling => return Some(Datum::Word(spelling(self.graph, subject, mask()?).into())),
+            Builtin::Spelling => {
+                let access = [subject, mask()?];
+                let known = self.graph.last_spelling.filter(|&(last, _)| last == access);
+                let answer = known.unwrap_or_else(|| (access, spelling(self.graph, subject, access[1])));
+                return Some(Datum::Word(self.graph.last_spelling.insert(answer).1.into()));
+            }
             Builtin::IsTile => {
                 let (mut reader, places) = Reader::new(self, &zeros, &shape)?;
                 let is_tile = reader.linear(subject, &places).is_some() && reader.bounds(mask()?, &places).is_some();
