@@ -186,10 +186,10 @@ impl Pair<'_> {
                 if let Some(agreement) = self.agreement_with_stand_ins(&launch, &expected, settings) {
                     return Ok(Verdict::Same(Evidence::of(&expected, agreement)));
                 }
-                // The candidate may have picked an unspecified value on which the reference fails in the same way.
-                let run = |seed| interp::run(self.reference, &launch, Settings { stand_ins: Some(seed), ..settings });
-                let mut halts = (0..STAND_INS).filter(|_| expected.hazard.is_some()).filter_map(|seed| run(seed).err());
-                halts.find(|halt| halt.diagnostic.message == diagnostic.message).map_or(Ok(diagnostic), Err)?
+                match expected.hazard.filter(|_| self.shares_the_blame(&launch, &diagnostic, settings)) {
+                    Some(hazard) => return Err(Halt { cause: Cause::Undefined, diagnostic: hazard }),
+                    None => diagnostic,
+                }
             }
             Err(halt) => return Ok(cannot_verify(Side::Candidate, halt.diagnostic)),
         };
@@ -226,6 +226,15 @@ impl Pair<'_> {
             let found = interp::run(self.candidate, launch, Settings { stand_ins: Some(seed), ..settings }).ok()?;
             self.compare(launch, expected, &found).ok()
         })
+    }
+
+    /// For a reference that an unspecified value may make undefined: whether the candidate fails only for such a value
+    /// too, or has picked one on which the reference fails in the same way.
+    fn shares_the_blame(&self, launch: &Launch, failure: &Diagnostic, settings: Settings) -> bool {
+        let run = |module, seed| interp::run(module, launch, Settings { stand_ins: Some(seed), ..settings });
+        let fails_alike =
+            |seed| run(self.reference, seed).is_err_and(|halt| halt.diagnostic.message == failure.message);
+        run(self.candidate, 0).is_ok() || (0..STAND_INS).any(fails_alike)
     }
 
     /// Runs the candidate once more, to point at the op that wrote the element.

@@ -16,12 +16,14 @@ pub struct Elementwise {
     result: Elem,
     /// The operand whose bits show in the result even if it is a NaN, and its type.
     exposed: Option<(usize, Elem)>,
+    /// What it gives where it has no value, as when it breaks the promise of a flag.
+    poison: Lane,
 }
 
 impl Elementwise {
     pub fn new(kind: OpKind, attrs: &Attrs, operands: &[Elem], result: Elem) -> Step<Self> {
         match Operation::new(kind, attrs, operands, result) {
-            Ok(operation) => Ok(Self { operation, kind, result, exposed: None }),
+            Ok(operation) => Ok(Self { operation, kind, result, exposed: None, poison: Lane::UNSPECIFIED }),
             Err(_) => {
                 let name = attrs.str("symbol").unwrap_or(kind.name());
                 let types: Vec<_> = operands.iter().map(Elem::to_string).collect();
@@ -58,7 +60,8 @@ impl Elementwise {
             Ok(bits) => Ok(Lane { bits, unspecified: is_hidden }),
             Err(Fault::Undefined(why)) if !b.unspecified => undefined(why),
             Err(Fault::Unsupported) => unsupported(format_args!("`{}`", self.kind.name())),
-            Err(_) => Ok(Lane::UNSPECIFIED),
+            Err(Fault::Undefined(_)) => Ok(Lane::UNSPECIFIED),
+            Err(_) => Ok(self.poison),
         }
     }
 
@@ -95,6 +98,7 @@ impl Machine<'_, '_> {
             _ => symbol.contains("signbit").then_some(0),
         };
         operation.exposed = exposed.filter(|_| self.settings.hides_nan_bits).and_then(|at| Some((at, *elems.get(at)?)));
+        operation.poison = self.unspecified(operation.result, result.index());
         self.operations[result.index()] = Some(operation);
         Ok(operation)
     }

@@ -39,7 +39,8 @@ pub struct Settings {
     pub max_steps: u64,
     /// The sign and payload of a NaN are unspecified where an op can see them. For the run that sets the standard.
     pub hides_nan_bits: bool,
-    /// Gives masked-off lanes and `tensor.empty` definite values: 0 for zeros, 1 for all bits set, else drawn by this seed.
+    /// Gives masked-off lanes, poison and `tensor.empty` definite values: 0 for zeros, 1 for all bits set, and
+    /// otherwise drawn by this seed.
     pub stand_ins: Option<u64>,
     /// The promises `nnan` and `ninf`, made for every float op.
     pub promises: FastMath,
