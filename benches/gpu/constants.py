@@ -11,7 +11,7 @@ from typing import Any
 
 import torch
 import triton
-from kernels import STEPS, add, chain, chase, copy, copy_and_compute, gather, scatter, synchronize
+from kernels import STEPS, add_masked, chain, chase, copy, copy_and_compute, gather, scatter, synchronize
 from timer import seconds
 
 WARP = 32
@@ -50,7 +50,9 @@ def memory(cycle: float) -> dict[str, float]:
     steps = round(streamed / cycle / (count / WARP / SCHEDULERS))
     balanced = seconds(lambda: copy_and_compute[(count // BLOCK,)](source, out, steps, BLOCK))
     halves = source.view(torch.float16), out.view(torch.float16)
-    aligned, ragged = (seconds(partial(add[(count // BLOCK,)], *halves, end, BLOCK)) for end in (count, count - 1))
+    aligned, ragged = (
+        seconds(partial(add_masked[(count // BLOCK,)], *halves, end, BLOCK)) for end in (count, count - 1)
+    )
 
     def per_lane(kernel: Any, reach: int) -> float:
         """For lanes that fall at random within `reach` elements, all of which are in the cache."""

@@ -66,6 +66,7 @@ def compare(name: str, x: Any) -> bool:
 
 
 def main() -> int:
+    warnings.simplefilter("ignore")
     warnings.simplefilter("error", tilesat.TilesatWarning)
     # Each side chooses its own block sizes.
     torch._inductor.config.autotune_local_cache = False
