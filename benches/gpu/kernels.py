@@ -186,7 +186,7 @@ STEPS = {
 
 
 @triton.jit
-def add(source: tl.tensor, out: tl.tensor, count: tl.tensor, block: tl.constexpr) -> None:
+def add_masked(source: tl.tensor, out: tl.tensor, count: tl.tensor, block: tl.constexpr) -> None:
     lanes = tl.program_id(0) * block + tl.arange(0, block)
     tl.store(out + lanes, tl.load(source + lanes, lanes < count) + 1, lanes < count)
 
