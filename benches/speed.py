@@ -112,17 +112,17 @@ class Bench:
         return measure_with_memory(self.tilesat, "batch", *paths, "--target=tx81", "-qj", jobs, "-o", out, *options)
 
     def whole_corpus(self) -> None:
-        def triton() -> Usage:
-            command = [sys.executable, HERE / "make_ttir.py", self.fresh("triton"), *self.kernels]
+        def triton(contexts: str) -> Usage:
+            command = [sys.executable, HERE / "make_ttir.py", contexts, self.fresh("triton"), *self.kernels]
             return Usage(*map(float, subprocess.check_output(list(map(str, command))).split()))
 
-        peer, one, two = self.best(
-            triton, partial(self.batch, self.folders, "1"), partial(self.batch, self.folders, "2")
-        )
+        batches = (partial(self.batch, self.folders, jobs) for jobs in "12")
+        peer, shared, one, two = self.best(partial(triton, "own"), partial(triton, "shared"), *batches)
         outputs = [{path.name: path.read_bytes() for path in (self.scratch / jobs).iterdir()} for jobs in "12"]
         print(f"{len(self.kernels)} kernels for tx81")
-        print(f"  Triton's make_ttir  {peer}\n  batch -j 1          {one}\n  batch -j 2          {two}")
-        print(f"  -j 1 over Triton    {one.over(peer)}")
+        print(f"  Triton's make_ttir  {peer}\n  with one context    {shared}")
+        print(f"  batch -j 1          {one}\n  batch -j 2          {two}")
+        print(f"  -j 1 over Triton    {one.over(peer)}\n  over one context    {one.over(shared)}")
         print(f"  -j 1 over -j 2      {one.wall / two.wall:.2f} wall; same output: {outputs[0] == outputs[1]}")
 
     def single_files(self) -> None:

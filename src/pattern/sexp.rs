@@ -131,7 +131,8 @@ impl<'a> Reader<'a> {
                     items.push(Sexp { body, position, repeated: false });
                 }
                 _ => {
-                    let end = self.skip_while(|next| !next.is_whitespace() && !"()[];".contains(next));
+                    let end =
+                        self.skip_while(|next| !next.is_whitespace() && !matches!(next, '(' | ')' | '[' | ']' | ';'));
                     let word = &self.text[start..end];
                     match (word.strip_suffix("..."), items.last_mut()) {
                         (Some(""), Some(last)) => last.repeated = true,
