@@ -89,11 +89,7 @@ fn thread_pool(jobs: Option<NonZeroUsize>, tasks: usize) -> Result<rayon::Thread
 /// The whole of the `tilesat` binary.
 pub fn main() -> ExitCode {
     let command = Cli::parse().command;
-    let is_one_file = matches!(command, Command::Opt(_));
     let worker = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(|| run(command));
-    if is_one_file {
-        crate::RuleSet::read_ahead();
-    }
     match worker.map(|worker| worker.join()) {
         Ok(Ok(Ok(exit))) => ExitCode::from(exit as u8),
         Ok(Ok(Err(error))) => {

@@ -95,9 +95,9 @@ pub(super) fn bottom_up(
         total.is_finite().then(|| Reverse((total.min(MOST_ESTIMATE).to_bits(), offer)))
     };
     let mut bids = BinaryHeap::new();
-    for (index, group) in menu.groups.iter().enumerate() {
+    for group in menu.groups() {
         let best = |want: WantId| menu.wants[want].offers.clone().filter_map(|id| bid(id, &paid)).max();
-        if let &[want] = &group[..] {
+        if let &[want] = group {
             if let Some(Reverse((total, offer))) = best(want) {
                 (chosen[want], paid[want]) = (Some(offer), f64::from_bits(total) * share(want));
             }
@@ -110,7 +110,7 @@ pub(super) fn bottom_up(
                 continue;
             }
             (chosen[want], paid[want]) = (Some(offer), f64::from_bits(total) * share(want));
-            let is_open = |want: WantId| menu.group_of[want] == index && chosen[want].is_none();
+            let is_open = |want: WantId| menu.group_of[want] == menu.group_of[group[0]] && chosen[want].is_none();
             let users = menu.users(want).iter().filter(|&&user| is_open(menu.offers[user].want));
             bids.extend(users.filter_map(|&user| bid(user, &paid)));
         }

@@ -61,7 +61,7 @@ impl Search<'_, '_> {
     fn sweep(&mut self, evicts: bool) -> bool {
         let menu = self.choice.menu;
         let mut has_gained = false;
-        for &want in menu.groups.iter().rev().flatten() {
+        for &want in menu.groups().rev().flatten() {
             if evicts && (2..=MOST_EVICTED_USES).contains(&self.choice.uses[want]) && self.evict(want) {
                 has_gained = true;
             } else if self.choice.uses[want] > 0

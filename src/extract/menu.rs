@@ -92,8 +92,8 @@ pub struct Menu<'a> {
     needs: Vec<WantId>,
     /// The offers that need each want.
     users: Vec<SmallVec<[OfferId; 2]>>,
-    /// The wants, grouped so that only those of one group can need each other in a circle. Needs come first.
-    pub groups: Vec<Vec<WantId>>,
+    /// The wants that have offers, in groups. Only those of one group can need each other in a circle. Needs come first.
+    order: Vec<WantId>,
     pub group_of: Vec<usize>,
 }
 
@@ -102,10 +102,10 @@ impl<'a> Menu<'a> {
     pub fn new(graph: &'a Graph, skeleton: &'a Skeleton<'a>, pricer: &Pricer, input: &Cost) -> Self {
         let (wants, offers) = (Vec::with_capacity(2 * graph.len()), Vec::with_capacity(2 * graph.len()));
         let (loops, needs) = (Vec::new(), Vec::with_capacity(4 * graph.len()));
-        let (users, groups, group_of) = (Vec::new(), Vec::new(), Vec::new());
+        let (users, order, group_of) = (Vec::new(), Vec::new(), Vec::new());
         let findings = input.problems.iter().chain(&input.warnings);
         let mut writer = Writer {
-            menu: Menu { graph, skeleton, wants, offers, loops, needs, users, groups, group_of },
+            menu: Menu { graph, skeleton, wants, offers, loops, needs, users, order, group_of },
             pricer,
             known: findings.map(|finding| (finding.position, finding.reason)).collect(),
             carried: FxHashMap::default(),
@@ -124,6 +124,10 @@ impl<'a> Menu<'a> {
 
     pub fn roots(&self) -> Range<WantId> {
         0..self.skeleton.statements.len()
+    }
+
+    pub fn groups(&self) -> impl DoubleEndedIterator<Item = &[WantId]> {
+        self.order.chunk_by(|&a, &b| self.group_of[a] == self.group_of[b])
     }
 
     pub fn needs(&self, offer: OfferId) -> &[WantId] {
@@ -183,12 +187,12 @@ impl<'a> Menu<'a> {
                 self.users[need].push(id);
             }
         }
-        let groups = petgraph::algo::kosaraju_scc(&links).into_iter();
-        let groups = groups.filter(|group| !self.wants[group[0].index()].offers.is_empty());
-        self.groups = groups.map(|group| group.into_iter().map(|want| want.index()).collect()).collect();
         self.group_of = vec![usize::MAX; self.wants.len()];
-        for (index, group) in self.groups.iter().enumerate() {
-            group.iter().for_each(|&want| self.group_of[want] = index);
+        for (index, group) in petgraph::algo::kosaraju_scc(&links).into_iter().enumerate() {
+            for want in group.into_iter().map(|want| want.index()).filter(|&want| !self.wants[want].offers.is_empty()) {
+                self.group_of[want] = index;
+                self.order.push(want);
+            }
         }
     }
 }

@@ -62,14 +62,18 @@ impl RuleSet {
         Self::builtin_for(|_| true)
     }
 
-    /// Leaves out the files that have no rule for a target with these features.
+    /// Leaves out the files in which every rule is `:on` a feature that is lacking, since reading them takes longer
+    /// than optimizing a small kernel.
     pub(crate) fn builtin_for(has_feature: impl Fn(&str) -> bool) -> Self {
-        Self { entries: builtin_files(has_feature).flatten().cloned().collect() }
-    }
-
-    /// Reads the files that every target needs. It starts with the last, to share the work with a thread that wants them.
-    pub(crate) fn read_ahead() {
-        builtin_files(|_| false).rev().for_each(drop);
+        static FILES: [OnceLock<Vec<Entry>>; BUILTIN_FILES.len()] = [const { OnceLock::new() }; BUILTIN_FILES.len()];
+        let may_run = |heading: &str| {
+            let feature = heading.split_once(" :on ").and_then(|(_, rest)| rest.split_whitespace().next());
+            feature.is_none_or(|feature| feature.starts_with('!') || has_feature(feature))
+        };
+        let is_needed = |text: &str| text.lines().filter(|line| line.starts_with("(rule ")).any(may_run);
+        let needed = BUILTIN_FILES.iter().zip(&FILES).filter(|((_, text), _)| is_needed(text));
+        let entries = needed.flat_map(|(&(path, text), file)| file.get_or_init(|| read_builtin(path, text)));
+        Self { entries: entries.cloned().collect() }
     }
 
     /// Adds the rules in `text`, or none of them if it has errors. `path` is only for messages.
@@ -120,19 +124,6 @@ impl RuleSet {
     pub(crate) fn iter(&self) -> impl Iterator<Item = (&str, &Arc<Rule>)> {
         self.entries.iter().filter(|entry| entry.enabled).map(|entry| (&*entry.path, &entry.rule))
     }
-}
-
-/// Reads each file once, and not at all if each of its rules is `:on` a feature that is lacking. Reading them all takes
-/// longer than optimizing a small kernel.
-fn builtin_files(has_feature: impl Fn(&str) -> bool) -> impl DoubleEndedIterator<Item = &'static Vec<Entry>> {
-    static FILES: [OnceLock<Vec<Entry>>; BUILTIN_FILES.len()] = [const { OnceLock::new() }; BUILTIN_FILES.len()];
-    let may_run = move |heading: &str| {
-        let feature = heading.split_once(" :on ").and_then(|(_, rest)| rest.split_whitespace().next());
-        feature.is_none_or(|feature| feature.starts_with('!') || has_feature(feature))
-    };
-    let is_needed = move |text: &str| text.lines().filter(|line| line.starts_with("(rule ")).any(&may_run);
-    let needed = BUILTIN_FILES.iter().zip(&FILES).filter(move |((_, text), _)| is_needed(text));
-    needed.map(|(&(path, text), file)| file.get_or_init(|| read_builtin(path, text)))
 }
 
 /// Their types are checked by a test, and not at every start.
