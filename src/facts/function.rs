@@ -26,7 +26,18 @@ pub fn with_view<T>(op: &Op, function: &Function, facts: &[Facts], read: impl Fn
     let operands: SmallVec<[Operand; 4]> = op.operands.iter().map(operand).collect();
     let subject = if op.kind == OpKind::Store { op.operands.get(1) } else { op.results.first() };
     let ty = subject.map_or(&Type::Unstated, |&value| function.values.ty(value));
-    read(&OpView { kind: op.kind, attrs: &op.attrs, ty, operands: &operands, combiner: combiner(op) })
+    // An opaque type shows no axes, so nothing can be said of how an op moves elements between it and a known one.
+    let types = || operands.iter().map(|operand| operand.ty).chain([ty]);
+    let is_obscure =
+        rearranges(op.kind) && types().any(|ty| matches!(ty, Type::Opaque(_))) && types().any(Type::is_tensor);
+    let kind = if is_obscure { OpKind::Unknown } else { op.kind };
+    read(&OpView { kind, attrs: &op.attrs, ty, operands: &operands, combiner: combiner(op) })
+}
+
+fn rearranges(kind: OpKind) -> bool {
+    use OpKind::*;
+    matches!(kind, Broadcast | ExpandDims | Reshape | Trans | Join | Split | Cat | Gather | Reduce | Scan)
+        || matches!(kind, ExtractSlice | InsertSlice | DsaExtractSlice | DsaInsertSlice | ExtractTile | InsertTile)
 }
 
 /// See [`OpView::combiner`].

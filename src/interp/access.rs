@@ -56,7 +56,10 @@ impl Machine<'_, '_> {
             Ok(match mask.bits {
                 0 => other.map_or_else(|| self.unspecified(access.elem, at), |other| other.lanes()[at]),
                 _ if is_open => self.memory.read(pointer.bits, access.elem).unwrap_or(Lane::UNSPECIFIED),
-                _ => self.memory.read(pointer.bits, access.elem)?,
+                _ => match self.memory.read(pointer.bits, access.elem)? {
+                    lane if lane.unspecified && self.settings.stand_ins.is_some() => self.unspecified(access.elem, at),
+                    lane => lane,
+                },
             }
             .unspecified_if(is_open))
         })

@@ -147,3 +147,17 @@ fn every_command_has_examples_in_its_help_and_is_completed() {
         assert!(completions.contains(&format!("-a \"{command}\"")), "{command}");
     }
 }
+
+#[test]
+fn a_part_of_a_tensor_of_unknown_elements_is_priced() {
+    let kernel = "tt.func @k(%x: tensor<8x8x!acme.word>, %i: i32) -> (tensor<4x4xf32>, tensor<4x4xf32>) {
+      %slice = tensor.extract_slice %x[0, 4] [4, 4] [1, 1] : tensor<8x8x!acme.word> to tensor<4x4xf32>
+      %tile = tle.extract_tile %x[%i] {tile_shape = array<i64: 4, 4>} : tensor<8x8x!acme.word>, i32 -> tensor<4x4xf32>
+      %turned = tt.trans %x {order = array<i32: 1, 0>} : tensor<8x8x!acme.word> -> tensor<4x4xf32>
+      %sum = arith.addf %tile, %turned : tensor<4x4xf32>
+      tt.return %slice, %sum : tensor<4x4xf32>, tensor<4x4xf32>
+    }";
+    for target in ["tx81", "sunrise", "ascend"] {
+        Folder::new().pipe(&["opt", "--target", target], kernel).exits(0).prints("tensor.extract_slice");
+    }
+}
