@@ -255,7 +255,10 @@ impl<'a> Parser<'a> {
         }
         let mut there = Cursor { at: refusal.offset, end: refusal.offset, ..self.cursor };
         there.eat(",");
-        let is_keyword = is_word_start(there.peek()) && !there.sees("loc") && !there.sees_op() && !there.sees_type();
+        // `return` and the like are ops without their dialect, so the op before them is cut short.
+        let is_short_op = { there }.opt_word().is_some_and(|word| qualified(word) != word);
+        let is_op = is_short_op || there.sees_op();
+        let is_keyword = is_word_start(there.peek()) && !there.sees("loc") && !is_op && !there.sees_type();
         is_keyword || dialect::is_unsettled(kind)
     }
 

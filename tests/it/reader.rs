@@ -126,3 +126,9 @@ fn aliases_that_double_at_each_step_stay_small() {
     let text = format!("#a0 = [1 : i32]\n{aliases}\"a.b\"() {{x = #a99}} : () -> ()\n");
     assert_same(&text, &print(&text).exits(0).stdout);
 }
+
+#[test]
+fn an_op_that_is_cut_short_before_a_bare_return_is_refused() {
+    let text = "func.func @f(%x: tensor<4xi32>, %i: index) -> i32 {\n%e = tensor.extract %x[%i]\nreturn %e : i32\n}";
+    print(text).exits(2).says(":3:1: error: expected `:`");
+}
