@@ -1,4 +1,4 @@
-//! One offer for each want, chosen from the leaves up.
+//! A solution of the extraction problem, and the greedy bottom-up way to find a first one.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -6,114 +6,127 @@ use std::hash::BuildHasher;
 
 use rustc_hash::FxBuildHasher;
 
-use super::menu::{Menu, Offer, OfferId, Want, WantId};
+use super::problem::{Alternative, AlternativeId, Goal, GoalId, Problem};
 
-/// Summed along every path of a shared graph, prices grow exponentially. They stop here, and stay finite.
-const MOST_ESTIMATE: f64 = 1e200;
+/// A tree cost counts a shared value once for each path to it, so it can grow exponentially. This keeps it finite.
+const MAX_ESTIMATE: f64 = 1e200;
 
-/// Chosen offers never need each other in a circle, whether or not the roots need them.
+/// One alternative for each goal. The chosen alternatives never form a cycle, even among goals that are not live.
 #[derive(Clone)]
 pub struct Choice<'a> {
-    pub menu: &'a Menu<'a>,
-    /// `None` for a want that cannot be had.
-    pub(super) chosen: Vec<Option<OfferId>>,
-    /// How often the program needs each want. Those that it needs are *live*.
+    pub problem: &'a Problem<'a>,
+    /// `None` for an infeasible goal.
+    pub(super) chosen: Vec<Option<AlternativeId>>,
+    /// The reference count of each goal in the chosen program. A goal that is referenced is *live*.
     pub(super) uses: Vec<u32>,
 }
 
 impl<'a> Choice<'a> {
     /// The program that was loaded.
-    pub fn of_input(menu: &'a Menu<'a>) -> Self {
-        Self::new(menu, |id| if menu.offers[id].is_input { menu.offers[id].price() } else { f64::INFINITY }, |_| 1.0)
+    pub fn of_input(problem: &'a Problem<'a>) -> Self {
+        Self::new(
+            problem,
+            |id| if problem.alternatives[id].is_input { problem.alternatives[id].price() } else { f64::INFINITY },
+            |_| 1.0,
+        )
     }
 
-    /// The cheapest offer for each want, if each of a value's users in `earlier` pays its share of it.
+    /// The cheapest alternative for each goal, supposing that a value's price is split among as many users as it has
+    /// in `earlier`.
     pub fn cheapest(earlier: &Self) -> Self {
-        let menu = earlier.menu;
-        Self::new(menu, |id| menu.offers[id].price(), |want| earlier.share(want))
+        let problem = earlier.problem;
+        Self::new(problem, |id| problem.alternatives[id].price(), |goal| earlier.share(goal))
     }
 
-    /// Any program that the target allows, with a liking for what rules made.
-    pub fn random(menu: &'a Menu<'a>, seed: u64) -> Self {
-        let price = |id: OfferId| {
-            let Offer { is_input, penalty, .. } = menu.offers[id];
+    /// Any program that the target allows, with a bias towards the nodes that rules made.
+    pub fn random(problem: &'a Problem<'a>, seed: u64) -> Self {
+        let price = |id: AlternativeId| {
+            let Alternative { is_input, penalty, .. } = problem.alternatives[id];
             let noise = (FxBuildHasher.hash_one((seed, id, seed.rotate_left(29))) >> 20 & 0xFF) as f64;
             penalty + noise * if is_input { 3.0 } else { 1.0 }
         };
-        Self::new(menu, price, |_| 0.1)
+        Self::new(problem, price, |_| 0.1)
     }
 
-    fn new(menu: &'a Menu<'a>, price: impl Fn(OfferId) -> f64, share: impl Fn(WantId) -> f64) -> Self {
-        let chosen = bottom_up(menu, price, share).0;
+    fn new(problem: &'a Problem<'a>, price: impl Fn(AlternativeId) -> f64, share: impl Fn(GoalId) -> f64) -> Self {
+        let chosen = bottom_up(problem, price, share).0;
         let mut uses = vec![0; chosen.len()];
-        let mut waiting: Vec<WantId> = menu.roots().collect();
-        while let Some(want) = waiting.pop() {
-            uses[want] += 1;
-            if uses[want] == 1 {
-                waiting.extend(chosen[want].into_iter().flat_map(|offer| menu.needs(offer)));
+        let mut worklist: Vec<GoalId> = problem.roots().collect();
+        while let Some(goal) = worklist.pop() {
+            uses[goal] += 1;
+            if uses[goal] == 1 {
+                worklist.extend(chosen[goal].into_iter().flat_map(|alternative| problem.subgoals(alternative)));
             }
         }
-        Self { menu, chosen, uses }
+        Self { problem, chosen, uses }
     }
 
-    pub(super) fn share(&self, want: WantId) -> f64 {
-        let Want { class, inside, .. } = self.menu.wants[want];
-        // A rule's loop comes to life as a whole. Its scalars are shared, and must not be paid for on every path.
-        let is_in_body = inside.and(class).is_some_and(|class| self.menu.graph.ty(class).is_scalar());
-        match self.uses[want] {
-            0 if is_in_body => 1.0 / self.menu.users(want).len().max(1) as f64,
+    /// The fraction of a goal's price that one user is expected to pay.
+    pub(super) fn share(&self, goal: GoalId) -> f64 {
+        let Goal { class, inside, .. } = self.problem.goals[goal];
+        // The body of a rule-made loop becomes live all at once, so its scalars will be shared although they have no
+        // users yet. Charging each user in full would make the loop look far dearer than it is.
+        let is_in_body = inside.and(class).is_some_and(|class| self.problem.graph.ty(class).is_scalar());
+        match self.uses[goal] {
+            0 if is_in_body => 1.0 / self.problem.users(goal).len().max(1) as f64,
             uses => 1.0 / f64::from(uses.max(1)),
         }
     }
 
-    /// The offer that the program uses for `want`, if it needs it.
-    pub(super) fn live(&self, want: WantId) -> Option<OfferId> {
-        self.chosen[want].filter(|_| self.uses[want] > 0)
+    /// The chosen alternative for `goal`, if the goal is live.
+    pub(super) fn live(&self, goal: GoalId) -> Option<AlternativeId> {
+        self.chosen[goal].filter(|_| self.uses[goal] > 0)
     }
 
-    pub(super) fn live_offers(&self) -> impl Iterator<Item = OfferId> {
-        (0..self.chosen.len()).filter_map(|want| self.live(want))
+    pub(super) fn live_alternatives(&self) -> impl Iterator<Item = AlternativeId> {
+        (0..self.chosen.len()).filter_map(|goal| self.live(goal))
     }
 
     pub fn is_same_program(&self, other: &Self) -> bool {
-        self.live_offers().eq(other.live_offers())
+        self.live_alternatives().eq(other.live_alternatives())
     }
 }
 
-/// The best offer for each want, and what a user of that want pays: `share` of the offer's price and its needs'.
+/// The best alternative for each goal, and an estimate of what a user of that goal pays: `share` of the sum of the
+/// alternative's price and its subgoals' estimates.
+///
+/// Within a component, goals are settled cheapest first, as in Dijkstra's algorithm. An alternative is considered only
+/// once all its subgoals are settled, so no cycle can form.
 pub(super) fn bottom_up(
-    menu: &Menu,
-    price: impl Fn(OfferId) -> f64,
-    share: impl Fn(WantId) -> f64,
-) -> (Vec<Option<OfferId>>, Vec<f64>) {
-    let mut chosen = vec![None; menu.wants.len()];
-    let mut paid = vec![f64::INFINITY; menu.wants.len()];
+    problem: &Problem,
+    price: impl Fn(AlternativeId) -> f64,
+    share: impl Fn(GoalId) -> f64,
+) -> (Vec<Option<AlternativeId>>, Vec<f64>) {
+    let mut chosen = vec![None; problem.goals.len()];
+    let mut estimates = vec![f64::INFINITY; problem.goals.len()];
     // Floats that are not negative are ordered as their bits are.
-    let bid = |offer: OfferId, paid: &[f64]| {
-        let total = Some(price(offer)).filter(|price| price.is_finite())?
-            + menu.needs(offer).iter().map(|&need| paid[need]).sum::<f64>();
-        total.is_finite().then(|| Reverse((total.min(MOST_ESTIMATE).to_bits(), offer)))
+    let entry = |alternative: AlternativeId, estimates: &[f64]| {
+        let total = Some(price(alternative)).filter(|price| price.is_finite())?
+            + problem.subgoals(alternative).iter().map(|&subgoal| estimates[subgoal]).sum::<f64>();
+        total.is_finite().then(|| Reverse((total.min(MAX_ESTIMATE).to_bits(), alternative)))
     };
-    let mut bids = BinaryHeap::new();
-    for group in menu.groups() {
-        let best = |want: WantId| menu.wants[want].offers.clone().filter_map(|id| bid(id, &paid)).max();
-        if let &[want] = group {
-            if let Some(Reverse((total, offer))) = best(want) {
-                (chosen[want], paid[want]) = (Some(offer), f64::from_bits(total) * share(want));
+    let mut queue = BinaryHeap::new();
+    for component in problem.components() {
+        let best = |goal: GoalId| problem.goals[goal].alternatives.clone().filter_map(|id| entry(id, &estimates)).max();
+        if let &[goal] = component {
+            if let Some(Reverse((total, alternative))) = best(goal) {
+                (chosen[goal], estimates[goal]) = (Some(alternative), f64::from_bits(total) * share(goal));
             }
             continue;
         }
-        bids.extend(group.iter().copied().filter_map(best));
-        while let Some(Reverse((total, offer))) = bids.pop() {
-            let want = menu.offers[offer].want;
-            if chosen[want].is_some() {
+        queue.extend(component.iter().copied().filter_map(best));
+        while let Some(Reverse((total, alternative))) = queue.pop() {
+            let goal = problem.alternatives[alternative].goal;
+            if chosen[goal].is_some() {
                 continue;
             }
-            (chosen[want], paid[want]) = (Some(offer), f64::from_bits(total) * share(want));
-            let is_open = |want: WantId| menu.group_of[want] == menu.group_of[group[0]] && chosen[want].is_none();
-            let users = menu.users(want).iter().filter(|&&user| is_open(menu.offers[user].want));
-            bids.extend(users.filter_map(|&user| bid(user, &paid)));
+            (chosen[goal], estimates[goal]) = (Some(alternative), f64::from_bits(total) * share(goal));
+            let is_open = |goal: GoalId| {
+                problem.component_of[goal] == problem.component_of[component[0]] && chosen[goal].is_none()
+            };
+            let users = problem.users(goal).iter().filter(|&&user| is_open(problem.alternatives[user].goal));
+            queue.extend(users.filter_map(|&user| entry(user, &estimates)));
         }
     }
-    (chosen, paid)
+    (chosen, estimates)
 }

@@ -4,29 +4,29 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::Choice;
-use super::menu::Menu;
 use super::place::{Placement, place};
+use super::problem::Problem;
 use super::spelling::{insertion, made_loop, prefix_slices, spell};
 use super::terms::{Term, TermId, Terms};
 use crate::egraph::{Content, Id, Operator, SkeletonBlock, Symbol};
 use crate::facts;
 use crate::ir::{Attr, Attrs, Block, Builder, Elem, Function, Op, OpKind, Region, Type, Value};
 
-/// `None` if the choice lacks something that a statement needs.
+/// Returns `None` if some statement has an infeasible subgoal.
 pub fn emit(choice: &Choice) -> Option<Function> {
-    let (menu, terms) = (choice.menu, Terms::new(choice)?);
-    let input = menu.skeleton.function;
+    let (problem, terms) = (choice.problem, Terms::new(choice)?);
+    let input = problem.skeleton.function;
     let mut values = input.values.clone();
     let mut emitter = Emitter {
-        menu,
-        placement: &place(menu, &terms),
+        problem,
+        placement: &place(problem, &terms),
         builder: Builder::new(&mut values),
         value_of: vec![None; terms.terms.len()],
         terms: &terms,
         constants: FxHashMap::default(),
         prologue: Vec::new(),
     };
-    let mut body = emitter.region(&input.op.regions[0], &menu.skeleton.body)?;
+    let mut body = emitter.region(&input.op.regions[0], &problem.skeleton.body)?;
     body.blocks[0].ops.splice(0..0, emitter.prologue);
     let op = Op { regions: vec![body], ..without_regions(&input.op) };
     Some(Function { op, values, module_attrs: input.module_attrs.clone() })
@@ -44,7 +44,7 @@ fn without_regions(op: &Op) -> Op {
 }
 
 struct Emitter<'a> {
-    menu: &'a Menu<'a>,
+    problem: &'a Problem<'a>,
     terms: &'a Terms,
     placement: &'a Placement,
     /// Holds the ops of the block that is being written.
@@ -70,7 +70,7 @@ impl<'a> Emitter<'a> {
     }
 
     fn statement(&mut self, index: usize) -> Option<()> {
-        let (statement, uses) = (&self.menu.skeleton.statements[index], &self.terms.roots[index]);
+        let (statement, uses) = (&self.problem.skeleton.statements[index], &self.terms.roots[index]);
         self.placement.at_point[statement.before.index()].iter().try_for_each(|&term| self.term(term))?;
         let op = match &statement.content {
             Content::Store(_) => return self.term(uses[0]),
@@ -93,26 +93,26 @@ impl<'a> Emitter<'a> {
     }
 
     fn values(&self, terms: &[TermId]) -> Option<SmallVec<[Value; 4]>> {
-        let value = |&term: &TermId| match self.menu.graph.operator(self.terms.terms[term].node).symbol {
+        let value = |&term: &TermId| match self.problem.graph.operator(self.terms.terms[term].node).symbol {
             Symbol::Leaf(value) => Some(value),
             _ => self.value_of[term],
         };
         terms.iter().map(value).collect()
     }
 
-    /// The input op that a node is or replaces, and whether the two have one value.
+    /// The input op that a node is or replaces, and whether the two compute the same value.
     fn origin(&self, node: Id) -> Option<(&'a Op, bool)> {
-        let graph = self.menu.graph;
-        let input = &self.menu.skeleton.inputs[graph.history(node).origin?];
+        let graph = self.problem.graph;
+        let input = &self.problem.skeleton.inputs[graph.history(node).origin?];
         Some((input.op, graph.resolve(input.node) == graph.resolve(node)))
     }
 
     fn locate(&mut self, node: Id) {
-        self.builder.locate_at(self.origin(node).map_or(&self.menu.skeleton.function.op, |(op, _)| op));
+        self.builder.locate_at(self.origin(node).map_or(&self.problem.skeleton.function.op, |(op, _)| op));
     }
 
     fn term(&mut self, id: TermId) -> Option<()> {
-        let (graph, term) = (self.menu.graph, &self.terms.terms[id]);
+        let (graph, term) = (self.problem.graph, &self.terms.terms[id]);
         let origin = self.origin(term.node);
         let replaced = origin.filter(|&(_, is_equal)| is_equal).map(|(op, _)| op);
         self.locate(term.node);
@@ -192,7 +192,7 @@ impl<'a> Emitter<'a> {
 
     /// The loop of a `build`, with the tensor that it gives, or of an `each`.
     fn made_loop(&mut self, term: &Term) -> Option<Option<Value>> {
-        let graph = self.menu.graph;
+        let graph = self.problem.graph;
         let built = Some(graph.ty(term.node)).filter(|ty| ty.is_tensor());
         let bound = |value: i64| {
             Operator::op(

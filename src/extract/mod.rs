@@ -1,15 +1,16 @@
 //! Choosing one program among the equal ones in an e-graph, and placing it back into the skeleton's blocks.
 //!
-//! [`Menu`] lists the ways to have each class in each role, [`Choice`] picks among them, and [`emit`] writes the
-//! result out.
+//! A [`Problem`] lists the alternatives for each goal, which is a class in a role. A [`Choice`] picks one alternative
+//! for each goal, and [`emit`] writes the result out.
 
 mod changes;
 mod choice;
 mod derivation;
 mod emit;
+mod formulate;
 mod improve;
-mod menu;
 mod place;
+mod problem;
 mod refusals;
 mod spelling;
 mod terms;
@@ -17,5 +18,5 @@ mod terms;
 pub use changes::{Change, changes};
 pub use choice::Choice;
 pub use emit::emit;
-pub use menu::Menu;
+pub use problem::Problem;
 pub use refusals::{Refusal, Why, refusals};

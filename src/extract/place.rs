@@ -1,6 +1,6 @@
 //! Where each term stands: out of the loops that it does not depend on, and otherwise where the input had it.
 
-use super::menu::Menu;
+use super::problem::Problem;
 use super::terms::{Term, TermId, Terms};
 use crate::egraph::{Point, Symbol};
 use crate::ir::OpKind;
@@ -12,9 +12,9 @@ pub struct Placement {
     pub in_loop: Vec<Vec<TermId>>,
 }
 
-/// For each term, the point whose version of memory it reads. A rule's loop reads if anything in it does.
-fn reads(menu: &Menu, terms: &[Term]) -> Vec<Option<Point>> {
-    let (graph, mut loop_reads) = (menu.graph, vec![false; menu.loops.len()]);
+/// For each term, the point whose version of memory it reads. A rule-made loop reads if anything in it does.
+fn reads(problem: &Problem, terms: &[Term]) -> Vec<Option<Point>> {
+    let (graph, mut loop_reads) = (problem.graph, vec![false; problem.loops.len()]);
     let read = |term: &Term| {
         let point = match graph.operator(term.node).symbol {
             Symbol::Op(OpKind::Load) => graph.node(term.node).gate,
@@ -27,27 +27,28 @@ fn reads(menu: &Menu, terms: &[Term]) -> Vec<Option<Point>> {
     terms.iter().map(read).collect()
 }
 
-pub fn place(menu: &Menu, Terms { terms, roots }: &Terms) -> Placement {
-    let (graph, points) = (menu.graph, &menu.graph.points);
+pub fn place(problem: &Problem, Terms { terms, roots }: &Terms) -> Placement {
+    let (graph, points) = (problem.graph, &problem.graph.points);
     let mut earliest: Vec<Point> = Vec::with_capacity(terms.len());
-    let reads = reads(menu, terms);
+    let reads = reads(problem, terms);
     for (term, read) in terms.iter().zip(&reads) {
         let gate = read.unwrap_or(graph.node(term.node).gate);
         earliest.push(term.operands.iter().fold(gate, |point, &operand| point.max(earliest[operand])));
     }
 
-    // For each term, the last point that is before all its users, and the first input op that it must not follow.
+    // For each term, the last point that dominates all its users, and its rank: the index of the first input op that it
+    // must not follow. Sorting the terms at a point by rank restores the input's order.
     let mut latest: Vec<Option<(Point, usize)>> = vec![None; terms.len()];
     let require = |latest: &mut Option<(Point, usize)>, point: Point, rank: usize| {
         *latest =
             Some(latest.map_or((point, rank), |known| (points.common_dominator(known.0, point), known.1.min(rank))));
     };
-    for (statement, uses) in menu.skeleton.statements.iter().zip(roots) {
+    for (statement, uses) in problem.skeleton.statements.iter().zip(roots) {
         uses.iter().for_each(|&term| require(&mut latest[term], statement.before, usize::MAX));
     }
 
     let mut ranked = vec![Vec::new(); points.len()];
-    let mut in_loop = vec![Vec::new(); menu.loops.len()];
+    let mut in_loop = vec![Vec::new(); problem.loops.len()];
     for (id, term) in terms.iter().enumerate().rev() {
         let Some((mut point, mut rank)) = latest[id] else { continue };
         let symbol = graph.operator(term.node).symbol;
@@ -55,7 +56,7 @@ pub fn place(menu: &Menu, Terms { terms, roots }: &Terms) -> Placement {
             in_loop[made_loop].push(id);
         } else if !matches!(symbol, Symbol::Leaf(_) | Symbol::Op(OpKind::Store) | Symbol::Each) {
             if let Some(origin) = graph.history(term.node).origin {
-                let input = menu.skeleton.inputs[origin].point;
+                let input = problem.skeleton.inputs[origin].point;
                 if points.dominates(earliest[id], input) {
                     point = points.common_dominator(point, input);
                 }

@@ -2,7 +2,7 @@
 
 use super::Choice;
 use super::choice::bottom_up;
-use super::menu::{Offer, OfferId, Via};
+use super::problem::{Alternative, AlternativeId, Via};
 use crate::egraph::{Id, Symbol};
 
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
@@ -27,31 +27,37 @@ pub enum Why {
 }
 
 pub fn refusals(choice: &Choice) -> Vec<Refusal> {
-    let (menu, graph) = (choice.menu, choice.menu.graph);
-    let (unbound, paid) = bottom_up(menu, |id| menu.offers[id].cycles, |want| choice.share(want));
-    let cycles = |id: OfferId| menu.offers[id].cycles + menu.needs(id).iter().map(|&need| paid[need]).sum::<f64>();
-    let forbidden_in = |start: OfferId| {
-        let (mut waiting, unbound) = (vec![start], &unbound);
+    let (problem, graph) = (choice.problem, choice.problem.graph);
+    let (unbound, estimates) = bottom_up(problem, |id| problem.alternatives[id].cycles, |goal| choice.share(goal));
+    let cycles = |id: AlternativeId| {
+        problem.alternatives[id].cycles + problem.subgoals(id).iter().map(|&subgoal| estimates[subgoal]).sum::<f64>()
+    };
+    let forbidden_in = |start: AlternativeId| {
+        let (mut worklist, unbound) = (vec![start], &unbound);
         std::iter::from_fn(move || {
-            let id = waiting.pop()?;
-            waiting.extend(
-                menu.needs(id).iter().filter(|&&need| choice.uses[need] == 0).filter_map(|&need| unbound[need]),
+            let id = worklist.pop()?;
+            worklist.extend(
+                problem
+                    .subgoals(id)
+                    .iter()
+                    .filter(|&&subgoal| choice.uses[subgoal] == 0)
+                    .filter_map(|&subgoal| unbound[subgoal]),
             );
-            Some(&menu.offers[id])
+            Some(&problem.alternatives[id])
         })
-        .take(MOST_SEARCHED)
-        .find_map(|offer| {
-            let (node, reason) = offer.node().zip(offer.forbidden)?;
+        .take(MAX_SEARCHED)
+        .find_map(|alternative| {
+            let (node, reason) = alternative.node().zip(alternative.forbidden)?;
             Some(Why::Forbidden { rule: graph.history(node).made_by?.rule, op: graph.operator(node).name(), reason })
         })
     };
     let mut refusals = Vec::new();
-    for id in choice.live_offers() {
-        let offer = &menu.offers[id];
-        let Some((node, origin)) = offer.node().and_then(|node| Some((node, graph.history(node).origin?))) else {
+    for id in choice.live_alternatives() {
+        let alternative = &problem.alternatives[id];
+        let Some((node, origin)) = alternative.node().and_then(|node| Some((node, graph.history(node).origin?))) else {
             continue;
         };
-        let forbidden = unbound[offer.want].filter(|&best| cycles(best) < cycles(id)).and_then(forbidden_in);
+        let forbidden = unbound[alternative.goal].filter(|&best| cycles(best) < cycles(id)).and_then(forbidden_in);
         let why = forbidden.or_else(|| graph.operator(node).is_extract().then(|| bubbling_stop(choice, id)).flatten());
         refusals.extend(why.map(|why| Refusal { origin, why }));
     }
@@ -61,21 +67,24 @@ pub fn refusals(choice: &Choice) -> Vec<Refusal> {
 }
 
 /// How many ops of a refused form are searched for the forbidden one.
-const MOST_SEARCHED: usize = 64;
+const MAX_SEARCHED: usize = 64;
 
-fn bubbling_stop(choice: &Choice, extract: OfferId) -> Option<Why> {
-    let (menu, graph) = (choice.menu, choice.menu.graph);
-    let mut source = *menu.needs(extract).first()?;
-    while let Via::Substitute(_) = menu.offers[choice.live(source)?].via {
-        source = menu.needs(choice.live(source)?)[0];
+fn bubbling_stop(choice: &Choice, extract: AlternativeId) -> Option<Why> {
+    let (problem, graph) = (choice.problem, choice.problem.graph);
+    let mut source = *problem.subgoals(extract).first()?;
+    while let Via::Substitute(_) = problem.alternatives[choice.live(source)?].via {
+        source = problem.subgoals(choice.live(source)?)[0];
     }
-    let operator = graph.operator(menu.offers[choice.live(source)?].node()?);
+    let operator = graph.operator(problem.alternatives[choice.live(source)?].node()?);
     let is_extract = |node: Id| graph.operator(node).is_extract();
-    let goes_further = |offer: &Offer| !offer.node().is_some_and(is_extract);
+    let goes_further = |alternative: &Alternative| !alternative.node().is_some_and(is_extract);
     let above = operator.name();
     Some(match operator.symbol {
         Symbol::Leaf(_) => Why::ReachedStatement,
-        _ if !menu.offers[menu.wants[menu.offers[extract].want].offers.clone()].iter().any(goes_further) => {
+        _ if !problem.alternatives[problem.goals[problem.alternatives[extract].goal].alternatives.clone()]
+            .iter()
+            .any(goes_further) =>
+        {
             Why::NoRule { above }
         }
         _ if choice.uses[source] > 1 => Why::NeededAnyway { above },

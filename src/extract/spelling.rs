@@ -12,7 +12,8 @@ pub struct Spelling<'a> {
     pub operands: SmallVec<[Id; 4]>,
 }
 
-/// A node without what the text need not say: a true mask, an unspecified `other`, and constant offsets as operands.
+/// The op for a node, without the operands that MLIR lets it leave out: a true mask, an unspecified `other`, and
+/// constant offsets, which become an attribute.
 pub fn spell(graph: &Graph, node: Id) -> Spelling<'_> {
     let mut operator = Cow::Borrowed(graph.operator(node));
     let mut operands = graph.node(node).children.clone();

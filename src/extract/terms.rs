@@ -1,10 +1,11 @@
-//! The chosen program as a list of distinct terms. A value that is spelled alike in two roles is one term.
+//! The chosen program as a list of distinct terms. Two goals that chose the same node with the same
+//! operands become one term, although their roles differ.
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::Choice;
-use super::menu::{LoopId, Via, WantId};
+use super::problem::{GoalId, LoopId, Via};
 use crate::egraph::Id;
 
 pub type TermId = usize;
@@ -14,7 +15,7 @@ pub struct Term {
     pub operands: SmallVec<[TermId; 4]>,
     /// The rule-made loop in whose body it stands.
     pub inside: Option<LoopId>,
-    /// The loop that it is.
+    /// For a `build` or an `each`, the loop that it makes.
     pub opens: Option<LoopId>,
 }
 
@@ -26,30 +27,30 @@ pub struct Terms {
 }
 
 impl Terms {
-    /// `None` if some statement cannot be had.
+    /// Returns `None` if some statement has an infeasible subgoal.
     pub fn new(choice: &Choice) -> Option<Self> {
-        let menu = choice.menu;
+        let problem = choice.problem;
         let (mut terms, mut roots) = (Vec::new(), Vec::new());
         let mut known = FxHashMap::default();
-        let mut term_of: Vec<Option<TermId>> = vec![None; menu.wants.len()];
-        let mut waiting: Vec<(WantId, bool)> = menu.roots().rev().map(|root| (root, false)).collect();
-        while let Some((want, is_ready)) = waiting.pop() {
-            let offer = choice.chosen[want]?;
-            if term_of[want].is_some() {
+        let mut term_of: Vec<Option<TermId>> = vec![None; problem.goals.len()];
+        let mut worklist: Vec<(GoalId, bool)> = problem.roots().rev().map(|root| (root, false)).collect();
+        while let Some((goal, is_ready)) = worklist.pop() {
+            let alternative = choice.chosen[goal]?;
+            if term_of[goal].is_some() {
                 continue;
             }
             if !is_ready {
-                waiting.push((want, true));
-                waiting.extend(menu.needs(offer).iter().rev().map(|&need| (need, false)));
+                worklist.push((goal, true));
+                worklist.extend(problem.subgoals(alternative).iter().rev().map(|&subgoal| (subgoal, false)));
                 continue;
             }
             let operands: SmallVec<[TermId; 4]> =
-                menu.needs(offer).iter().map(|&need| term_of[need]).collect::<Option<_>>()?;
-            let (node, opens) = match menu.offers[offer].via {
+                problem.subgoals(alternative).iter().map(|&subgoal| term_of[subgoal]).collect::<Option<_>>()?;
+            let (node, opens) = match problem.alternatives[alternative].via {
                 Via::Node(node) => (node, None),
                 Via::Loop(node, id) => (node, Some(id)),
                 Via::Substitute(_) => {
-                    term_of[want] = Some(operands[0]);
+                    term_of[goal] = Some(operands[0]);
                     continue;
                 }
                 Via::Statement => {
@@ -57,8 +58,8 @@ impl Terms {
                     continue;
                 }
             };
-            let inside = menu.wants[want].inside;
-            term_of[want] = Some(*known.entry((node, inside, operands.clone())).or_insert_with(|| {
+            let inside = problem.goals[goal].inside;
+            term_of[goal] = Some(*known.entry((node, inside, operands.clone())).or_insert_with(|| {
                 terms.push(Term { node, operands, inside, opens });
                 terms.len() - 1
             }));

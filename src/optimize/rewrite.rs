@@ -3,7 +3,7 @@
 use super::Optimizer;
 use super::candidate::{Candidate, Edit, Log, Site};
 use crate::egraph::{Skeleton, load};
-use crate::extract::{Change, Choice, Menu, Refusal, Why, changes, emit, refusals};
+use crate::extract::{Change, Choice, Problem, Refusal, Why, changes, emit, refusals};
 use crate::ir::{Op, OpKind};
 use crate::rules::{Saturation, Stop};
 use crate::target::Cost;
@@ -26,11 +26,11 @@ impl Optimizer {
             log.dot += &graph.to_dot(&start.function);
         }
 
-        let mut menu = Menu::new(&graph, &skeleton, &pricer, &start.cost);
-        let best = self.extract(&menu, start, input, log)?;
+        let mut problem = Problem::new(&graph, &skeleton, &pricer, &start.cost);
+        let best = self.extract(&problem, start, input, log)?;
         // What is paid to remove some illegal ops is wasted if others stay.
-        if best.as_ref().is_some_and(|best| !best.cost.legal) && menu.tolerate_illegal_input() {
-            let tolerant = self.extract(&menu, start, input, log)?;
+        if best.as_ref().is_some_and(|best| !best.cost.legal) && problem.tolerate_illegal_input() {
+            let tolerant = self.extract(&problem, start, input, log)?;
             return Ok(best
                 .into_iter()
                 .chain(tolerant)
@@ -41,15 +41,15 @@ impl Optimizer {
 
     fn extract(
         &self,
-        menu: &Menu,
+        problem: &Problem,
         start: &Candidate,
         input: &Cost,
         log: &mut Log,
     ) -> Result<Option<Candidate>, String> {
-        let loaded = Choice::of_input(menu);
+        let loaded = Choice::of_input(problem);
         let mut choices = match self.seed {
-            Some(seed) => vec![Choice::random(menu, seed)],
-            None if menu.leaves_no_choice() => vec![loaded.clone()],
+            Some(seed) => vec![Choice::random(problem, seed)],
+            None if problem.leaves_no_choice() => vec![loaded.clone()],
             None => vec![loaded.clone().improved(), Choice::cheapest(&loaded).improved()],
         };
         choices.dedup_by(|a, b| a.is_same_program(b));
@@ -63,9 +63,9 @@ impl Optimizer {
             }
         }
         let Some((mut best, choice)) = best else { return Ok(None) };
-        best.edits.extend(changes(&loaded, choice).into_iter().map(|change| self.edit(menu.skeleton, change)));
+        best.edits.extend(changes(&loaded, choice).into_iter().map(|change| self.edit(problem.skeleton, change)));
         if self.explains {
-            log.remarks.extend(refusals(choice).into_iter().map(|refusal| self.remark(menu.skeleton, refusal)));
+            log.remarks.extend(refusals(choice).into_iter().map(|refusal| self.remark(problem.skeleton, refusal)));
             log.remarks.extend(best.cost.introduced(input).map(|finding| {
                 let site = Site { position: finding.position, loc: finding.loc.clone(), op: finding.kind.name() };
                 (site, format!("a rewritten function was refused: {}", finding.reason))

@@ -1,0 +1,240 @@
+//! Builds the extraction problem of an e-graph: from the statements down, every node of each class with every cover
+//! that the target has for it.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::{SmallVec, smallvec};
+
+use super::problem::{Alternative, Goal, GoalId, LoopId, MadeLoop, Problem, Via};
+use super::problem::{ILLEGAL, INPUT_NODE, KNOWN_HAZARD, MADE_NODE, NEWLY_FORBIDDEN};
+use super::spelling::{insertion, made_loop, prefix_slices, spell};
+use crate::egraph::{Content, Graph, Id, Operator, Skeleton, Symbol};
+use crate::facts::{self, Facts, OpView, Operand};
+use crate::ir::{Attrs, Elem, OpKind, Position, Type, Value};
+use crate::target::{Cost, Cover, Pricer, Role};
+
+impl<'a> Problem<'a> {
+    /// `input` is the cost of the function that was loaded.
+    pub fn new(graph: &'a Graph, skeleton: &'a Skeleton<'a>, pricer: &Pricer, input: &Cost) -> Self {
+        let (goals, alternatives) = (Vec::with_capacity(2 * graph.len()), Vec::with_capacity(2 * graph.len()));
+        let (loops, subgoals) = (Vec::new(), Vec::with_capacity(4 * graph.len()));
+        let (users, order, component_of) = (Vec::new(), Vec::new(), Vec::new());
+        let findings = input.problems.iter().chain(&input.warnings);
+        let mut formulator = Formulator {
+            problem: Problem { graph, skeleton, goals, alternatives, loops, subgoals, users, order, component_of },
+            pricer,
+            known: findings.map(|finding| (finding.position, finding.reason)).collect(),
+            carried: FxHashMap::default(),
+            ids: FxHashMap::with_capacity_and_hasher(2 * graph.len(), Default::default()),
+        };
+        formulator.statements();
+        let mut next = skeleton.statements.len();
+        while next < formulator.problem.goals.len() {
+            formulator.class(next);
+            next += 1;
+        }
+        formulator.problem.prune();
+        formulator.problem.link();
+        formulator.problem
+    }
+}
+
+struct Formulator<'a, 'p> {
+    problem: Problem<'a>,
+    pricer: &'p Pricer<'p>,
+    /// The forbidden ops that the input already has, by position and reason.
+    known: FxHashSet<(Position, &'static str)>,
+    /// The arguments and results of loops that are available in a role besides data, with that role.
+    carried: FxHashMap<Value, Role>,
+    ids: FxHashMap<(Id, Role, Option<LoopId>), GoalId>,
+}
+
+impl Formulator<'_, '_> {
+    fn statements(&mut self) {
+        let skeleton = self.problem.skeleton;
+        let root = |_| Goal { class: None, role: Role::DATA, inside: None, alternatives: 0..0 };
+        self.problem.goals.extend(self.problem.roots().map(root));
+        let mut carrying = self.carrying_statements();
+        for (index, statement) in skeleton.statements.iter().enumerate() {
+            let op = statement.op;
+            let priced = |view: &OpView| self.pricer.covers(view, Role::DATA);
+            let covers = match (&statement.content, carrying.remove(&index)) {
+                (Content::Op { .. }, None) => facts::with_view(op, skeleton.function, &skeleton.facts, priced),
+                (_, roles) => smallvec![Cover::new(0.0, &roles.unwrap_or_default())],
+            };
+            let uses = statement.content.uses();
+            let first = self.problem.alternatives.len();
+            let weight = self.problem.graph.points[statement.before].weight;
+            for cover in &covers {
+                self.alternative(index, Via::Statement, cover, weight, &uses, op.position);
+            }
+            self.problem.goals[index].alternatives = first..self.problem.alternatives.len();
+        }
+    }
+
+    /// The roles of the operands of each `scf.for` and of its yield, which are those of the loop's arguments.
+    fn carrying_statements(&mut self) -> FxHashMap<usize, Vec<Role>> {
+        let skeleton = self.problem.skeleton;
+        let carries_tensors = |op: &crate::ir::Op| {
+            op.kind == OpKind::For && op.results.iter().any(|&result| skeleton.function.values.ty(result).is_tensor())
+        };
+        let mut statements = FxHashMap::default();
+        if skeleton.statements.iter().any(|statement| carries_tensors(statement.op)) {
+            self.carried = self.pricer.carried_roles(skeleton.function, &skeleton.facts);
+        }
+        for (index, statement) in skeleton.statements.iter().enumerate() {
+            let (Content::Op { regions, .. }, OpKind::For) = (&statement.content, statement.op.kind) else { continue };
+            let Some((body, &end)) = statement.op.body(0).zip(regions[0][0].last()) else { continue };
+            let role = |arg: &Value| self.carried.get(arg).copied().unwrap_or(Role::DATA);
+            let roles: Vec<Role> = body.args[1..].iter().map(role).collect();
+            self.carried.extend(statement.op.results.iter().copied().zip(roles.iter().copied()));
+            statements.insert(index, [&[Role::DATA; 3], &roles[..]].concat());
+            statements.insert(end, roles);
+        }
+        statements
+    }
+
+    fn class(&mut self, goal: GoalId) {
+        let graph = self.problem.graph;
+        let Goal { class: Some(class), role, inside, .. } = self.problem.goals[goal] else { return };
+        let weight = inside.map_or(graph.points[graph[class].scope.point].weight, |id| self.problem.loops[id].weight);
+        let first = self.problem.alternatives.len();
+        for &node in graph[class].members.iter().filter(|&&node| !graph.has_older_twin(node)) {
+            self.node(goal, node, weight);
+        }
+        for &(substitute, cause) in &graph[class].substitutes {
+            self.alternative(
+                goal,
+                Via::Substitute(cause),
+                &Cover::new(0.0, &[role]),
+                0.0,
+                &[substitute],
+                Position::default(),
+            );
+        }
+        self.problem.goals[goal].alternatives = first..self.problem.alternatives.len();
+    }
+
+    fn node(&mut self, goal: GoalId, node: Id, weight: f64) {
+        let graph = self.problem.graph;
+        let Goal { role, inside, .. } = self.problem.goals[goal];
+        let inputs = &self.problem.skeleton.inputs;
+        let position = graph.history(node).origin.map_or_else(Position::default, |origin| inputs[origin].op.position);
+        let (operator, children) = (graph.operator(node), &graph.node(node).children[..]);
+        let reads_other_memory =
+            |id: LoopId| self.problem.loops[id].memory != Some(graph.points[graph.node(node).gate].memory);
+        match operator.symbol {
+            Symbol::Op(OpKind::Load) if inside.is_some_and(reads_other_memory) => {}
+            Symbol::Op(_) | Symbol::Unspecified => {
+                let spelling = spell(graph, node);
+                let priced = |view: &OpView| self.pricer.covers(view, role);
+                for cover in graph.with_view(&spelling.operator, &spelling.operands, priced).iter().flatten() {
+                    self.alternative(goal, Via::Node(node), cover, weight, &spelling.operands, position);
+                }
+            }
+            Symbol::Leaf(value) if self.carried.get(&value) == Some(&role) => {
+                self.alternative(goal, Via::Node(node), &Cover::new(0.0, &[]), weight, &[], position);
+            }
+            _ if !self.pricer.is_computed(role) => {}
+            Symbol::Leaf(_) | Symbol::Counter { .. } => {
+                self.alternative(goal, Via::Node(node), &Cover::new(0.0, &[]), weight, &[], position);
+            }
+            Symbol::Prefix => {
+                let ([taken, put], index) = (prefix_slices(operator), Type::from(Elem::Index));
+                let mut cover = self.as_data(&taken, &[&operator.ty, &index]);
+                add(&mut cover, self.as_data(&put, &[&taken.ty, &operator.ty, &index]), 1.0);
+                self.alternative(goal, Via::Node(node), &cover, weight, children, position);
+            }
+            Symbol::Build | Symbol::Each => self.made_loop(goal, node, weight, position),
+        }
+    }
+
+    fn made_loop(&mut self, goal: GoalId, node: Id, weight: f64, position: Position) {
+        let (graph, around) = (self.problem.graph, self.problem.goals[goal].inside);
+        let (ty, children, counter) = (graph.ty(node), &graph.node(node).children, Type::from(Elem::I32));
+        let (level, trips) = made_loop(graph, node);
+        let builds = graph.operator(node).symbol == Symbol::Build;
+        let memory = match around {
+            _ if !builds => None,
+            Some(around) => self.problem.loops[around].memory,
+            None => Some(graph.points[graph[node].scope.point].memory),
+        };
+        let bare = |kind: OpKind, ty: &Type| Operator::op(kind, Attrs::default(), ty.clone());
+        let carried = &[ty][..usize::from(builds)];
+        let mut cover = self.as_data(&bare(OpKind::For, ty), &[&[&counter; 3], carried].concat());
+        add(&mut cover, self.as_data(&bare(OpKind::Yield, &Type::Unstated), carried), trips.into());
+        let mut subgoals: SmallVec<[Id; 4]> = children[..2].into();
+        if builds {
+            let insertion = insertion(graph, node);
+            let offsets = insertion.operands.iter().map(|&offset| graph.ty(offset));
+            let types: SmallVec<[&Type; 4]> = [graph.ty(children[1]), ty].into_iter().chain(offsets).collect();
+            add(&mut cover, self.as_data(&insertion.operator, &types), trips.into());
+            add(&mut cover, self.as_data(&bare(OpKind::Empty, ty), &[]), 1.0);
+            subgoals.extend(insertion.operands);
+        }
+        self.problem.loops.push(MadeLoop { around, level, weight: weight * f64::from(trips), memory });
+        self.alternative(goal, Via::Loop(node, self.problem.loops.len() - 1), &cover, weight, &subgoals, position);
+    }
+
+    /// The cover of an op that takes unknown values of these types as data.
+    fn as_data(&self, operator: &Operator, types: &[&Type]) -> Cover {
+        let facts: SmallVec<[Facts; 4]> = types.iter().map(|ty| Facts::unknown(ty)).collect();
+        let operands: SmallVec<[Operand; 4]> =
+            types.iter().zip(&facts).map(|(ty, facts)| Operand { ty, facts }).collect();
+        let kind = operator.kind().unwrap_or(OpKind::Unknown);
+        let view = OpView { kind, attrs: &operator.attrs, ty: &operator.ty, operands: &operands, combiner: None };
+        let cover = self.pricer.covers(&view, Role::DATA).pop().unwrap_or_else(|| Cover::new(0.0, &[]));
+        Cover { operands: SmallVec::new(), ..cover }
+    }
+
+    /// Adds an alternative for `goal`. Operands beyond those to which `cover` gives a role are needed as data.
+    fn alternative(&mut self, goal: GoalId, via: Via, cover: &Cover, weight: f64, operands: &[Id], position: Position) {
+        let inside = if let Via::Loop(_, id) = via { Some(id) } else { self.problem.goals[goal].inside };
+        let first = self.problem.subgoals.len();
+        for (index, &operand) in operands.iter().enumerate() {
+            let subgoal = self.goal(operand, cover.operands.get(index).copied().unwrap_or(Role::DATA), inside);
+            self.problem.subgoals.push(subgoal);
+        }
+        let is_input = match via {
+            Via::Node(node) => self.problem.graph.history(node).made_by.is_none(),
+            Via::Loop(..) | Via::Substitute(_) => false,
+            Via::Statement => true,
+        };
+        let is_known = cover.forbidden.is_some_and(|reason| self.known.contains(&(position, reason)));
+        let forbidden = match cover.forbidden {
+            None => 0.0,
+            Some(_) if is_known && cover.is_hazard => KNOWN_HAZARD,
+            Some(_) if is_known && is_input => ILLEGAL,
+            Some(_) => NEWLY_FORBIDDEN,
+        };
+        self.problem.alternatives.push(Alternative {
+            goal,
+            via,
+            cycles: cover.cycles * weight,
+            penalty: forbidden + if is_input { INPUT_NODE } else { MADE_NODE },
+            forbidden: cover.forbidden,
+            is_input,
+            was_illegal: is_known && is_input && !cover.is_hazard,
+            subgoals: first..self.problem.subgoals.len(),
+        });
+    }
+
+    /// The goal for a class in a role. It stands outside the loops around `inside` whose counters it does not use.
+    fn goal(&mut self, class: Id, role: Role, mut inside: Option<LoopId>) -> GoalId {
+        let Problem { graph, loops, goals, .. } = &mut self.problem;
+        let class = graph.find(class);
+        while let Some(made) = inside.map(|id| &loops[id]).filter(|made| graph[class].scope.counters[made.level] == 0) {
+            inside = made.around;
+        }
+        *self.ids.entry((class, role, inside)).or_insert_with(|| {
+            goals.push(Goal { class: Some(class), role, inside, alternatives: 0..0 });
+            goals.len() - 1
+        })
+    }
+}
+
+fn add(sum: &mut Cover, part: Cover, times: f64) {
+    sum.cycles += part.cycles * times;
+    if sum.forbidden.is_none() {
+        (sum.forbidden, sum.is_hazard) = (part.forbidden, part.is_hazard);
+    }
+}
