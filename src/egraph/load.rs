@@ -40,7 +40,8 @@ pub fn load(function: &Function, default_trips: f64) -> Option<(Graph, Skeleton<
 
 fn makes_foreign_pointers(op: &Op, function: &Function) -> bool {
     let is_pointer = |&value: &Value| function.values.ty(value).elem().is_some_and(Elem::is_ptr);
-    matches!(op.kind, OpKind::DsaLocalPointers | OpKind::Unknown) && op.results.iter().any(is_pointer)
+    matches!(op.kind, OpKind::DsaLocalPointers | OpKind::InlineAsm | OpKind::Unknown)
+        && op.results.iter().any(is_pointer)
 }
 
 impl<'a> Loader<'a> {
@@ -118,7 +119,7 @@ impl<'a> Loader<'a> {
 
     fn writes_global_memory(&self, op: &Op) -> bool {
         op.any(&|op| match op.kind {
-            OpKind::LocalStore | OpKind::LocalDealloc => false,
+            OpKind::LocalStore | OpKind::LocalDealloc | OpKind::Assume => false,
             OpKind::Store => self.ty(op.operands[0]).elem().and_then(Elem::address_space) != Some(Elem::SHARED_SPACE),
             _ => matches!(op.effect(), Effect::Write | Effect::Any),
         })
@@ -174,6 +175,8 @@ impl<'a> Loader<'a> {
             }
             // These may reorder elements as they like, so no two need agree.
             OpKind::Cat => false,
+            // No rule can look into it.
+            OpKind::InlineAsm => false,
             OpKind::Reshape => !op.attrs.flag("allow_reorder"),
             OpKind::ExtractSlice | OpKind::InsertSlice | OpKind::DsaExtractSlice | OpKind::DsaInsertSlice => {
                 Slice::of(op.kind, &op.attrs, &op.operands).is_some_and(|slice| {

@@ -32,7 +32,7 @@ pub fn accesses(op: &Op) -> SmallVec<[Access; 2]> {
         OpKind::Store | OpKind::AtomicRmw | OpKind::AtomicCas | OpKind::LocalDealloc => only(op.operands.first(), true),
         OpKind::LocalStore | OpKind::DsaToBuffer => only(op.operands.get(1), true),
         OpKind::LocalAlloc if !op.operands.is_empty() => only(op.results.first(), true),
-        OpKind::Barrier | OpKind::Assert | OpKind::Print => SmallVec::new(),
+        OpKind::Barrier | OpKind::Assert | OpKind::Assume | OpKind::Print => SmallVec::new(),
         _ => match op.effect() {
             // The `dsa` buffer ops write their last operand.
             Effect::Write => (1..).zip(&op.operands).map(|(n, value)| access(value, n == op.operands.len())).collect(),
@@ -138,7 +138,7 @@ impl Flows<'_> {
             |values: &[Value]| values.iter().any(|&value| refers_to_memory(self.function.values.ty(value)));
         op.effect() == Effect::Pure
             && op.regions.is_empty()
-            && op.kind != OpKind::ExternElementwise
+            && !matches!(op.kind, OpKind::ExternElementwise | OpKind::InlineAsm)
             && any_reference(&op.operands)
             && any_reference(&op.results)
     }

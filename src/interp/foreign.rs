@@ -7,7 +7,7 @@ use super::access::Access;
 use super::machine::{Data, Machine};
 use super::shapes::Window;
 use super::value::{count, same_shapes};
-use super::{Datum, Lane, Step, undefined, unsupported};
+use super::{Datum, Lane, Step, unsupported};
 use crate::ir::{Elem, Op, Piece, Type};
 
 /// Whether the text or the attributes of an unknown op hold `word`.
@@ -25,10 +25,6 @@ impl Machine<'_, '_> {
                 Ok(nothing())
             }
             ("ttng.warp_group_dot_wait", _, results) if results.len() == operands.len() => Ok(operands),
-            ("llvm.intr.assume", [condition], []) if condition.scalar() == Lane::known(0) => {
-                undefined("an assumption does not hold")
-            }
-            ("llvm.intr.assume", [_], []) => Ok(nothing()),
             ("ttg.async_copy_global_to_local", [pointers, buffer, rest @ ..], _) => {
                 same_shapes(&operands)?;
                 let (elem, zeros) = (self.elem(op.operands[1]), Datum::splat(buffer.shape(), Lane::known(0))?);

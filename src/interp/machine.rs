@@ -301,7 +301,8 @@ impl<'a> Machine<'a, '_> {
                 let message = op.attrs.str("message").unwrap_or_default();
                 return undefined(format_args!("the assertion \"{message}\" fails"));
             }
-            Assert => return Ok(Data::new()),
+            Assume if operands[0].scalar() == Lane::known(0) => return undefined("an assumption does not hold"),
+            Assert | Assume => return Ok(Data::new()),
             Reduce | Scan => return self.fold(op, &operands),
             ExclusiveCumsum | DsaCumsum => return self.exclusive_sums(op, &operands[0]),
             Dot => self.dot([0, 1, 2].map(|at| (self.elem(op.operands[at]), &operands[at])))?,

@@ -252,6 +252,7 @@ fn undefined_behaviour_is_reported_at_its_line() {
     undefined("%c = ub.poison : i1\nscf.if %c { }", "the condition of a branch is an unspecified value");
     undefined("%q = ub.poison : !tt.ptr<i32>\ntt.store %q, %c0 : !tt.ptr<i32>", "the address of a write");
     undefined("scf.for %i = %c0 to %c4 step %c0 : i32 { }", "the step 0");
+    undefined("%no = arith.cmpi eq, %c0, %c1 : i32\nllvm.intr.assume %no : i1", "an assumption does not hold");
     undefined("tt.assert %half, \"all\" : tensor<4xi1>", "the assertion \"all\" fails");
 }
 

@@ -217,7 +217,7 @@ impl Op {
         match self.kind {
             // A kernel may spin on a volatile load, so it sees the writes of others.
             OpKind::Load if self.attrs.flag("isVolatile") => Effect::Any,
-            OpKind::ExternElementwise if !self.attrs.flag("pure") => Effect::Any,
+            OpKind::ExternElementwise | OpKind::InlineAsm if !self.attrs.flag("pure") => Effect::Any,
             kind => kind.effect(),
         }
     }

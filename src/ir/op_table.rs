@@ -285,6 +285,9 @@ op_table! {
     PreciseDivf "tt.precise_divf" float(2).attrs(&[]);
     Mulhiui "tt.mulhiui" int(2).commutative();
     ExternElementwise "tt.extern_elementwise" elementwise(Signature::Call).attrs(&["libname", "libpath", "symbol", "pure"]);
+    /// Not elementwise for us, since it may take several elements at once or read the number of its thread. It may also
+    /// read through an operand, so it does not run where the input would not have run it.
+    InlineAsm "tt.elementwise_inline_asm" pure().partial().attrs(&["asm_string", "constraints", "packed_element", "pure"]);
     Dot "tt.dot" pure().attrs(&["inputPrecision", "maxNumImpreciseAcc"]);
     Reduce "tt.reduce" pure().attrs(&["axis"]);
     ReduceReturn "tt.reduce.return" effect(Terminator);
@@ -315,6 +318,8 @@ op_table! {
     Br "cf.br" effect(Terminator);
     CondBr "cf.cond_br" effect(Terminator);
     Barrier "gpu.barrier" effect(Any);
+    /// Undefined if its operand is false. It touches no memory, but has an effect so that it stays where it is.
+    Assume "llvm.intr.assume" effect(Any).partial();
     Poison "ub.poison" pure();
 
     Empty "tensor.empty" pure();

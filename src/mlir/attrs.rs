@@ -14,6 +14,7 @@ fn is_implied(kind: OpKind, name: &str, attr: &Attr) -> bool {
     match (name, attr) {
         ("operandSegmentSizes" | "operand_segment_sizes", _) => kind != OpKind::Unknown,
         ("value", Attr::Opaque(text)) => kind == OpKind::Poison && &*text.meaning == "#ub.poison",
+        ("op_bundle_sizes", Attr::Ints { values, .. }) => kind == OpKind::Assume && values.is_empty(),
         _ if !kind.own_attrs().contains(&name) => false,
         (_, Attr::FastMath(flags)) => flags.is_empty(),
         (_, Attr::Overflow(flags)) => flags.is_empty(),

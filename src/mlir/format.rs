@@ -40,6 +40,8 @@ pub enum Item {
     /// The operands from this index on as ` %a, %b : i32, f32`, after some text, unless there are none.
     OptTypedOperands(&'static str, usize),
     ResultType(usize),
+    /// The types of all results, between commas.
+    ResultTypes,
     /// The one type of the result and all operands.
     SharedType,
     /// `(operand types) -> result types`.
@@ -142,6 +144,11 @@ impl Parser<'_> {
                 }
             }
             Item::ResultType(_) => draft.results.push(self.ty()?),
+            Item::ResultTypes => {
+                while draft.results.is_empty() || self.cursor.eat(",") {
+                    draft.results.push(self.ty()?);
+                }
+            }
             Item::SharedType => {
                 let ty = self.ty()?;
                 self.imply(&draft.operands, &ty)?;
@@ -272,6 +279,7 @@ impl Printer<'_> {
                 self.typed_operands(&op.operands[first..]);
             }
             Item::ResultType(index) => self.type_of(op.results[index]),
+            Item::ResultTypes => self.types_of(&op.results),
             Item::SharedType => self.type_of(op.results[0]),
             Item::Signature => self.signature(&op.operands, &op.results),
             Item::Special(_, print) => print(self, op),

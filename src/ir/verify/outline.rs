@@ -52,12 +52,13 @@ fn arity(kind: OpKind) -> (RangeInclusive<usize>, RangeInclusive<usize>) {
     match kind {
         Module | Func | FuncFunc | Br | Barrier => (0..=0, 0..=0),
         Unknown | Call | FuncCall | While => (0..=MANY, 0..=MANY),
+        InlineAsm => (0..=MANY, 1..=MANY),
         Return | FuncReturn | Yield | Print => (0..=MANY, 0..=0),
         ReduceReturn | ScanReturn | Condition => (1..=MANY, 0..=0),
         Reduce | Scan => (1..=MANY, 1..=MANY),
         For => (3..=MANY, 0..=MANY),
         If => (1..=1, 0..=MANY),
-        CondBr | Assert | LocalDealloc => (1..=1, 0..=0),
+        CondBr | Assert | Assume | LocalDealloc => (1..=1, 0..=0),
         Constant | ProgramId | NumPrograms | MakeRange | Poison | DsaAlloc => (0..=0, 1..=1),
         Splat | Unsplat | Broadcast | ExpandDims | Reshape | Trans | ConvertLayout | MemdescSubslice | MemdescTrans
         | DsaToTensor | DsaBitcast | StagedRead => (1..=1, 1..=1),
@@ -97,9 +98,8 @@ fn attribute(op: &Op, name: &str, attr: &Attr) -> Checked {
     let is_dict = |attr: &Attr| matches!(attr, Attr::Dict(_));
     let (fits, expected) = match name {
         "value" => (matches!(attr, Attr::Number { .. } | Attr::Elements(_)), "a number or a `dense` literal"),
-        "sym_name" | "callee" | "libname" | "libpath" | "symbol" | "message" | "prefix" => {
-            (matches!(attr, Attr::Str(_)), "a string")
-        }
+        "sym_name" | "callee" | "libname" | "libpath" | "symbol" | "message" | "prefix" | "asm_string"
+        | "constraints" => (matches!(attr, Attr::Str(_)), "a string"),
         "sym_visibility" => {
             (matches!(op.attrs.str(name), Some("public" | "private" | "nested")), "`public`, `private` or `nested`")
         }

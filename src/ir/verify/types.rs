@@ -264,6 +264,7 @@ fn memory(op: &Op, operands: &[&Type], results: &[&Type]) -> Checked {
             (fits && expected == value && value == result, "values that fit its pointers")
         }
         (Assert, [condition], _) => (alike(condition, condition) && elem(condition).is_int(), "a condition"),
+        (Assume, [condition], _) => (**condition == Elem::I1.into(), "an `i1`"),
         (LocalAlloc, _, [buffer]) => (
             is_memdesc(buffer) && operands.iter().all(|value| value.is_tensor() && same_contents(value, buffer)),
             "a memdesc that fits its initial value",

@@ -36,6 +36,7 @@ const RETURN: Format = &[Dict, OptTypedOperands(" ", 0)];
 pub fn format(kind: OpKind) -> Option<Format> {
     match kind {
         OpKind::Barrier => Some(&[Dict, Infer(no_clause)]),
+        OpKind::Assume => Some(&[SPACE, Operand(0), Infer(no_bundle), Dict, COLON, OperandType(0)]),
         OpKind::Poison => Some(SOURCE),
         _ => tt::format(kind)
             .or_else(|| arith::format(kind))
@@ -63,6 +64,17 @@ pub fn check_familiar(parser: &Parser, draft: &Draft) -> Parsed<()> {
     let is_boxed_scalar = |ty: Type| ty.is_tensor() && ty.rank() == 0;
     if draft.kind == OpKind::Splat && is_boxed_scalar(parser.operand_type(draft, 0)) {
         return refuse(Cause::Unfamiliar, parser.cursor.at, "expected a scalar");
+    }
+    if draft.kind == OpKind::Assume && draft.operands.len() > 1 {
+        return refuse(Cause::Unfamiliar, parser.cursor.at, "expected no operand bundle");
+    }
+    Ok(())
+}
+
+/// An operand bundle, such as `["align"(%p, %n : ...)]`, assumes more than the op's condition says.
+fn no_bundle(parser: &mut Parser, _: &mut Draft) -> Parsed<()> {
+    if parser.cursor.peek() == b'[' {
+        return refuse(Cause::Unfamiliar, parser.cursor.at, "expected no operand bundle");
     }
     Ok(())
 }

@@ -47,6 +47,7 @@ pub fn format(kind: OpKind) -> Option<Format> {
         Op::FpToFp => &[SPACE, Operand(0), Dict, OptKeyword(", rounding = ", &ROUNDING), COLON, OperandType(0), ARROW, ResultType(0)],
         Op::Clampf => &[SPACE, Operands(0), Text(", propagateNan = "), Keyword(&NAN), Dict, COLON, SharedType],
         Op::ExternElementwise => FUNCTIONAL,
+        Op::InlineAsm => &[SPACE, Quoted("asm_string"), Dict, OptTypedOperands(" ", 0), ARROW, ResultTypes],
         Op::Dot => &[SPACE, Operands(0), OptKeyword(", inputPrecision = ", &PRECISION), Dict, COLON, OperandType(0), Text(" * "), OperandType(1), ARROW, ResultType(0), Infer(dot)],
         Op::ReduceReturn | Op::ScanReturn => CONSUMER,
         Op::Load => &[SPACE, Operands(0), CACHE_CLAUSE, EVICTION_CLAUSE, Dict, COLON, OperandType(0), Infer(load)],

@@ -87,7 +87,7 @@ impl ThreadBlock<'_> {
             Insert | InsertSlice | DsaInsertSlice => self.relay(view.ty, view.ty),
             Reduce | Scan | ExclusiveCumsum | DsaCumsum => self.reduction(view),
             Dot => self.dot(view),
-            Unknown | Call | FuncCall | Print => Work::of("call", 1.0, self.chip.unknown_op),
+            Unknown | InlineAsm | Call | FuncCall | Print => Work::of("call", 1.0, self.chip.unknown_op),
             _ => Work::default(),
         }
     }

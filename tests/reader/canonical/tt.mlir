@@ -20,6 +20,10 @@ module {
     %again = tt.int_to_ptr %address : i64 -> !tt.ptr<f32>
     tt.assert %mask, "a \22quoted\22 message" : tensor<8xi1>
     tt.print " x: " {hex = false, isSigned = array<i32: 0>} : %x : tensor<8xf32>
+    %positive = arith.cmpi sgt, %n, %pid : i32
+    llvm.intr.assume %positive : i1
+    %halves:2 = tt.elementwise_inline_asm "split $0, $1, $2;" {constraints = "=r,=r,r", packed_element = 1 : i32, pure = true} %x : tensor<8xf32> -> tensor<8xf16>, tensor<8xf16>
+    %clock = tt.elementwise_inline_asm "mov.u32 $0, %clock;" {constraints = "=r", packed_element = 1 : i32, pure = false} -> i32
     gpu.barrier
     tt.store %ptrs, %old, %mask cacheModifier = wt : tensor<8x!tt.ptr<f32>>
     tt.return
