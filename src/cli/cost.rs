@@ -53,6 +53,7 @@ struct Remark {
     line: u32,
     op: String,
     reason: &'static str,
+    quirk: Option<&'static str>,
 }
 
 #[derive(Serialize)]
@@ -73,7 +74,8 @@ pub fn run(args: Args) -> Result<Exit, Error> {
         for finding in findings {
             let mut diagnostic = finding.diagnostic();
             let why = target.why_lacking(finding.kind).map_or_else(String::new, |why| format!(" ({})", visible(why)));
-            diagnostic.message = format!("{verdict}: {}{why}", diagnostic.message);
+            let quirk = finding.quirk.map_or_else(String::new, |name| format!(" (quirk `{name}`)"));
+            diagnostic.message = format!("{verdict}: {}{why}{quirk}", diagnostic.message);
             terminal::diagnose(diagnostic.warning(&source.name, &source.text));
         }
     }
@@ -86,7 +88,12 @@ pub fn run(args: Args) -> Result<Exit, Error> {
 }
 
 fn json(target: &str, cost: &Cost, is_listed: bool) -> Result<String, Error> {
-    let remark = |found: &Finding| Remark { line: found.position.line, op: found.name.clone(), reason: found.reason };
+    let remark = |found: &Finding| Remark {
+        line: found.position.line,
+        op: found.name.clone(),
+        reason: found.reason,
+        quirk: found.quirk,
+    };
     let report = Report {
         schema: 1,
         target,

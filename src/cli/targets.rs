@@ -3,6 +3,7 @@
 use super::options::Overrides;
 use super::table::Table;
 use super::{Exit, terminal};
+use crate::target::Quirk;
 use crate::{Error, Target};
 
 /// List the built-in targets, or show one's costs and primitives
@@ -10,6 +11,7 @@ use crate::{Error, Target};
 #[command(after_help = "Examples:
   tilesat targets list
   tilesat targets show tx81
+  tilesat targets show tx81 --quirk mask-splat > try-me.ttir
   tilesat targets show tx81 --toml > my-chip.toml")]
 pub struct Args {
     #[command(subcommand)]
@@ -20,7 +22,7 @@ pub struct Args {
 enum Action {
     /// List the built-in targets
     List,
-    /// Show a target's options, numbers and primitives
+    /// Show a target's options, numbers, quirks and primitives
     Show {
         /// A built-in target, or the path of a target file
         #[arg(value_name = "T")]
@@ -30,13 +32,17 @@ enum Action {
         /// Print a built-in target's file, as a start for one of your own
         #[arg(long, conflicts_with = "assignments")]
         toml: bool,
+        /// Print a small kernel that shows whether a compiler has this quirk
+        #[arg(long, value_name = "NAME", conflicts_with = "toml")]
+        quirk: Option<String>,
     },
 }
 
 pub fn run(args: Args) -> Result<Exit, Error> {
     terminal::print(match args.action {
         Action::List => list()?,
-        Action::Show { target, overrides, toml: false } => show(&overrides.load(&target)?),
+        Action::Show { target, overrides, quirk: Some(name), .. } => kernel(&overrides.load(&target)?, &name)?,
+        Action::Show { target, overrides, toml: false, .. } => show(&overrides.load(&target)?),
         Action::Show { target, .. } => file_of(&target)?.into(),
     })?;
     Ok(Exit::Success)
@@ -45,6 +51,16 @@ pub fn run(args: Args) -> Result<Exit, Error> {
 fn file_of(name: &str) -> Result<&'static str, Error> {
     let names = Target::builtin_names().collect::<Vec<_>>().join(", ");
     Target::builtin_text(name).ok_or_else(|| Error::new(format_args!("`--toml` takes a built-in target: {names}")))
+}
+
+fn kernel(target: &Target, name: &str) -> Result<String, Error> {
+    let quirk = Quirk::find(name, target.machine_kind()).map_err(Error::new)?;
+    let verdict = if quirk.is_hazard() { "miscompiles" } else { "refuses" };
+    Ok(format!(
+        "// A compiler with the quirk `{name}` {verdict} this kernel:\n// {}.\n{}",
+        quirk.effect(),
+        quirk.kernel()
+    ))
 }
 
 fn list() -> Result<String, Error> {
@@ -75,12 +91,16 @@ fn show(target: &Target) -> String {
     let fused = target
         .fused()
         .map(|(command, pattern)| [command.into(), pattern.split_whitespace().collect::<Vec<_>>().join(" ")]);
+    let quirk = |it: Quirk| [it.name(), if it.is_hazard() { "hazard" } else { "refusal" }, it.effect()].map(Into::into);
+    let absent = Quirk::of_machine(target.machine_kind()).filter(|&it| !target.quirks().has(it));
     let primitives = target.primitives().iter().map(|it| [it.name.clone(), it.status.word().into(), it.limits.clone()]);
     [
         head.to_string(),
         table(["option", "value"], options),
         table(["number", "value", "basis", "note"], numbers),
         table(["fused command", "pattern"], fused),
+        table(["quirk", "kind", "effect"], target.quirks().iter().map(quirk)),
+        table(["quirk that is off", "kind", "effect"], absent.map(quirk)),
         table(["lacks", "why"], target.lacking().map(|(ops, why)| [ops.into(), why.into()])),
         table(["primitive", "status", "known limits"], primitives),
     ]

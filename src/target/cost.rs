@@ -6,6 +6,7 @@ use std::iter::Sum;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 
+use super::Quirk;
 use crate::diagnostic::Diagnostic;
 use crate::ir::{Op, OpKind, Position, Text};
 
@@ -45,6 +46,8 @@ pub struct Finding {
     /// What stands inside the op's `loc(...)`.
     pub(crate) loc: Option<Text>,
     pub reason: &'static str,
+    /// The name of the compiler's quirk, if one is the cause.
+    pub quirk: Option<&'static str>,
 }
 
 /// One op in one role.
@@ -66,7 +69,8 @@ pub struct Line {
 
 impl Finding {
     pub(super) fn new(op: &Op, reason: &'static str) -> Self {
-        Self { kind: op.kind, name: op.name().into(), position: op.position, loc: op.loc.clone(), reason }
+        let quirk = Quirk::with_effect(reason).map(Quirk::name);
+        Self { kind: op.kind, name: op.name().into(), position: op.position, loc: op.loc.clone(), reason, quirk }
     }
 
     pub(crate) fn diagnostic(&self) -> Diagnostic {

@@ -63,11 +63,6 @@ impl Cover {
     pub fn of_data(cycles: f64, view: &OpView) -> Self {
         Self { operands: smallvec![Role::DATA; view.operands.len()], ..Self::new(cycles, &[]) }
     }
-
-    #[must_use]
-    pub fn illegal(self, reason: &'static str) -> Self {
-        Self { forbidden: Some(reason), is_hazard: false, ..self }
-    }
 }
 
 /// The covers of one op in one role, in the order in which the target's compiler tries them: plain IR gets the first

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 use toml::Spanned;
 
+use super::Quirks;
 use crate::diagnostic::suggestion;
 use crate::ir::OpKind;
 
@@ -28,6 +29,8 @@ pub struct TargetFile {
     pub machine: Spanned<String>,
     #[serde(default)]
     pub features: Vec<String>,
+    /// See [`Quirks::read`] for a file that leaves it out.
+    pub quirks: Option<Vec<Spanned<String>>>,
     #[serde(default)]
     pub options: Table<u32>,
     #[serde(default)]
@@ -208,6 +211,7 @@ pub fn ops_named(pattern: &Spanned<String>) -> Result<Vec<OpKind>, Mistake> {
 /// Reading never fails: the first mistake is kept for [`Settings::finish`].
 pub struct Settings<'a> {
     pub file: &'a TargetFile,
+    pub quirks: Quirks,
     numbers: Vec<&'static str>,
     /// Each with the value in force.
     options: BTreeMap<&'static str, u32>,
@@ -216,9 +220,9 @@ pub struct Settings<'a> {
 }
 
 impl<'a> Settings<'a> {
-    pub fn new(file: &'a TargetFile) -> Self {
+    pub fn new(file: &'a TargetFile, quirks: Quirks) -> Self {
         let mut settings =
-            Self { file, numbers: Vec::new(), options: BTreeMap::new(), has_commands: false, mistake: None };
+            Self { file, quirks, numbers: Vec::new(), options: BTreeMap::new(), has_commands: false, mistake: None };
         for (key, default) in COMMON_OPTIONS {
             settings.option(key, default, 1..=u32::MAX);
         }

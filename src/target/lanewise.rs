@@ -4,17 +4,16 @@ use smallvec::smallvec;
 
 use super::file::Settings;
 use super::machine::{Lowering, Machine};
-use super::{Access, Cover, Covers, Role};
+use super::{Access, Cover, Covers, Quirk, Quirks, Role};
 use crate::facts::{OpView, Step};
 use crate::ir::{Elem, Function, OpKind};
 
 /// What the pointers or the mask of an access are made from. It costs what data does, but may hold no slice.
 const ADDRESS: Role = Role(1);
 
-const SLICED_ADDRESS: &str = "pointer analysis cannot read a slice in the address or mask of an access";
-
 #[derive(Debug)]
 pub struct Lanewise {
+    quirks: Quirks,
     local_bytes: u64,
     arithmetic_lane: f64,
     moved_lane: f64,
@@ -37,6 +36,7 @@ enum Work {
 impl Lanewise {
     pub fn new(settings: &mut Settings) -> Self {
         Self {
+            quirks: settings.quirks,
             local_bytes: settings.number("local_bytes") as u64,
             arithmetic_lane: settings.number("arithmetic_lane"),
             moved_lane: settings.number("moved_lane"),
@@ -129,8 +129,10 @@ impl Lowering for &Lanewise {
             kind => role == ADDRESS && (kind.is_elementwise() || is_shape_op(kind)),
         };
         (0..view.operands.len()).filter(|&index| is_path(index)).for_each(|index| cover.operands[index] = ADDRESS);
-        let is_sliced = role == ADDRESS && is_slice(view.kind) && !is_of_scattered_indices(view);
-        smallvec![if is_sliced { cover.illegal(SLICED_ADDRESS) } else { cover }]
+        if role == ADDRESS && is_slice(view.kind) && !is_of_scattered_indices(view) {
+            self.quirks.forbid(&mut cover, Quirk::SlicedAddress);
+        }
+        smallvec![cover]
     }
 
     fn is_computed(&self, _: Role) -> bool {

@@ -7,7 +7,7 @@ use super::file::Settings;
 use super::lanewise::Lanewise;
 use super::scratchpad::Scratchpad;
 use super::simt::Simt;
-use super::{Cover, Covers, Role};
+use super::{Cover, Covers, Quirk, Role};
 use crate::facts::{Facts, OpView};
 use crate::ir::{Function, Op, Value};
 
@@ -88,8 +88,8 @@ pub trait Lowering {
     /// Turns the sum over a loop's body into the cost of one iteration.
     fn overlap(&self, _op: &Op, _function: &Function, _facts: &[Facts], _iteration: &mut Iteration) {}
 
-    /// Reports the ops that do not compile for a reason that no single cover shows.
-    fn audit(&self, _function: &Function, _facts: &[Facts], _report: &mut dyn FnMut(&Op, Fault)) {}
+    /// Reports the ops that meet a quirk in a way that no single cover shows. Quirks that are off are left out afterwards.
+    fn audit(&self, _function: &Function, _facts: &[Facts], _report: &mut dyn FnMut(&Op, Quirk)) {}
 
     /// The operands that must have a buffer of their own and do not, each as its op's first result and its place.
     fn misplaced_operands(&self, _function: &Function) -> Vec<(Value, usize)> {
@@ -105,11 +105,4 @@ pub struct Iteration {
     pub trips: f64,
     /// The local memory that the loop holds beside its values, such as a pipeline's buffers.
     pub local_bytes: u64,
-}
-
-/// What an audit finds wrong with an op.
-#[derive(Clone, Copy)]
-pub enum Fault {
-    Illegal(&'static str),
-    Hazard(&'static str),
 }

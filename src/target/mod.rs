@@ -7,6 +7,7 @@ mod labels;
 mod lanewise;
 mod machine;
 mod pricer;
+mod quirk;
 mod scratchpad;
 mod simt;
 mod total;
@@ -20,6 +21,7 @@ pub use cost::{Accesses, Cost, Finding, Line};
 pub use cover::{Access, Cover, Covers, Role};
 pub use file::{Number, Primitive};
 pub use pricer::Pricer;
+pub use quirk::{Quirk, Quirks};
 
 use crate::Error;
 use crate::diagnostic::{Diagnostic, suggestion};
@@ -40,6 +42,7 @@ pub struct Target {
     file: Arc<TargetFile>,
     machine: Arc<dyn Machine>,
     options: BTreeMap<&'static str, u32>,
+    quirks: Quirks,
     /// By `OpKind as usize`.
     lacks: Vec<bool>,
     trip_count: f64,
@@ -79,7 +82,8 @@ impl Target {
             let kinds = machine::KINDS.iter().map(|&(kind, _)| kind).collect::<Vec<_>>().join(", ");
             Mistake::at(&file.machine, format!("unknown machine kind `{}` (there are: {kinds})", file.machine))
         })?;
-        let mut settings = Settings::new(&file);
+        let quirks = Quirks::read(file.quirks.as_deref(), file.machine.get_ref())?;
+        let mut settings = Settings::new(&file, quirks);
         let machine = construct(&mut settings);
         let trip_count = settings.common_option("trip_count").into();
         let options = settings.finish()?;
@@ -92,11 +96,11 @@ impl Target {
             file::ops_named(pattern)?.into_iter().for_each(|kind| lacks[kind as usize] = true);
         }
         lacks[OpKind::StagedRead as usize] = true;
-        Ok(Self { file: Arc::new(file), machine, options, lacks, trip_count })
+        Ok(Self { file: Arc::new(file), machine, options, quirks, lacks, trip_count })
     }
 
-    /// Overrides an option, a number or an entry of `[ops]`, named with or without its table; or `features`, with a
-    /// list separated by commas.
+    /// Overrides an option, a number or an entry of `[ops]`, named with or without its table; or `features` or
+    /// `quirks`, with a list separated by commas. `quirks=-a,+b` switches one off and one on, and keeps the others.
     pub fn set(&mut self, key: &str, value: &str) -> Result<(), Error> {
         let error = |cause: String| Error::new(format!("cannot set `{key}` to `{value}`: {cause}"));
         let tables = ["options.", "numbers.", "ops."];
@@ -115,8 +119,12 @@ impl Target {
             file.ops.insert(entry, number()?);
         } else if key == "features" {
             file.features = value.split(',').filter(|feature| !feature.is_empty()).map(str::to_owned).collect();
+        } else if key == "quirks" {
+            let quirks = self.quirks.changed(value, self.machine_kind()).map_err(error)?;
+            file.quirks = Some(quirks.iter().map(|quirk| Spanned::new(0..0, quirk.name().to_owned())).collect());
         } else {
             let keys = self.options().map(|(key, _)| key).chain(self.numbers().map(|(key, _)| key));
+            let keys = keys.chain(["features", "quirks"]);
             return Err(error(format!("target `{}` has no such key{}", self.name(), suggestion(name, keys))));
         }
         *self = Self::new(file).map_err(|mistake| error(mistake.message))?;
@@ -131,9 +139,13 @@ impl Target {
         &self.file.description
     }
 
-    /// Whether rules that say `:on feature` run for this target.
+    /// Whether rules that say `:on feature` run for this target. Each of its quirks counts as a feature.
     pub fn has_feature(&self, feature: &str) -> bool {
-        self.file.features.iter().any(|own| own == feature)
+        self.file.features.iter().any(|own| own == feature) || self.quirks.iter().any(|own| own.name() == feature)
+    }
+
+    pub(crate) fn quirks(&self) -> Quirks {
+        self.quirks
     }
 
     pub(crate) fn machine_kind(&self) -> &str {

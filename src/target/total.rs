@@ -1,7 +1,7 @@
 //! Adds up the covers of a labelled function: cycles by trip count, and local memory by liveness.
 
 use super::labels::{Label, Labels, Node, Source};
-use super::machine::{Fault, Iteration};
+use super::machine::Iteration;
 
 use super::{Access, Cost, Finding, Line, Pricer, Role};
 use crate::facts::{self, Facts};
@@ -36,9 +36,11 @@ pub fn cost(pricer: &Pricer, function: &Function, itemize: bool) -> Cost {
     if cost.local_bytes > pricer.target.machine.capacity() {
         cost.problems.push(Finding::new(&function.op, OVER_CAPACITY));
     }
-    pricer.lowering.audit(function, &facts, &mut |op, fault| match fault {
-        Fault::Illegal(reason) => cost.problems.push(Finding::new(op, reason)),
-        Fault::Hazard(reason) => cost.warnings.push(Finding::new(op, reason)),
+    pricer.lowering.audit(function, &facts, &mut |op, quirk| {
+        if pricer.target.quirks.has(quirk) {
+            let findings = if quirk.is_hazard() { &mut cost.warnings } else { &mut cost.problems };
+            findings.push(Finding::new(op, quirk.effect()));
+        }
     });
     cost.legal = cost.problems.is_empty();
     cost

@@ -41,6 +41,8 @@ fn a_mistake_is_named_at_its_line() {
         ("arith.muli", "arith.mull", "16:1: error: unknown op `arith.mull`; did you mean"),
         ("\"arith.muli\"", "arith.muli", "16:7: error: an op's name needs quotes: `\"arith.muli\"`"),
         ("\"math.*\"", "math.*", "19:6: error: an op's name needs quotes: `\"math.*\"`"),
+        ("[options]", "quirks = ['sliced-adress']\n[options]", "5:11: error: unknown quirk `sliced-adress`; did you"),
+        ("[options]", "quirks = ['mask-splat']\n[options]", "5:11: error: a `lanewise` machine cannot have the quirk"),
         ("[lacks]", "[commands]", "3:11: error: a `lanewise` machine has no `[commands]`"),
     ];
     for (right, wrong, message) in mistakes {
@@ -63,4 +65,28 @@ fn a_built_in_targets_file_is_that_target() {
         assert_eq!(show(&file).exits(0).stdout, tilesat(&["targets", "show", name]).stdout);
     }
     tilesat(&["targets", "show", "t.toml", "--toml"]).exits(2).says("`--toml` takes a built-in target");
+}
+
+#[test]
+fn a_file_that_names_no_quirks_has_those_of_its_time() {
+    let kernel = tilesat(&["targets", "show", "ascend", "--quirk", "sliced-address"]).exits(0).stdout;
+    let folder = Folder::new().with("k.mlir", &kernel).with("old.toml", TARGET);
+    let folder = folder.with("sane.toml", TARGET.replace("[options]", "quirks = []\n[options]"));
+    folder.run(&["cost", "k.mlir", "-t", "old.toml", "--json"]).exits(0).prints(r#""quirk": "sliced-address""#);
+    folder.run(&["cost", "k.mlir", "-t", "old.toml", "--json", "--set", "quirks="]).prints(r#""legal": true"#);
+    folder.run(&["cost", "k.mlir", "-t", "sane.toml", "--json"]).prints(r#""legal": true"#);
+    let mixed = ["cost", "k.mlir", "-t", "tx81", "--set", "quirks=mask-splat,-scalar-mask"];
+    folder.run(&mixed).exits(2).says("either every name has a `+` or a `-`");
+}
+
+#[test]
+fn a_rule_can_ask_for_a_quirk() {
+    let kernel = "func.func @f(%x: i32) -> i32 { %y = arith.subi %x, %x : i32 return %y : i32 }";
+    let rules = "(rule cancel :on sliced-address (arith.subi ?x ?x) => 0)";
+    let folder = Folder::new().with("k.mlir", kernel).with("r.rules", rules);
+    let optimize = |quirks| {
+        folder.run(&["opt", "k.mlir", "-t", "ascend", "--no-default-rules", "--rules", "r.rules", "--set", quirks])
+    };
+    optimize("quirks=sliced-address").exits(0).prints("arith.constant 0");
+    optimize("quirks=").exits(0).prints("arith.subi");
 }

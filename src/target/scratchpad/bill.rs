@@ -5,7 +5,7 @@ use smallvec::smallvec;
 use super::Scratchpad;
 use crate::facts::OpView;
 use crate::ir::{Elem, OpKind, Type};
-use crate::target::{Cover, Covers, Role};
+use crate::target::{Cover, Covers, Quirk, Role};
 
 /// The names that a listing gives to work on the scalar core.
 const SCALAR_LOOP: &str = "scalar.loop";
@@ -68,6 +68,10 @@ impl<'a> Offers<'a> {
         self.offer(roles, |bill| bill.scalar(kind, 1));
     }
 
+    pub fn has(&self, quirk: Quirk) -> bool {
+        self.machine.quirks.has(quirk)
+    }
+
     pub fn is_uniform(&self, operand: usize) -> bool {
         self.view.operands[operand].facts.is_uniform()
     }
@@ -89,14 +93,9 @@ impl<'a> Bill<'a> {
         bill.cover.cycles
     }
 
-    pub fn illegal(&mut self, reason: &'static str) {
-        (self.cover.forbidden, self.cover.is_hazard) = (Some(reason), false);
-    }
-
-    pub fn hazard(&mut self, reason: &'static str) {
-        if self.cover.forbidden.is_none() {
-            (self.cover.forbidden, self.cover.is_hazard) = (Some(reason), true);
-        }
+    /// Forbids the cover, if the compiler has that quirk.
+    pub fn quirk(&mut self, quirk: Quirk) {
+        self.machine.quirks.forbid(&mut self.cover, quirk);
     }
 
     /// The result takes a buffer of its own.

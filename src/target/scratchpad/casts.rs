@@ -4,10 +4,7 @@ use super::bill::{Bill, Offers, bytes, stored};
 use super::elementwise::on_scalar_core;
 use super::roles::{TRUNCATED, WIDE};
 use crate::ir::{Elem, Float, OpKind};
-
-const NO_SUCH_CONVERSION: &str = "there is no command for this conversion";
-const POINTER_CAST: &str = "a tensor of pointers can be cast only where it is a structured address";
-const TRUNCATION_LOST: &str = "a conversion to integers and straight back is dropped, and the truncation with it";
+use crate::target::Quirk;
 
 const BF16: Elem = Elem::Float(Float::BF16);
 
@@ -25,18 +22,21 @@ fn word(elem: Elem) -> &'static str {
 
 /// A conversion to or from floats, signed if the other side is an integer.
 pub fn convert(bill: &mut Bill, from: Elem, to: Elem, lanes: u64) {
-    if from.bits() == 64 || to.bits() == 64 {
+    let has_command = matches!(
+        (from, to),
+        (Elem::I8 | Elem::I16 | Elem::I32, Elem::F16 | Elem::F32)
+            | (Elem::F16 | Elem::F32, Elem::I8 | Elem::I16 | Elem::I32)
+            | (Elem::F16 | BF16, Elem::F32)
+            | (Elem::F32, Elem::F16 | BF16)
+            | (Elem::Float(Float::F8E4M3FN | Float::F8E5M2), Elem::F16 | BF16)
+    );
+    if from.bits() == 64 || to.bits() == 64 || !has_command && !bill.machine.quirks.has(Quirk::MissingConversion) {
         return bill.lane_loop(lanes, 2, Some(OpKind::Sitofp));
     }
     let size = bytes(from, lanes).max(bytes(to, lanes));
     bill.command_at(&[word(from), "_", word(to)], size, bill.machine.numbers.vector_bytes_per_cycle);
-    match (from, to) {
-        (Elem::I8 | Elem::I16 | Elem::I32, Elem::F16 | Elem::F32)
-        | (Elem::F16 | Elem::F32, Elem::I8 | Elem::I16 | Elem::I32)
-        | (Elem::F16 | BF16, Elem::F32)
-        | (Elem::F32, Elem::F16 | BF16)
-        | (Elem::Float(Float::F8E4M3FN | Float::F8E5M2), Elem::F16 | BF16) => {}
-        _ => bill.illegal(NO_SUCH_CONVERSION),
+    if !has_command {
+        bill.quirk(Quirk::MissingConversion);
     }
 }
 
@@ -67,7 +67,7 @@ pub fn offer(offers: &mut Offers) {
         }
         bill.holds(view.ty);
         if [view.ty, view.operands[0].ty].iter().any(|ty| ty.elem().is_some_and(Elem::is_ptr)) {
-            bill.illegal(POINTER_CAST);
+            bill.quirk(Quirk::GatheredPointerCast);
         }
     });
 }
@@ -81,7 +81,7 @@ pub fn offer_truncation(offers: &mut Offers, is_dropped: bool) {
             bill.holds(view.ty);
         }
         if view.operands[0].facts.whole.is_none() {
-            bill.hazard(TRUNCATION_LOST);
+            bill.quirk(Quirk::LostTruncation);
         }
     });
 }

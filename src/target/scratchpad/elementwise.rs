@@ -5,12 +5,7 @@ use super::roles::{BOUND, SCALAR, SPLAT};
 use super::{casts, fused, integer};
 use crate::facts::OpView;
 use crate::ir::{Elem, FloatPredicate, OpKind, Signature};
-use crate::target::Role;
-
-const NO_SUCH_CALL: &str = "the target's compiler does not know this library function";
-const SCALAR_CONDITION: &str = "a select of tensors by a scalar condition cannot be given a buffer";
-const NO_SUCH_COMPARE: &str = "there is no command for this predicate";
-const BYTE_FLOATS: &str = "there is no arithmetic on 8-bit floats";
+use crate::target::{Quirk, Role};
 
 /// Booleans are packed, so shorter compares are left to the scalar core.
 pub const LEAST_COMPARED: u64 = 8;
@@ -47,7 +42,7 @@ pub fn offer(offers: &mut Offers) {
     let Some(kind) = offers.machine.meaning(view) else {
         return offers.offer(&[], |bill| {
             on_scalar_core(bill, view, view.kind);
-            bill.illegal(NO_SUCH_CALL);
+            bill.quirk(Quirk::UnlistedCall);
         });
     };
     if !view.ty.is_tensor() {
@@ -141,7 +136,7 @@ fn float(offers: &mut Offers, kind: OpKind, elem: Elem) {
         }
         bill.holds(view.ty);
         if elem.bits() == 8 {
-            bill.illegal(BYTE_FLOATS);
+            bill.quirk(Quirk::Fp8Arithmetic);
         }
     });
 }
@@ -175,7 +170,7 @@ fn other_float(bill: &mut Bill, view: &OpView, kind: OpKind, size: u64) {
             let command = FloatPredicate::of(view.attrs).and_then(|predicate| relation(&predicate.word()[1..]));
             bill.command(command.unwrap_or("boolunequalvv"), size);
             if command.is_none() {
-                bill.illegal(NO_SUCH_COMPARE);
+                bill.quirk(Quirk::MissingPredicate);
             }
         }
         _ => on_scalar_core(bill, view, kind),
@@ -248,7 +243,7 @@ fn select(offers: &mut Offers) {
         }
         bill.holds(view.ty);
         if !view.operands[0].ty.is_tensor() {
-            bill.illegal(SCALAR_CONDITION);
+            bill.quirk(Quirk::ScalarCondition);
         }
     };
     if elem.is_float() && elem.bits() < 64 && offers.is_uniform(2) {

@@ -4,12 +4,9 @@ use rustc_hash::FxHashMap;
 
 use crate::facts::{Facts, FloatFacts};
 use crate::ir::{FloatPredicate, Function, IntPredicate, Op, OpKind, Value};
-use crate::target::machine::Fault;
+use crate::target::Quirk;
 
-const NO_EXTREME: &str = "a select between the two sides of its compare crashes the compiler with this predicate";
-const NAN_WINS: &str = "a select between the two sides of its compare becomes a maximum or minimum, which keeps a NaN";
-
-pub fn audit(function: &Function, facts: &[Facts], report: &mut dyn FnMut(&Op, Fault)) {
+pub fn audit(function: &Function, facts: &[Facts], report: &mut dyn FnMut(&Op, Quirk)) {
     let (mut compares, mut faults) = (FxHashMap::<Value, &Op>::default(), Vec::new());
     function.op.walk(&mut |op| match op.kind {
         OpKind::Cmpi | OpKind::Cmpf => _ = compares.insert(op.results[0], op),
@@ -27,17 +24,17 @@ pub fn audit(function: &Function, facts: &[Facts], report: &mut dyn FnMut(&Op, F
     faults.into_iter().filter(|(op, _)| uses[op.operands[0].index()] == 1).for_each(|(op, fault)| report(op, fault));
 }
 
-fn fault(compare: &Op, facts: &[Facts]) -> Option<Fault> {
+fn fault(compare: &Op, facts: &[Facts]) -> Option<Quirk> {
     if compare.kind == OpKind::Cmpi {
         let is_strict = matches!(IntPredicate::of(&compare.attrs)?.word(), "slt" | "sgt" | "ult" | "ugt");
-        return (!is_strict).then_some(Fault::Illegal(NO_EXTREME));
+        return (!is_strict).then_some(Quirk::SelectPredicate);
     }
     match FloatPredicate::of(&compare.attrs)?.word() {
         // The select gives its second side if either is a NaN.
         "olt" | "ole" | "ogt" | "oge" => {
             let may_be_nan = !facts[compare.operands[0].index()].float.contains(FloatFacts::NEVER_NAN);
-            may_be_nan.then_some(Fault::Hazard(NAN_WINS))
+            may_be_nan.then_some(Quirk::SelectAsExtreme)
         }
-        _ => Some(Fault::Illegal(NO_EXTREME)),
+        _ => Some(Quirk::SelectPredicate),
     }
 }

@@ -9,11 +9,7 @@ use super::roles::{BASE, SCALAR, TRUNCATED, WIDE};
 use super::shape;
 use crate::facts::{self, Interval, OpView};
 use crate::ir::{Elem, IntPredicate, OpKind};
-use crate::target::Role;
-
-const ROUNDED: &str = "integer tensors are computed in f32, and this one may exceed 2^24";
-const INEXACT_QUOTIENT: &str = "an integer division is a product with a rounded reciprocal, so 41 / 41 can give 0";
-const SCALAR_DIVIDEND: &str = "a splat divided by an integer tensor cannot be lowered";
+use crate::target::{Quirk, Role};
 
 /// Every integer up to this size is an `f32`.
 const EXACT: i64 = 1 << 24;
@@ -38,11 +34,13 @@ fn is_done_in_floats(offers: &Offers) -> bool {
     let (view, numbers) = (offers.view, &offers.machine.numbers);
     let has_twin = match view.kind {
         Addi | Subi | Muli | Maxsi | Minsi | Absi | AddPtr => true,
-        Divsi | Remsi => numbers.divides_by_reciprocal(),
+        Divsi | Remsi if offers.is_uniform(0) && !offers.is_uniform(1) && !offers.has(Quirk::SplatDividend) => false,
+        Divsi | Remsi => numbers.divides_by_reciprocal() && offers.has(Quirk::QuotientByReciprocal),
         Cmpi => compare_command(view).is_some(),
         _ => false,
     };
-    has_twin && view.ty.is_tensor() && !numbers.keeps_exact(operand_elem(view).bits())
+    let is_rounded = offers.has(Quirk::IntegersInF32) && !numbers.keeps_exact(operand_elem(view).bits());
+    has_twin && view.ty.is_tensor() && is_rounded
 }
 
 pub fn offer(offers: &mut Offers) {
@@ -56,16 +54,17 @@ pub fn offer(offers: &mut Offers) {
     }
     let (elem, size) = (operand_elem(view), size_of(view.ty));
     let is_narrow = elem.bits() < 64;
+    let divides_in_floats = offers.has(Quirk::IntegersInF32) && offers.machine.numbers.divides_by_reciprocal();
     offers.offer(&[], |bill| {
         match view.kind {
             OpKind::Andi if is_narrow => bill.command("boolandvv", size),
             OpKind::Ori if is_narrow => bill.command("boolorvv", size),
             OpKind::Xori if is_narrow => bill.command("boolxorvv", size),
-            OpKind::Divui if is_narrow && bill.machine.numbers.divides_by_reciprocal() => {
+            OpKind::Divui if is_narrow && divides_in_floats => {
                 bill.commands(&["int32_fp32", "int32_fp32", "fp32_int32", "fp32_int32"], size);
                 bill.slow_command("divvv", size);
                 if !view.operands.iter().all(|operand| operand.facts.range.within(0, EXACT)) {
-                    bill.hazard(ROUNDED);
+                    bill.quirk(Quirk::IntegersInF32);
                 }
             }
             kind => on_scalar_core(bill, view, kind),
@@ -80,6 +79,7 @@ pub fn offer_as_float(offers: &mut Offers, role: Role) {
     let is_wide = view.ty.elem() == Some(Elem::I64);
     match view.kind {
         _ if !view.ty.is_tensor() || is_wide == (role == TRUNCATED) => {}
+        OpKind::Fptosi if !offers.has(Quirk::LostTruncation) => {}
         OpKind::Fptosi if !is_wide || stored(view.operands[0].ty) == Elem::F32 => {
             casts::offer_truncation(offers, is_wide)
         }
@@ -118,11 +118,7 @@ fn in_floats(offers: &mut Offers, converts_back: bool) {
                 convert(bill, Elem::F32, operand_elem(view), lanes);
             }
             bill.holds(view.ty);
-            match flaw {
-                Some(SCALAR_DIVIDEND) => bill.illegal(SCALAR_DIVIDEND),
-                Some(reason) => bill.hazard(reason),
-                None => {}
-            }
+            flaw.into_iter().for_each(|quirk| bill.quirk(quirk));
         });
     }
 }
@@ -146,15 +142,15 @@ fn float_twin(bill: &mut Bill, view: &OpView, scalars: [bool; 2]) {
 }
 
 /// What goes wrong when the op is done in floats.
-fn flaw(view: &OpView) -> Option<&'static str> {
+fn flaw(view: &OpView) -> Option<Quirk> {
     let ranges = || view.operands.iter().map(|operand| operand.facts.range);
     let is_sound = match (view.kind, view.operands) {
         (OpKind::Divsi | OpKind::Remsi, [dividend, divisor]) => {
             if dividend.facts.is_uniform() && !divisor.facts.is_uniform() {
-                return Some(SCALAR_DIVIDEND);
+                return Some(Quirk::SplatDividend);
             }
             if !divisor.facts.int().is_some_and(|divisor| divisor.unsigned_abs().is_power_of_two()) {
-                return Some(INEXACT_QUOTIENT);
+                return Some(Quirk::QuotientByReciprocal);
             }
             is_exact(dividend.facts.range)
         }
@@ -165,5 +161,5 @@ fn flaw(view: &OpView) -> Option<&'static str> {
         }
         _ => ranges().all(is_exact),
     };
-    (!is_sound).then_some(ROUNDED)
+    (!is_sound).then_some(Quirk::IntegersInF32)
 }

@@ -4,24 +4,20 @@ use super::bill::{Bill, Offers};
 use super::roles::{BOUND, FATAL_MASK, FIXED_MASK, LEAKY_MASK, MASK, RAMP};
 use crate::facts::OpView;
 use crate::ir::{IntPredicate, OpKind};
-use crate::target::Role;
-
-const ASSUMED_TRUE: &str = "a mask `x >= 0` is taken to be always true";
-const SPLAT_IGNORED: &str = "a splat of a scalar condition in a mask is taken to be always true";
-const READ_AS_SIGNED: &str = "an unsigned compare in a mask is compiled as a signed one";
-const NO_BOUND: &str = "mask analysis crashes on `x < y` unless `y` is a scalar";
+use crate::target::{Quirk, Role};
 
 /// A clamp of the bound, and a subtraction.
 const OPS_PER_EXTENT: u64 = 3;
 
 pub fn offer(offers: &mut Offers, role: Role) {
     let view = offers.view;
+    let drops_splats = offers.has(Quirk::MaskSplat);
     match (role, view.kind) {
         _ if !view.ty.is_tensor() => {}
         // A broadcast sets the extent of its axis anew, and a compare of one element may have been in it.
-        (MASK | FIXED_MASK | FATAL_MASK, OpKind::Broadcast) if is_condition(view) => {}
-        (LEAKY_MASK, OpKind::Broadcast) if is_condition(view) => {
-            [MASK, role].into_iter().for_each(|source| offers.offer(&[source], ignored));
+        (MASK | FIXED_MASK | FATAL_MASK, OpKind::Broadcast) if drops_splats && is_condition(view) => {}
+        (LEAKY_MASK, OpKind::Broadcast) if drops_splats && is_condition(view) => {
+            [MASK, role].into_iter().for_each(|source| offers.offer(&[source], condition));
         }
         (_, OpKind::Broadcast | OpKind::ExpandDims) => offers.free(&[role]),
         // A range of one is folded to a constant.
@@ -36,7 +32,8 @@ pub fn offer(offers: &mut Offers, role: Role) {
         }
         (MASK, OpKind::Constant) if view.attrs.splat_value().is_some() => offers.free(&[]),
         (MASK, OpKind::Splat) if view.operands[0].facts.constant.is_some() => offers.free(&[]),
-        (LEAKY_MASK, OpKind::Splat) => offers.offer(&[], ignored),
+        (MASK, OpKind::Splat) if !drops_splats => offers.offer(&[], condition),
+        (LEAKY_MASK, OpKind::Splat) if drops_splats => offers.offer(&[], condition),
         (LEAKY_MASK, OpKind::Andi) => {
             [[role, MASK], [MASK, role], [role, role]].iter().for_each(|roles| offers.scalar(roles))
         }
@@ -53,9 +50,9 @@ fn is_condition(view: &OpView) -> bool {
 }
 
 /// The price is that of the select and the extent that would honour the condition, so that mending it is free.
-fn ignored(bill: &mut Bill) {
+fn condition(bill: &mut Bill) {
     bill.scalar(OpKind::Cmpi, 1 + OPS_PER_EXTENT);
-    bill.hazard(SPLAT_IGNORED);
+    bill.quirk(Quirk::MaskSplat);
 }
 
 /// Whether it compares a range with a constant.
@@ -71,20 +68,23 @@ fn compare(offers: &mut Offers, is_leaky: bool) {
     let Some(predicate @ (Slt | Ult | Sge)) = IntPredicate::of(view.attrs) else { return };
     let long_axes = view.ty.shape().iter().filter(|&&size| size != 1).count();
     let leak = match predicate {
-        Sge if left.range.lo < 0 && long_axes == 1 => Some(ASSUMED_TRUE),
-        Ult if left.range.lo < 0 || right.range.lo < 0 => Some(READ_AS_SIGNED),
+        Sge if left.range.lo < 0 && long_axes == 1 => Some(Quirk::MaskLowerBound),
+        Ult if left.range.lo < 0 || right.range.lo < 0 => Some(Quirk::MaskUnsigned),
         _ => None,
     };
     if long_axes > 1 || predicate == Sge && right.int() != Some(0) || leak.is_some() != is_leaky {
         return;
     }
+    if leak.is_some_and(|quirk| !offers.has(quirk)) {
+        return;
+    }
     if right.is_uniform() {
         offers.offer(&[if long_axes == 0 { BOUND } else { RAMP }, BOUND], |bill| {
             bill.scalar(OpKind::Cmpi, OPS_PER_EXTENT);
-            leak.into_iter().for_each(|reason| bill.hazard(reason));
+            leak.into_iter().for_each(|quirk| bill.quirk(quirk));
         });
-    } else if left.constant.is_none() {
+    } else if left.constant.is_none() && offers.has(Quirk::MaskBoundFirst) {
         // A constant is moved to the right, which changes the predicate.
-        offers.offer(&[if left.is_uniform() { BOUND } else { RAMP }, RAMP], |bill| bill.illegal(NO_BOUND));
+        offers.offer(&[if left.is_uniform() { BOUND } else { RAMP }, RAMP], |bill| bill.quirk(Quirk::MaskBoundFirst));
     }
 }

@@ -5,19 +5,11 @@ use super::bill::{Bill, Offers, bytes, size_of, stored};
 use super::roles::{ADDRESS, FATAL_MASK, FIXED_MASK, LEAKY_MASK, MASK, SPARSE_VIEW, SPLAT, VIEW, WRAPPED_ADDRESS};
 use crate::facts::{OpView, Operand, Spread, Step};
 use crate::ir::{Elem, OpKind, Type};
-use crate::target::{Access, Role};
+use crate::target::{Access, Quirk, Role};
 
 const DATA: Role = Role::DATA;
 
-const MASK_DROPPED: &str = "the mask of a scalar load or store is dropped";
 const MASK_LEAKS: &str = "a part of its mask is dropped, so it may touch lanes that are off";
-const WRAPS_ONCE: &str = "an address with a remainder is compiled right only if it wraps once at most, in aligned rows";
-const CONSTANT_STORED: &str = "a scalar store of a constant cannot be lowered";
-const OTHER_NOT_SPLAT: &str = "the `other` of a load must be a splat";
-const WRAPS_IN_ONE_AXIS: &str = "a remainder in a one-dimensional address crashes the compiler";
-const WRAPPED_WRITE: &str = "a write through an address with a remainder cannot be lowered";
-const ATOMIC_EXTENT: &str = "an atomic cannot be shortened by a mask at run time";
-const PACKED_BOOLEANS: &str = "a DMA cannot move `i1` elements";
 
 /// One load, store or atomic.
 #[derive(Clone, Copy)]
@@ -90,12 +82,12 @@ pub fn offer_access(offers: &mut Offers) {
                 // If the whole mask is dropped, nothing is filled in.
                 let kept = transfer.mask.filter(|it| mask == MASK || !it.facts.is_uniform());
                 structured(bill, Transfer { mask: kept, ..transfer }, value);
-                if mask == LEAKY_MASK {
-                    bill.hazard(MASK_LEAKS);
+                if mask == LEAKY_MASK && bill.cover.forbidden.is_none() {
+                    (bill.cover.forbidden, bill.cover.is_hazard) = (Some(MASK_LEAKS), true);
                 }
             });
         }
-        if may_wrap(transfer.pointer) {
+        if may_wrap(transfer.pointer) && offers.has(wrapping_quirk(view)) {
             offers.offer(&transfer.roles(WRAPPED_ADDRESS, mask, value), |bill| wrapped(bill, transfer));
         }
     }
@@ -105,7 +97,7 @@ pub fn offer_access(offers: &mut Offers) {
     offers.offer(&transfer.roles(DATA, DATA, value), |bill| unstructured(bill, transfer));
     offers.offer(&[], |bill| {
         unstructured(bill, transfer);
-        bill.illegal(OTHER_NOT_SPLAT);
+        bill.quirk(Quirk::TensorOther);
     });
 }
 
@@ -128,10 +120,10 @@ fn scalar(bill: &mut Bill, transfer: Transfer) {
     if transfer.is_atomic() {
         atomic_update(bill, 0);
     } else if transfer.mask.is_some() {
-        bill.hazard(MASK_DROPPED);
+        bill.quirk(Quirk::ScalarMask);
     }
     if transfer.view.kind == OpKind::Store && transfer.view.operands[1].facts.constant.is_some() {
-        bill.illegal(CONSTANT_STORED);
+        bill.quirk(Quirk::ScalarConstantStore);
     }
     finish(bill, transfer);
 }
@@ -161,7 +153,7 @@ fn structured(bill: &mut Bill, transfer: Transfer, value: Role) {
     if transfer.is_atomic() {
         atomic_update(bill, size_of(ty));
         if transfer.mask.is_some() {
-            bill.illegal(ATOMIC_EXTENT);
+            bill.quirk(Quirk::MaskedAtomic);
         }
     }
     finish(bill, transfer);
@@ -173,11 +165,15 @@ fn wrapped(bill: &mut Bill, transfer: Transfer) {
     let is_sparse = ty.shape().last() == Some(&1);
     structured(bill, transfer, if is_sparse { SPARSE_VIEW } else { DATA });
     bill.issue(&["rdma"], if is_sparse { by_element(bill, ty) } else { dma_cycles(bill, transfer) });
-    bill.hazard(WRAPS_ONCE);
-    if transfer.view.ty.rank() == 1 {
-        bill.illegal(WRAPS_IN_ONE_AXIS);
-    } else if transfer.view.kind != OpKind::Load {
-        bill.illegal(WRAPPED_WRITE);
+    bill.quirk(wrapping_quirk(transfer.view));
+}
+
+/// What goes wrong if pointer analysis takes up a remainder in the address. Without that quirk it is a gather.
+fn wrapping_quirk(view: &OpView) -> Quirk {
+    match view.kind {
+        _ if view.ty.rank() == 1 => Quirk::WrappedVector,
+        OpKind::Load => Quirk::WrappedLoad,
+        _ => Quirk::WrappedStore,
     }
 }
 
@@ -186,7 +182,7 @@ fn finish(bill: &mut Bill, transfer: Transfer) {
         bill.holds(transfer.view.ty);
     }
     if stored(transfer.view.ty) == Elem::I1 {
-        bill.illegal(PACKED_BOOLEANS);
+        bill.quirk(Quirk::BooleanTransfer);
     }
 }
 

@@ -4,8 +4,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Scratchpad;
 use super::aliasing::{in_place_of, unaligned_operands};
-use super::shape::{REGROUPS, is_expressible};
+use super::shape::is_expressible;
 use crate::ir::{Block, Elem, Function, Op, OpKind, Type, Value};
+use crate::target::Quirk;
 
 /// Each is given as its op and its place. Those of a branch or a loop are what it yields.
 pub fn operands<'a>(machine: &Scratchpad, function: &'a Function) -> Vec<(&'a Op, usize)> {
@@ -35,18 +36,19 @@ pub fn operands<'a>(machine: &Scratchpad, function: &'a Function) -> Vec<(&'a Op
         }
         _ => {}
     });
+    misplaced.retain(|(op, _)| machine.quirks.has(quirk(op)));
     misplaced
 }
 
 /// What is wrong with an op that has a misplaced operand.
-pub fn reason(op: &Op) -> &'static str {
+pub fn quirk(op: &Op) -> Quirk {
     match op.kind {
-        OpKind::If => "a branch that only chooses between two tensors becomes a select of buffers",
-        OpKind::For => "an `scf.for` cannot yield another argument as it is",
-        OpKind::While => "an `scf.while` must update a tensor in place",
-        OpKind::Divf => "a dividend cannot be the argument of a loop",
-        OpKind::Reshape => REGROUPS,
-        _ => "an operand lies in a view of a buffer, which cannot be aligned",
+        OpKind::If => Quirk::ChoosingBranch,
+        OpKind::For => Quirk::SwappedArguments,
+        OpKind::While => Quirk::WhileBuffer,
+        OpKind::Divf => Quirk::CarriedDividend,
+        OpKind::Reshape => Quirk::RegroupingReshape,
+        _ => Quirk::UnalignedOperand,
     }
 }
 

@@ -24,8 +24,8 @@ mod tests;
 use rustc_hash::FxHashMap;
 
 use super::file::{Mistake, Settings, ops_named};
-use super::machine::{Fault, Iteration, Lowering, Machine};
-use super::{Cover, Covers, Role};
+use super::machine::{Iteration, Lowering, Machine};
+use super::{Cover, Covers, Quirk, Quirks, Role};
 use crate::facts::{Facts, OpView};
 use crate::ir::{Function, Op, OpKind, Value};
 use bill::{Bill, Offers};
@@ -38,6 +38,7 @@ const SCALAR_CALL: &str = "scalar";
 #[derive(Debug)]
 pub struct Scratchpad {
     numbers: Numbers,
+    quirks: Quirks,
     /// Cycles on the scalar core, by `OpKind as usize`.
     scalar_ops: Vec<Option<f64>>,
     /// The one vector command of a float op, by `OpKind as usize`.
@@ -69,6 +70,7 @@ impl Scratchpad {
         }
         Self {
             numbers: Numbers::new(settings),
+            quirks: settings.quirks,
             scalar_ops: settings.per_op(),
             fused: Patterns::new(settings, &calls),
             commands,
@@ -139,9 +141,9 @@ fn control(bill: &mut Bill, view: &OpView) {
     match view.kind {
         OpKind::Barrier => bill.command("barrier", 0),
         OpKind::While if types().any(|ty| ty.elem().is_some_and(|elem| elem.is_ptr())) => {
-            bill.illegal("pointer analysis fails on a pointer that an `scf.while` carries");
+            bill.quirk(Quirk::WhilePointer);
         }
-        OpKind::Poison if view.ty.is_tensor() => bill.illegal("a poison tensor cannot be given a buffer"),
+        OpKind::Poison if view.ty.is_tensor() => bill.quirk(Quirk::PoisonTensor),
         OpKind::Func | OpKind::FuncFunc | OpKind::Return | OpKind::FuncReturn | OpKind::Yield => {}
         kind => bill.scalar(kind, 1),
     }
@@ -171,7 +173,9 @@ impl Lowering for &Scratchpad {
     }
 
     fn inspect_regions(&self, op: &Op, _: &Function, cover: &mut Cover) {
-        reduce::inspect_body(op, cover);
+        if reduce::has_unknown_body(op) {
+            self.quirks.forbid(cover, Quirk::ReduceBody);
+        }
     }
 
     fn combiner_runs(&self, view: &OpView) -> f64 {
@@ -183,22 +187,21 @@ impl Lowering for &Scratchpad {
         iteration.cycles = (iteration.cycles + aliasing::carrying_cycles(self, op, function)).max(0.0);
     }
 
-    fn audit(&self, function: &Function, facts: &[Facts], report: &mut dyn FnMut(&Op, Fault)) {
+    fn audit(&self, function: &Function, facts: &[Facts], report: &mut dyn FnMut(&Op, Quirk)) {
         extremes::audit(function, facts, report);
-        let mut refuse = |op: &Op, reason| report(op, Fault::Illegal(reason));
         let mut tensor_asserts = 0;
         function.op.walk(&mut |op| {
             if op.kind == OpKind::Assert && function.values.ty(op.operands[0]).is_tensor() {
                 tensor_asserts += 1;
                 if tensor_asserts > 1 {
-                    refuse(op, "a second assert on a tensor crashes the compiler");
+                    report(op, Quirk::SecondAssert);
                 }
             } else if op.kind == OpKind::Unknown && op.name().contains("descriptor") {
-                refuse(op, "the target lacks tensor descriptors");
+                report(op, Quirk::TensorDescriptor);
             }
         });
         for (op, _) in misplaced::operands(self, function) {
-            refuse(op, misplaced::reason(op));
+            report(op, misplaced::quirk(op));
         }
     }
 

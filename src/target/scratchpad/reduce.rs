@@ -5,14 +5,7 @@ use super::roles::SPLAT;
 use super::shape::lanes_of;
 use crate::facts::OpView;
 use crate::ir::{Elem, Op, OpKind, Type};
-use crate::target::{Cover, Role};
-
-const REDUCE_BODY: &str = "a reduce must be one add, multiply, maximum, minimum or logic op, or an argmax or argmin";
-const MIXED_SCAN: &str = "the tensors of a scan must have one element type";
-const TILED_AXIS: &str = "only the first axis of a reduce can be this long";
-const ARG_AXIS: &str = "an argmax or argmin must run along the last axis";
-const DOT_SHAPE: &str = "a dot must be two-dimensional, with rows of at least 4 elements, and not of 8-bit floats";
-const CUMSUM_FORM: &str = "a cumulative sum must be of floats, and forward";
+use crate::target::{Quirk, Role};
 
 /// A reduce this long is tiled.
 const LONGEST_AXIS: u64 = 32768;
@@ -94,10 +87,10 @@ fn reduce(bill: &mut Bill, view: &OpView) {
             by_halves(bill, "boolorvv", elem, &axis);
         }
         (None, _) if view.operands.len() == 2 => {
-            // `inspect_body` refuses it unless it is one of these.
+            // Any other body is found by `has_unknown_body`.
             bill.repeat(axis.outer, |bill| bill.slow_command("argmax", bytes(elem, axis.length)));
             if !axis.is_last {
-                bill.illegal(ARG_AXIS);
+                bill.quirk(Quirk::ArgmaxAxis);
             }
         }
         (combiner, _) => {
@@ -109,12 +102,12 @@ fn reduce(bill: &mut Bill, view: &OpView) {
             }
             let is_listed = |kind: OpKind| kind.is_commutative() && kind != Mulhiui;
             if !combiner.is_some_and(is_listed) {
-                bill.illegal(REDUCE_BODY);
+                bill.quirk(Quirk::ReduceBody);
             }
         }
     }
     if axis.length >= LONGEST_AXIS && !axis.is_first {
-        bill.illegal(TILED_AXIS);
+        bill.quirk(Quirk::LongReduce);
     }
 }
 
@@ -159,7 +152,7 @@ fn scan(bill: &mut Bill, view: &OpView) {
         }
     }
     if view.operands.iter().any(|operand| stored(operand.ty) != elem) {
-        bill.illegal(MIXED_SCAN);
+        bill.quirk(Quirk::MixedScan);
     }
 }
 
@@ -169,7 +162,7 @@ fn cumulative_sum(bill: &mut Bill, view: &OpView) {
     bill.repeat(steps.into(), |bill| bill.commands(&["gatherscatter", "addvv"], size_of(view.ty)));
     bill.scalar_accesses(1);
     if !matches!(stored(view.ty), Elem::Float(float) if matches!(float.bits(), 16 | 32)) || view.attrs.flag("reverse") {
-        bill.illegal(CUMSUM_FORM);
+        bill.quirk(Quirk::CumsumForm);
     }
 }
 
@@ -191,16 +184,14 @@ fn dot(bill: &mut Bill, view: &OpView, accumulates: bool) {
     bill.holds(view.ty);
     let is_matrix = |ty: &Type| matches!(ty.shape(), &[_, width] if width as u64 >= LEAST_BLOCK);
     if !is_matrix(a) || !is_matrix(b) || stored(a).is_float() && stored(a).bits() == 8 {
-        bill.illegal(DOT_SHAPE);
+        bill.quirk(Quirk::DotShape);
     }
 }
 
-/// Refuses a reduce of two tensors unless its body is the one that the compiler matches.
-pub fn inspect_body(op: &Op, cover: &mut Cover) {
-    let Some(body) = op.body(0).filter(|_| op.kind == OpKind::Reduce && op.operands.len() == 2) else { return };
+/// Whether it is a reduce of two tensors, and not the one that the compiler matches.
+pub fn has_unknown_body(op: &Op) -> bool {
     // The values may be integers too.
     let like = |kind: OpKind| if kind == OpKind::Cmpi { OpKind::Cmpf } else { kind };
-    if !body.ops.iter().map(|op| like(op.kind)).eq(ARG_BODY.map(like)) {
-        (cover.forbidden, cover.is_hazard) = (Some(REDUCE_BODY), false);
-    }
+    let body = op.body(0).filter(|_| op.kind == OpKind::Reduce && op.operands.len() == 2);
+    body.is_some_and(|body| !body.ops.iter().map(|op| like(op.kind)).eq(ARG_BODY.map(like)))
 }

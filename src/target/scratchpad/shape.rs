@@ -4,10 +4,7 @@ use super::bill::{Bill, Offers, bytes, stored};
 use super::roles::{SPARSE_VIEW, SPLAT, VIEW};
 use crate::facts::{OpView, Step};
 use crate::ir::{Elem, OpKind};
-
-const DENSE_CONSTANT: &str = "a tensor constant must be a splat";
-pub const REGROUPS: &str = "a reshape may merge neighbouring axes or split them, but not both";
-const LOOSE_POINTERS: &str = "a tensor of pointers can only be splatted, broadcast, expanded or added to";
+use crate::target::Quirk;
 
 /// A broadcast doubles what it has up to so many slices, and then copies those in a loop.
 const MOST_DOUBLED: u64 = 64;
@@ -34,13 +31,15 @@ pub fn offer(offers: &mut Offers) {
             Constant => {
                 fill(bill);
                 if view.attrs.splat_value().is_none() {
-                    bill.illegal(DENSE_CONSTANT);
+                    bill.quirk(Quirk::DenseConstant);
                 }
             }
             MakeRange if lanes == 1 => fill(bill),
             MakeRange => bill.lane_loop(lanes, 1, Some(Addi)),
             Broadcast => broadcast(bill, view, elem),
-            Reshape if !is_expressible(view.operands[0].ty.shape(), view.ty.shape()) => bill.illegal(REGROUPS),
+            Reshape if !is_expressible(view.operands[0].ty.shape(), view.ty.shape()) => {
+                bill.quirk(Quirk::RegroupingReshape)
+            }
             Trans => transpose(bill, view),
             Join => (0..2).for_each(|_| bill.copy_lanes(elem, lanes / 2, 1)),
             Cat => (0..2).for_each(|_| bill.copy_lanes(elem, lanes / 2, lanes / 2)),
@@ -61,7 +60,7 @@ pub fn offer(offers: &mut Offers) {
 
 pub fn refuse_pointers(bill: &mut Bill, view: &OpView) {
     if view.ty.elem().is_some_and(Elem::is_ptr) {
-        bill.illegal(LOOSE_POINTERS);
+        bill.quirk(Quirk::RearrangedPointers);
     }
 }
 

@@ -5,10 +5,7 @@ use super::roles::{SPARSE_VIEW, VIEW};
 use super::shape::{lanes_of, refuse_pointers};
 use crate::facts::{OpView, Operand};
 use crate::ir::{Elem, Extent, OpKind, Slice};
-use crate::target::Role;
-
-const STRIDES_IGNORED: &str = "vector commands ignore the strides of a slice that is not contiguous";
-const SPLITS_A_BYTE: &str = "a slice of `i1` must start on a multiple of 8 elements";
+use crate::target::{Quirk, Role};
 
 const PACKED: u8 = 8;
 
@@ -67,7 +64,7 @@ impl Footprint {
 
     fn check(&self, bill: &mut Bill, view: &OpView) {
         if view.ty.elem() == Some(Elem::I1) && !self.starts_on_a_byte {
-            bill.illegal(SPLITS_A_BYTE);
+            bill.quirk(Quirk::BooleanSlice);
         }
         refuse_pointers(bill, view);
     }
@@ -113,7 +110,7 @@ pub fn offer(offers: &mut Offers) {
             bill.scalar(OpKind::Addi, 1);
             if !footprint.is_contiguous() {
                 bill.copy_lanes(stored(view.ty), footprint.lanes, footprint.run);
-                bill.hazard(STRIDES_IGNORED);
+                bill.quirk(Quirk::SliceStrides);
             }
             footprint.check(bill, view);
         }),

@@ -16,7 +16,7 @@ mod work;
 use smallvec::smallvec;
 
 use super::machine::{Iteration, Lowering, Machine};
-use super::{Cover, Covers, Role};
+use super::{Cover, Covers, Quirk, Role};
 use crate::facts::{Facts, OpView};
 use crate::ir::{Attr, Function, Op, OpKind, Type};
 pub use numbers::Simt;
@@ -93,14 +93,14 @@ impl ThreadBlock<'_> {
     }
 }
 
-/// What no backend built on Triton's GPU lowering accepts, whatever ops it has.
-fn refusal(view: &OpView) -> Option<&'static str> {
+/// What Triton's GPU lowering refuses, whatever ops a backend has.
+fn refusal(view: &OpView) -> Option<Quirk> {
     let lanes = view.ty.lanes();
     if view.ty.is_tensor() && !(view.ty.is_static() && lanes.is_power_of_two() && lanes <= MOST_LANES) {
-        return Some("a tensor must have a power of two of elements, and at most 2^20");
+        return Some(Quirk::OddTensorSize);
     }
     let differs = view.kind == OpKind::Constant && matches!(view.attrs.get("value"), Some(Attr::Elements(_)));
-    differs.then_some("a constant tensor must be a splat")
+    differs.then_some(Quirk::DenseConstant)
 }
 
 impl Lowering for ThreadBlock<'_> {
@@ -108,12 +108,12 @@ impl Lowering for ThreadBlock<'_> {
         if role == PRODUCT {
             return (view.kind == OpKind::Mulf).then(|| Cover::of_data(0.0, view)).into_iter().collect();
         }
-        let plain = Cover {
-            forbidden: refusal(view),
+        let mut plain = Cover {
             access: memory::kind_of_access(view),
             local_bytes: if view.kind == OpKind::LocalAlloc { view.ty.bytes() } else { 0 },
             ..Cover::of_data(self.work(view).cycles(), view)
         };
+        refusal(view).into_iter().for_each(|quirk| self.chip.quirks.forbid(&mut plain, quirk));
         if matches!((view.kind, view.ty), (OpKind::Addf | OpKind::Subf, Type::Tensor(_))) {
             let fused = |operands: [Role; 2]| Cover { operands: operands[..].into(), ..plain.clone() };
             return smallvec![fused([PRODUCT, Role::DATA]), fused([Role::DATA, PRODUCT]), plain.clone()];

@@ -1,5 +1,6 @@
 //! The keys of a `simt` target file. `targets/sunrise.toml` says what each means.
 
+use crate::target::Quirks;
 use crate::target::file::Settings;
 
 macro_rules! numbers {
@@ -7,6 +8,7 @@ macro_rules! numbers {
         #[derive(Debug)]
         pub struct Simt {
             $($(pub(super) $key: f64,)*)*
+            pub(super) quirks: Quirks,
             pub(super) num_warps: f64,
             pub(super) num_stages: f64,
             /// Cycles for one warp instruction on 32 bits, by `OpKind as usize`, where that is not `alu`.
@@ -17,6 +19,7 @@ macro_rules! numbers {
             pub fn new(settings: &mut Settings) -> Self {
                 Self {
                     $($($key: settings.$read(stringify!($key)),)*)*
+                    quirks: settings.quirks,
                     num_warps: settings.common_option("num_warps").into(),
                     num_stages: settings.common_option("num_stages").into(),
                     per_op: settings.per_op(),
