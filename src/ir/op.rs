@@ -212,12 +212,24 @@ impl Op {
         });
     }
 
+    /// Whether this is a load that must go to memory each time it runs: a volatile one, or one with the modifier `cv`.
+    pub fn refetches(&self) -> bool {
+        const CV: i64 = 7;
+        self.kind == OpKind::Load && (self.attrs.flag("isVolatile") || self.attrs.int("cache") == Some(CV))
+    }
+
+    /// Whether this is a store with the modifier `wt`, by which a kernel makes other programs see it at once.
+    pub fn writes_through(&self) -> bool {
+        const WT: i64 = 6;
+        self.kind == OpKind::Store && self.attrs.int("cache") == Some(WT)
+    }
+
     /// The effect of this op itself, leaving aside the ops in its regions.
     pub fn effect(&self) -> Effect {
         match self.kind {
-            // A kernel may spin on a volatile load, so it sees the writes of others.
-            OpKind::Load if self.attrs.flag("isVolatile") => Effect::Any,
             OpKind::ExternElementwise | OpKind::InlineAsm if !self.attrs.flag("pure") => Effect::Any,
+            // A kernel may spin on such a load, so it sees the writes of others.
+            OpKind::Load if self.refetches() => Effect::Any,
             kind => kind.effect(),
         }
     }
