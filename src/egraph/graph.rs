@@ -387,13 +387,18 @@ impl Graph {
         self.link(class, result, relation, cause);
     }
 
+    /// A class that may be poison merges with no other. `0 * x` is 0 only where `x` is not poison, so the constant may
+    /// stand for the product, but the product must never stand for the constant.
     fn link(&mut self, class: Id, result: Id, relation: Relation, cause: Cause) {
-        if relation == Relation::Equal && self[class].scope == self[result].scope {
+        let [may_be_poison, stays_poison] = [class, result].map(|side| self[side].facts.may_be_poison);
+        let has_same_scope = self[class].scope == self[result].scope;
+        if relation == Relation::Equal && has_same_scope && !may_be_poison && !stays_poison {
             self.has_merged |= self.egraph.union(class, result);
             return;
         }
         self.class_mut(class).substitutes.push((result, cause));
-        if relation == Relation::Equal {
+        let is_simpler = !has_same_scope || may_be_poison && (!stays_poison || result < class);
+        if relation == Relation::Equal && is_simpler && self.resolve(result) != class {
             let facts = self[result].facts.clone();
             self.learn(class, &facts);
             self.class_mut(class).forward.get_or_insert(result);

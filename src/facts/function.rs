@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::{Facts, Interval, OpView, Operand, transfer};
-use crate::ir::{Definitions, Function, Op, OpKind, Type, Value};
+use crate::ir::{Definitions, Effect, Elem, Function, Op, OpKind, Type, Value};
 
 /// How many ops are followed to see that a loop only shifts a tensor as a whole.
 const SHIFT_DEPTH: usize = 6;
@@ -17,7 +17,29 @@ pub fn analyze(function: &Function) -> Vec<Facts> {
         (_, &[result]) => facts[result.index()] = with_view(op, function, &facts, transfer),
         _ => {}
     });
+    if facts.iter().any(|facts| facts.may_be_poison) {
+        spread_poison(function, &mut facts);
+    }
     facts
+}
+
+/// In a function that can make poison, whatever comes out of a region, a block argument or a local buffer may be poison
+/// too. Global memory holds only bits, so a load from there gives none.
+fn spread_poison(function: &Function, facts: &mut [Facts]) {
+    function.op.walk(&mut |op| {
+        let is_global =
+            |value: &Value| function.values.ty(*value).elem()?.address_space().map(|space| space == Elem::GLOBAL_SPACE);
+        let is_followed = op.effect() == Effect::Pure && op.regions.is_empty()
+            || op.kind == OpKind::Load && is_global(&op.operands[0]) == Some(true);
+        if !is_followed || op.operands.iter().any(|operand| facts[operand.index()].may_be_poison) {
+            op.results.iter().for_each(|result| facts[result.index()].may_be_poison = true);
+        }
+        // Neither a kernel's parameters nor a loop's counter can be poison.
+        let arguments = op.blocks().skip(op.kind.is_function().into()).flat_map(|block| &block.args);
+        arguments
+            .skip((op.kind == OpKind::For).into())
+            .for_each(|argument| facts[argument.index()].may_be_poison = true);
+    });
 }
 
 /// Calls `read` with the view of `op`.

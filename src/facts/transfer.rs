@@ -3,27 +3,27 @@
 use smallvec::SmallVec;
 
 use super::{Facts, Interval, OpView, Operand, Step, float, integer, spreads, steps, whole};
-use crate::ir::{Attr, Elem, Extent, OpKind, Slice, Type, scalar};
+use crate::ir::{Attr, Elem, Extent, FastMath, OpKind, Slice, Type, scalar};
 
 /// The largest grid that any backend launches, along one axis.
 const MOST_PROGRAMS: i64 = i32::MAX as i64;
 
 /// What holds of the first result of `view` wherever it is defined. Hints and flags are never trusted.
 pub fn transfer(view: &OpView) -> Facts {
-    let mut facts = Facts::unknown(view.ty);
+    let may_be_poison = makes_poison(view) || view.operands.iter().any(|operand| operand.facts.may_be_poison);
+    let mut facts = Facts { may_be_poison, ..Facts::unknown(view.ty) };
     let impure_call = view.kind == OpKind::ExternElementwise && !view.attrs.flag("pure");
     let Some(elem) = view.ty.elem().filter(|_| (view.ty.is_scalar() || view.ty.is_tensor()) && !impure_call) else {
         return facts;
     };
     elements(view, elem, &mut facts);
     if let Some(steps) = steps::transfer(view).filter(|steps| steps.len() == facts.steps.len()) {
-        let is_flagged = !view.attrs.overflow().is_empty();
         let repeats = |axis: usize| view.operands.iter().all(|each| each.facts.steps.get(axis) == Some(&Step::UNIFORM));
         let open = facts.steps.iter_mut().zip(steps).enumerate().filter(|(_, (known, _))| **known != Step::UNIFORM);
         for (axis, (known, step)) in open {
             *known = match step {
-                // A lane that breaks its flag's promise is poison, so no other lane can be worked out from it.
-                Step::Exact(step) if is_flagged && !repeats(axis) => Step::Nominal(step),
+                // No other lane can be worked out from one that is poison.
+                Step::Exact(step) if may_be_poison && !repeats(axis) => Step::Nominal(step),
                 Step::Exact(step) if elem.is_int() => Step::Exact(elem.signed(elem.wrap(step))),
                 other => other,
             };
@@ -36,6 +36,15 @@ pub fn transfer(view: &OpView) -> Facts {
         }
     }
     settle(facts, elem)
+}
+
+/// Whether an op can give poison although no operand is: by a flag whose promise is broken, or by too long a shift.
+fn makes_poison(view: &OpView) -> bool {
+    let is_shift = matches!(view.kind, OpKind::Shli | OpKind::Shrsi | OpKind::Shrui);
+    view.kind == OpKind::Poison
+        || !view.attrs.overflow().is_empty()
+        || view.attrs.fast_math().intersects(FastMath::NNAN | FastMath::NINF)
+        || is_shift && !is_defined(view)
 }
 
 impl Facts {
@@ -179,6 +188,8 @@ pub fn is_defined(view: &OpView) -> bool {
     };
     match view.kind {
         kind if !kind.is_partial() => true,
+        // An index or a divisor that is poison is undefined, whatever its range.
+        _ if view.operands.iter().skip(1).any(|operand| operand.facts.may_be_poison) => false,
         OpKind::Divui | OpKind::Remui | OpKind::Ceildivui => divisor().is_some_and(|divisor| divisor != 0),
         OpKind::Divsi | OpKind::Remsi | OpKind::Ceildivsi | OpKind::Floordivsi => {
             divisor().is_some_and(|divisor| divisor != 0 && !(divisor == -1 && range(0).contains(all.lo)))

@@ -98,6 +98,8 @@ pub struct Facts {
     pub float: FloatFacts,
     /// A float is a whole number, and its magnitude is at most two to this power.
     pub whole: Option<u8>,
+    /// Whether an element may be poison. The other facts speak only of the elements that are not.
+    pub may_be_poison: bool,
     /// One for each axis. An axis of size one is uniform.
     pub steps: smallvec::SmallVec<[Step; 2]>,
     /// Of the first axes, where their steps are irregular. Read through [`Facts::spread`].
@@ -114,6 +116,7 @@ impl Facts {
             first_trailing_zeros: 0,
             float: FloatFacts::empty(),
             whole: None,
+            may_be_poison: false,
             steps: ty.shape().iter().map(|&size| if size == 1 { Step::UNIFORM } else { Step::Irregular }).collect(),
             spreads: [Spread::FAR; Spread::AXES],
         }
@@ -141,6 +144,8 @@ impl Facts {
             first_trailing_zeros: self.first_trailing_zeros.max(other.first_trailing_zeros),
             float: self.float | other.float,
             whole: self.whole.into_iter().chain(other.whole).min(),
+            // A value that may be poison does not stop being so because something cleaner can replace it.
+            may_be_poison: self.may_be_poison || other.may_be_poison,
             steps: self.steps.iter().zip(&other.steps).map(step).collect(),
             spreads: self.spreads,
         }

@@ -266,7 +266,6 @@ impl Evaluator<'_> {
             _ => result_type(kind, &attrs, &types, hint, key(keys, Key::Shape).and_then(Datum::ints).as_deref())?,
         };
         if template.is_some() && !types.iter().map(|ty| ty.elem()).eq(original.iter().map(|ty| ty.elem())) {
-            self.found.drops_flags |= !(attrs.fast_math().is_empty() && attrs.overflow().is_empty());
             attrs = attrs.filter(|name| !matches!(name, "overflowFlags" | "fastmath"));
         }
         match kind {

@@ -64,6 +64,7 @@ impl Assumption {
             Fact::NeverNegativeZero => is_never(FloatFacts::NEVER_NEGATIVE_ZERO),
             Fact::NeverNegative => is_never(FloatFacts::NEVER_NEGATIVE),
             Fact::NeverZero => is_never(FloatFacts::NEVER_ZERO) || range.is_some_and(|range| !range.contains(0)),
+            Fact::NeverPoison => !facts.may_be_poison,
             Fact::ExactReciprocal => match elem {
                 Elem::Float(float) => has_exact_reciprocal(float, facts.constant?),
                 _ => false,

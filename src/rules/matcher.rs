@@ -16,7 +16,7 @@ pub struct Match {
     pub root: Id,
     pub bindings: Bindings,
     pub nodes: MatchedNodes,
-    /// Whether the result loses a flag or a hint, which made the match undefined for some operands.
+    /// Whether a matched op has a flag. The result may lack it, so the match must not stand for the result.
     pub drops_flags: bool,
 }
 
@@ -152,9 +152,8 @@ impl<'a> Matcher<'a> {
         let key_goal = |(key, pattern): &'a (Key, Pattern)| Some((pattern, Datum::of_key(operator, *key)?));
         self.goals.extend(pattern.keys.iter().map_while(key_goal));
         if self.goals.len() == goals + pattern.keys.len() {
-            let is_named = matches!(pattern.head, Head::Form(_));
             self.current.drops_flags |=
-                is_named && !(operator.attrs.fast_math().is_empty() && operator.attrs.overflow().is_empty());
+                !(operator.attrs.fast_math().is_empty() && operator.attrs.overflow().is_empty());
             let commutes = operator.kind().is_some_and(OpKind::is_commutative)
                 && !pattern.args.first.is_empty()
                 && args[0] != args[1];
