@@ -106,7 +106,7 @@ fn list(rules: &[(&str, &Rule)]) -> Result<Exit, Error> {
 fn conditions(rule: &Rule) -> String {
     let options = [
         (!rule.needs.is_empty()).then(|| format!(":needs {}", rule.needs.words().join(" "))),
-        rule.refines.then(|| ":refines".to_owned()),
+        rule.refines.then(|| if rule.any_order { ":any-order" } else { ":refines" }.to_owned()),
         (rule.phase > 1).then(|| format!(":phase {}", rule.phase)),
         (!rule.features.is_empty()).then(|| format!(":on {}", rule.features.join(" "))),
     ];

@@ -10,6 +10,12 @@ use super::{Elem, Spelled, Text, Type};
 /// Marks an `scf.if` whose else-arm is a fallback that is not expected to run.
 pub const VERSIONED: &str = "tilesat.versioned";
 
+/// Marks a function that is right only where one thread runs each program.
+pub const SINGLE_THREADED: &str = "tilesat.single_threaded";
+
+/// Marks a function in which a reduce may combine its elements in another order than the original did.
+pub const REORDERED: &str = "tilesat.reordered";
+
 bitflags::bitflags! {
     /// MLIR's fast-math flags: the freedoms a rewrite may take with floats.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]

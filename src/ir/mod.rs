@@ -11,7 +11,7 @@ mod slice;
 mod types;
 mod verify;
 
-pub use attr::{Attr, Attrs, FastMath, FloatPredicate, IntPredicate, Overflow, VERSIONED};
+pub use attr::{Attr, Attrs, FastMath, FloatPredicate, IntPredicate, Overflow, REORDERED, SINGLE_THREADED, VERSIONED};
 pub use builder::Builder;
 pub use function::{Alias, Definition, Definitions, Function, Module};
 pub use op::{Block, Foreign, Op, Piece, Position, Region, Successor, Value, ValueInfo, Values};

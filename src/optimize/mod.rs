@@ -7,11 +7,12 @@ mod outcome;
 mod rewrite;
 mod shifts;
 mod staging;
+mod threads;
 mod versioning;
 
 pub use outcome::{Optimized, Outcome, Status};
 
-use crate::ir::{FastMath, Function, Module};
+use crate::ir::{Attr, FastMath, Function, Module, REORDERED};
 use crate::pattern::Rule;
 use crate::rules::{RuleSet, Schedule};
 use crate::target::{Cost, Target};
@@ -162,7 +163,18 @@ impl Optimizer {
             .chain(shifted)
             .chain(staged)
             .min_by_key(|each| (!self.accepts(&each.cost, input), each.rank()));
-        Ok(best.filter(|best| self.accepts(&best.cost, input) || is_worthwhile && best.cost.is_better_than(input)))
+        let best =
+            best.filter(|best| self.accepts(&best.cost, input) || is_worthwhile && best.cost.is_better_than(input));
+        Ok(best.map(|best| self.note_reordering(best)))
+    }
+
+    /// Marks a function that was made with an `:any-order` rule, so that `verify` grants it that freedom.
+    fn note_reordering(&self, mut best: Candidate) -> Candidate {
+        let is_used = |name: &String| best.edits.iter().flat_map(|edit| &edit.rules).any(|(used, _)| used == name);
+        if self.schedule.rules.iter().any(|rule| rule.any_order && is_used(&rule.name)) {
+            best.function.op.attrs = best.function.op.attrs.with(REORDERED, Attr::Unit);
+        }
+        best
     }
 
     /// Whether a program of this cost may replace the input.

@@ -56,7 +56,8 @@ impl Optimizer {
         let mut best: Option<(Candidate, &Choice)> = None;
         for choice in &choices {
             let Some(function) = emit(choice) else { continue };
-            let candidate = self.with_own_buffers(function, start.edits.clone())?;
+            let Some((function, barriers)) = self.keep_thread_order(&start.function, function) else { continue };
+            let candidate = self.with_own_buffers(function, [&start.edits[..], &barriers].concat())?;
             let rank = |candidate: &Candidate| (candidate.cost.introduced(input).is_some(), candidate.rank());
             if best.as_ref().is_none_or(|(best, _)| rank(&candidate) < rank(best)) {
                 best = Some((candidate, choice));

@@ -169,7 +169,7 @@ impl Way {
         let Exposed { function, barriers } = staging.expose(&stages);
         // A buffer that is born with its value has been promoted already, perhaps by the backend itself.
         let is_promoted = stages.iter().all(|stage| stage.op().kind == OpKind::LocalAlloc);
-        if is_promoted && barriers.iter().all(|barrier| barrier.orders.is_some()) {
+        if is_promoted && barriers.iter().all(|barrier| barrier.need.is_some()) {
             return Ok(None);
         }
 
@@ -192,12 +192,9 @@ impl Way {
         };
         let stores =
             stages.iter().map(|stage| edit(stage.op(), self.promoter.as_ref().filter(|_| stage.needs_buffer())));
-        let lifted = barriers.iter().filter(|barrier| barrier.orders.is_none()).map(|barrier| edit(barrier.op, None));
+        let lifted = barriers.iter().filter(|barrier| barrier.need.is_none()).map(|barrier| edit(barrier.op, None));
         candidate.edits.splice(..0, kept.edits.iter().cloned().chain(stores).chain(lifted));
-        let remarks = barriers.iter().filter_map(|barrier| {
-            let [before, after] = barrier.orders?.map(|position| position.line);
-            Some((Site::of(barrier.op), format!("it also orders the accesses at lines {before} and {after}")))
-        });
+        let remarks = barriers.iter().filter_map(|barrier| Some((Site::of(barrier.op), barrier.need?.to_string())));
         Ok(Some(Trial { name: self.name, candidate, remarks: remarks.collect() }))
     }
 }

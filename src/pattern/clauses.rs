@@ -7,7 +7,7 @@ use super::{Builtin, Clause, Expr, Rule, Slot, Variable, typing};
 use crate::diagnostic::{Diagnostic, suggestion};
 use crate::ir::{FastMath, OpKind, Position, Text};
 
-const KEYWORDS: [&str; 8] = ["needs", "refines", "phase", "on", "when", "only", "let", "for"];
+const KEYWORDS: [&str; 9] = ["needs", "refines", "any-order", "phase", "on", "when", "only", "let", "for"];
 const LAST_PHASE: u8 = 9;
 /// A file with more errors than this is hardly a rule file.
 const MOST_ERRORS: usize = 100;
@@ -109,6 +109,7 @@ impl RuleReader {
             variables: Vec::new(),
             needs: FastMath::empty(),
             refines: false,
+            any_order: false,
             phase: 1,
             features: Vec::new(),
         };
@@ -126,6 +127,7 @@ impl RuleReader {
         let word = |item: &Sexp| item.atom().map(str::to_owned).ok_or_else(|| item.error("expected a word"));
         match (keyword.keyword().unwrap_or_default(), items) {
             ("refines", []) => rule.refines = true,
+            ("any-order", []) => (rule.any_order, rule.refines) = (true, true),
             ("needs", [_, ..]) => {
                 for item in items {
                     rule.needs |= fast_math(item, &word(item)?)?;
@@ -172,7 +174,7 @@ impl RuleReader {
 
 fn usage(keyword: &str) -> String {
     match keyword {
-        "refines" => "`:refines` takes no argument".into(),
+        "refines" | "any-order" => format!("`:{keyword}` takes no argument"),
         "needs" => "`:needs` takes fast-math flags, such as `nsz`".into(),
         "on" => "`:on` takes the names of target features".into(),
         "phase" => "`:phase` takes one number".into(),

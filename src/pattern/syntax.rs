@@ -21,6 +21,8 @@ pub struct Rule {
     pub needs: FastMath,
     /// Whether the result may stand for the pattern, but not the other way round.
     pub refines: bool,
+    /// Whether the result may combine the elements of a matched reduce in another order. It implies `refines`.
+    pub any_order: bool,
     pub phase: u8,
     /// The rule runs on targets that have all of these.
     pub features: Vec<String>,

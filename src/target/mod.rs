@@ -148,6 +148,11 @@ impl Target {
         self.quirks
     }
 
+    /// Whether many threads share the work of one program.
+    pub(crate) fn has_threads(&self) -> bool {
+        self.machine_kind() == "simt"
+    }
+
     pub(crate) fn machine_kind(&self) -> &str {
         self.file.machine.get_ref()
     }

@@ -1,6 +1,6 @@
 //! The few changes to a function's skeleton, which rules on values cannot make.
 
-mod barriers;
+pub mod barriers;
 pub mod buffers;
 pub mod dead;
 pub mod shifts;

@@ -1,6 +1,8 @@
 //! Takes staging stores out of a function, with the barriers that only they needed.
 
-use rustc_hash::FxHashMap;
+use std::ptr;
+
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::history::Access;
 use super::{Stage, Staging};
@@ -35,11 +37,17 @@ impl<'a> Staging<'a> {
                 }
                 edits.insert(read.number, builder.ops);
             }
-            removed.extend(stage.reads.iter().chain([&stage.store]).map(|access| (access.number, stage.buffer())));
+            removed.extend(
+                stage.reads.iter().chain([&stage.store]).map(|access| (ptr::from_ref(access.op), stage.buffer())),
+            );
         }
-        let barriers = barriers::review(self.function, &self.facts, &removed);
+        let buffer_of = |op: &Op| removed.get(&ptr::from_ref(op)).copied();
+        let candidates: FxHashSet<_> =
+            barriers::candidates(self.function, buffer_of).into_iter().map(ptr::from_ref).collect();
+        let is_candidate = |op: &Op| candidates.contains(&ptr::from_ref(op));
+        let barriers = barriers::review(self.function, &self.facts, |op| buffer_of(op).is_some(), is_candidate);
         edits.extend(
-            barriers.iter().filter(|verdict| verdict.orders.is_none()).map(|verdict| (verdict.number, Vec::new())),
+            barriers.iter().filter(|verdict| verdict.need.is_none()).map(|verdict| (verdict.number, Vec::new())),
         );
 
         let mut function = Function { values, ..self.function.clone() };
