@@ -15,6 +15,7 @@ mod ir;
 mod mlir;
 mod optimize;
 mod pattern;
+mod restructure;
 mod rules;
 mod target;
 mod transform;

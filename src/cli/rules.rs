@@ -12,6 +12,7 @@ use super::{Exit, STACK_BYTES, terminal};
 use crate::check::{Finding, Status, check_rule};
 use crate::files::visible;
 use crate::pattern::Rule;
+use crate::rules::Native;
 use crate::{Error, RuleSet};
 
 /// List rewrite rules, or prove them
@@ -61,11 +62,15 @@ struct Selection {
 }
 
 impl Selection {
+    fn is_builtin(&self) -> bool {
+        self.paths.is_empty() && !self.no_default_rules
+    }
+
     fn load(&self) -> Result<RuleSet, Error> {
-        let is_builtin = self.paths.is_empty() && !self.no_default_rules;
-        let mut rules = if is_builtin { RuleSet::builtin() } else { RuleSet::empty() };
+        let mut rules = if self.is_builtin() { RuleSet::builtin() } else { RuleSet::empty() };
         add_rule_files(&mut rules, &[&self.paths[..], &self.added].concat())?;
-        match self.only.iter().find(|part| !rules.names().any(|name| name.contains(*part))) {
+        let names = || rules.names().chain(rules.natives().iter().map(|native| native.name()));
+        match self.only.iter().find(|part| !names().any(|name| name.contains(*part))) {
             Some(part) => Err(Error::new(format_args!("no rule's name contains `{}`", visible(part)))),
             None => Ok(rules),
         }
@@ -73,14 +78,22 @@ impl Selection {
 
     /// The chosen rules, each with the path of its file.
     fn among<'a>(&self, rules: &'a RuleSet) -> Vec<(&'a str, &'a Rule)> {
-        let is_chosen = |rule: &Rule| self.only.is_empty() || self.only.iter().any(|part| rule.name.contains(part));
-        rules.iter().map(|(path, rule)| (path, &**rule)).filter(|(_, rule)| is_chosen(rule)).collect()
+        rules.iter().map(|(path, rule)| (path, &**rule)).filter(|(_, rule)| self.has(&rule.name)).collect()
+    }
+
+    fn has(&self, name: &str) -> bool {
+        self.only.is_empty() || self.only.iter().any(|part| name.contains(part))
     }
 }
 
 pub fn run(args: Args) -> Result<Exit, Error> {
     match args.action {
-        Action::List(selection) => list(&selection.among(&selection.load()?)),
+        Action::List(selection) => {
+            let rules = selection.load()?;
+            let natives =
+                rules.natives().iter().copied().filter(|native| selection.is_builtin() && selection.has(native.name()));
+            list(&selection.among(&rules), &natives.collect::<Vec<_>>())
+        }
         Action::Check { selection, effort, jobs } => check(&selection.among(&selection.load()?), effort, jobs),
     }
 }
@@ -90,7 +103,7 @@ fn column_width<'a>(cells: impl Iterator<Item = &'a str>) -> usize {
     cells.map(|cell| cell.chars().count()).max().unwrap_or(0).min(48)
 }
 
-fn list(rules: &[(&str, &Rule)]) -> Result<Exit, Error> {
+fn list(rules: &[(&str, &Rule)], natives: &[Native]) -> Result<Exit, Error> {
     let places: Vec<String> = rules.iter().map(|(path, rule)| format!("{path}:{}", rule.position.line)).collect();
     let name_width = column_width(rules.iter().map(|(_, rule)| rule.name.as_str()));
     let place_width = column_width(places.iter().map(String::as_str));
@@ -98,6 +111,9 @@ fn list(rules: &[(&str, &Rule)]) -> Result<Exit, Error> {
     for ((_, rule), place) in rules.iter().zip(&places) {
         let line = format!("{:name_width$}  {place:place_width$}  {}{}", rule.name, conditions(rule), rule.summary);
         text += &(visible(line.trim_end()) + "\n");
+    }
+    for native in natives {
+        text += &format!("{:name_width$}  {:place_width$}  {}\n", native.name(), "built in", native.summary());
     }
     terminal::print(text).map(|()| Exit::Success)
 }

@@ -5,10 +5,10 @@
 use std::sync::LazyLock;
 
 use egg::{Analysis, DidMerge, EGraph, Id, Language};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::{SmallVec, smallvec};
 
-use super::{Kinds, Node, Operator, OperatorId, Point, Points, Protection, Scope, Symbol};
+use super::{Kinds, Node, Operator, OperatorId, Order, Point, Points, Protection, Scope, StatementView, Symbol};
 use crate::facts::{self, Facts, OpView, Operand};
 use crate::ir::{Attr, Attrs, Elem, OpKind, Type};
 
@@ -96,6 +96,20 @@ pub struct Graph {
     pub points: Points,
     /// By origin: whether the op is an access, or only spells the address or the mask of one. Empty if none does.
     pub addressing: Vec<bool>,
+    /// The statements that patterns can match.
+    pub statements: Vec<StatementView>,
+    /// For each leaf that one of those defines, that statement's number.
+    pub owners: FxHashMap<Id, u32>,
+    /// The store or other statement that has just run at a point.
+    pub last_at: FxHashMap<Point, Id>,
+    /// The points at which the last statement could be put off until just before the next.
+    pub follows_directly: FxHashSet<Point>,
+    /// By origin, the node of each op of the input.
+    pub inputs: Vec<Id>,
+    /// The `tt.divisibility` of each parameter's leaf.
+    pub parameters: FxHashMap<Id, i64>,
+    /// What loops and assumptions say of pairs of scalars.
+    pub orders: Vec<Order>,
 }
 
 /// What egg holds of a class, and hands to [`Analysis::merge`].
@@ -136,7 +150,7 @@ fn facts_of(egraph: &EGraph<Node, Tables>, node: &Node) -> Facts {
         Symbol::Counter { trips, .. } => {
             Some(Facts::of_range(facts::Interval { lo: 0, hi: i64::from(trips) - 1 }, 0, Elem::I32))
         }
-        Symbol::Op(OpKind::Store) => None,
+        Symbol::Op(OpKind::Store) | Symbol::Statement(..) => None,
         _ => with_view(egraph, operator, &node.children, facts::transfer),
     };
     known.unwrap_or_else(|| Facts::unknown(&operator.ty))
@@ -146,6 +160,8 @@ fn scope_of(egraph: &EGraph<Node, Tables>, node: &Node) -> Scope {
     let of_child = |&child: &Id| class_of(egraph, child).scope;
     let mut scope = node.children.iter().map(of_child).fold(Scope::at(node.gate), Scope::join);
     match operator_of(egraph, node.operator).symbol {
+        // What these hold may depend on the variables that they bind.
+        Symbol::Statement(..) | Symbol::New(_) => scope.point = node.gate,
         Symbol::Counter { level, trips } => scope.counters[usize::from(level)] = trips,
         Symbol::Build | Symbol::Each => {
             let counter = of_child(&node.children[0]).counters;
@@ -371,6 +387,29 @@ impl Graph {
     pub fn learn(&mut self, class: Id, facts: &Facts) {
         let data = self.class_mut(class);
         data.facts = data.facts.meet(facts);
+    }
+
+    /// Adds to what is known of a class whose users exist already. They learn of it at the next rebuild.
+    pub(super) fn refine(&mut self, class: Id, state: impl FnOnce(&mut Facts)) {
+        let (class, mut stated) = (self.find(class), Facts::unknown(self.ty(class)));
+        state(&mut stated);
+        let facts = self[class].facts.meet(&stated).settled(self.ty(class));
+        if facts != self[class].facts {
+            self.class_mut(class).facts = facts;
+            self.egraph.analysis.changed.push(class);
+            self.egraph.set_analysis_data(class, Handle::Class(class));
+            self.has_merged = true;
+        }
+    }
+
+    /// The ops that a class holds, oldest first, each with its operands as rules should see them.
+    pub fn ops(&self, class: Id) -> impl Iterator<Item = (Id, OpKind, SmallVec<[Id; 4]>)> {
+        self[class].members.iter().filter_map(|&node| {
+            let Symbol::Op(kind) = self.operator(node).symbol else { return None };
+            let is_readable = !self.is_stale(node) && self.protection(node) != Protection::Opaque;
+            is_readable
+                .then(|| (node, kind, self.node(node).children.iter().map(|&child| self.resolve(child)).collect()))
+        })
     }
 
     /// Records that `result` may stand for the node `cause.root`.

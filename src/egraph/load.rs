@@ -1,21 +1,26 @@
 //! Loads a function into a skeleton and an e-graph.
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::{Content, Graph, History, Id, Input, Node, Operator, Point, Skeleton, SkeletonBlock, Statement, Symbol};
-use crate::facts;
+use crate::facts::{self, buffers::Source};
 use crate::ir::dominance::immediate_dominators;
-use crate::ir::{Attr, Block, DYNAMIC, Effect, Elem, Extent, Function, Op, OpKind, Region, Slice, Type, Value};
+use crate::ir::{
+    Attr, Block, DYNAMIC, Effect, Elem, Extent, Function, INTERNAL, Op, OpKind, Region, Slice, Type, VERSIONED, Value,
+};
 
-struct Loader<'a> {
-    graph: Graph,
-    skeleton: Skeleton<'a>,
-    classes: Vec<Option<Id>>,
+pub(super) struct Loader<'a> {
+    pub graph: Graph,
+    pub skeleton: Skeleton<'a>,
+    pub sources: FxHashMap<Value, Source>,
+    /// The conditions of the user's assumptions, each with its node once it has one. They stay statements as well, for
+    /// the backend's sake: as e-nodes they would be folded to `true`.
+    conditions: FxHashMap<Value, Option<Id>>,
     /// Pointers that look global but may lead into a local buffer or to another tile.
     foreign_pointers: FxHashSet<Value>,
     has_foreign_pointers: bool,
-    default_trips: f64,
+    pub default_trips: f64,
 }
 
 /// A loop with unknown bounds is taken to make `default_trips` trips. `None` if a block is unreachable, since
@@ -24,18 +29,42 @@ pub fn load(function: &Function, default_trips: f64) -> Option<(Graph, Skeleton<
     let facts = facts::analyze(function);
     let mut loader = Loader {
         graph: Graph::default(),
-        skeleton: Skeleton { function, facts, body: Vec::new(), statements: Vec::new(), inputs: Vec::new() },
-        classes: vec![None; function.values.len()],
+        sources: super::statements::sources(function, &facts),
+        conditions: conditions(function),
+        skeleton: Skeleton {
+            function,
+            facts,
+            classes: vec![None; function.values.len()],
+            body: Vec::new(),
+            statements: Vec::new(),
+            inputs: Vec::new(),
+            untested: Vec::new(),
+        },
         foreign_pointers: FxHashSet::default(),
         has_foreign_pointers: function.op.any(&|op| makes_foreign_pointers(op, function)),
         default_trips,
     };
     loader.define(function.params(), Point::ROOT);
     loader.foreign_pointers.clear();
+    for (place, &param) in function.params().iter().enumerate() {
+        loader.graph.parameters.insert(loader.class(param)?, function.divisibility(place));
+    }
     // Memory starts below the root, so that what was loaded never shares a class with a constant.
     let start = loader.graph.points.add(Point::ROOT, |point, info| info.memory = point);
     loader.skeleton.body = loader.region(&function.op.regions[0], start)?;
+    loader.graph.inputs = loader.skeleton.inputs.iter().map(|input| input.node).collect();
+    loader.graph.rebuild();
     Some((loader.graph, loader.skeleton))
+}
+
+fn conditions(function: &Function) -> FxHashMap<Value, Option<Id>> {
+    let mut conditions = FxHashMap::default();
+    function.op.walk(&mut |op| {
+        if op.kind == OpKind::Assume && !op.attrs.has(INTERNAL) {
+            conditions.insert(op.operands[0], None);
+        }
+    });
+    conditions
 }
 
 fn makes_foreign_pointers(op: &Op, function: &Function) -> bool {
@@ -45,12 +74,12 @@ fn makes_foreign_pointers(op: &Op, function: &Function) -> bool {
 }
 
 impl<'a> Loader<'a> {
-    fn ty(&self, value: Value) -> &'a Type {
+    pub fn ty(&self, value: Value) -> &'a Type {
         self.skeleton.function.values.ty(value)
     }
 
-    fn class(&self, value: Value) -> Option<Id> {
-        self.classes[value.index()]
+    pub fn class(&self, value: Value) -> Option<Id> {
+        self.skeleton.classes[value.index()]
     }
 
     fn define(&mut self, values: &[Value], gate: Point) {
@@ -63,7 +92,7 @@ impl<'a> Loader<'a> {
                     History::default(),
                 );
                 self.graph.learn(leaf, &self.skeleton.facts[value.index()]);
-                self.classes[value.index()] = Some(leaf);
+                self.skeleton.classes[value.index()] = Some(leaf);
                 if self.has_foreign_pointers && self.ty(value).elem().is_some_and(Elem::is_ptr) {
                     self.foreign_pointers.insert(value);
                 }
@@ -94,13 +123,24 @@ impl<'a> Loader<'a> {
 
     fn block(&mut self, block: &'a Block, mut point: Point) -> Option<SkeletonBlock> {
         self.define(&block.args, point);
-        let mut statements = Vec::new();
+        let (mut statements, mut previous) = (Vec::new(), None);
         for (index, op) in block.ops.iter().enumerate() {
+            if op.kind == OpKind::Assume {
+                self.assumption(op, point)?;
+                if op.attrs.has(INTERNAL) {
+                    continue;
+                }
+            }
             let is_node = self.is_node(op) && index + 1 < block.ops.len();
             let content = match is_node {
                 true if op.kind == OpKind::Store => Content::Store(self.node(op, point)?),
+                true if self.conditions.contains_key(&op.results[0]) => {
+                    let node = self.node(op, point)?;
+                    self.conditions.insert(op.results[0], Some(node));
+                    self.statement(op, point)?
+                }
                 true => {
-                    self.classes[op.results[0].index()] = Some(self.node(op, point)?);
+                    self.skeleton.classes[op.results[0].index()] = Some(self.node(op, point)?);
                     if op.operands.iter().any(|operand| self.foreign_pointers.contains(operand)) {
                         self.foreign_pointers.insert(op.results[0]);
                     }
@@ -108,13 +148,37 @@ impl<'a> Loader<'a> {
                 }
                 false => self.statement(op, point)?,
             };
-            statements.push(self.skeleton.statements.len());
-            self.skeleton.statements.push(Statement { op, before: point, content });
-            let writes = self.writes_global_memory(op);
+            let (before, writes) = (point, self.writes_global_memory(op));
             point = self.graph.points.add(point, |point, info| info.memory = if writes { point } else { info.memory });
             self.define(&op.results, point);
+            let earlier = previous.replace(index).map_or(&[][..], |previous| &block.ops[previous..index]);
+            let node = match content {
+                Content::Store(store) => Some(store),
+                _ => self.expose(op, &content, before, earlier),
+            };
+            if let Some(node) = node {
+                self.graph.last_at.insert(point, node);
+                if Self::can_sink(earlier) {
+                    self.graph.follows_directly.insert(before);
+                }
+            }
+            statements.push(self.skeleton.statements.len());
+            self.skeleton.statements.push(Statement { op, before, content });
         }
         Some(statements)
+    }
+
+    /// A false assumption is undefined, so it is a fact wherever its condition is sure to reach it.
+    fn assumption(&mut self, op: &'a Op, point: Point) -> Option<()> {
+        let value = op.operands[0];
+        let condition = self.conditions.get(&value).copied().flatten().or(self.class(value))?;
+        let (points, scope) = (&self.graph.points, self.graph[condition].scope.point);
+        if op.attrs.has(crate::ir::LIKELIHOOD) {
+            self.skeleton.untested.push((op, condition));
+        } else if points[scope].anchor == points[point].anchor {
+            self.graph.assume(condition);
+        }
+        Some(())
     }
 
     fn writes_global_memory(&self, op: &Op) -> bool {
@@ -126,8 +190,9 @@ impl<'a> Loader<'a> {
     }
 
     fn statement(&mut self, op: &'a Op, before: Point) -> Option<Content> {
-        let is_transparent =
-            matches!(op.kind, OpKind::For | OpKind::While | OpKind::If | OpKind::Reduce | OpKind::Scan);
+        let is_transparent = matches!(op.kind, OpKind::For | OpKind::While | OpKind::If | OpKind::Reduce | OpKind::Scan)
+            // Its arms were optimized apart, each with facts of its own.
+            && !op.attrs.has(VERSIONED);
         if !op.regions.is_empty() && !is_transparent {
             let mut uses = Vec::new();
             op.walk(&mut |inner| uses.extend(inner.uses().filter_map(|value| Some((value, self.class(value)?)))));
@@ -136,7 +201,7 @@ impl<'a> Loader<'a> {
         let uses = op.uses().map(|value| self.class(value)).collect::<Option<_>>()?;
         let surely_runs = facts::surely_runs(op, &self.skeleton.facts);
         let rewrites_memory = op.kind.is_loop() && self.writes_global_memory(op);
-        let trips = facts::trips(op, &self.skeleton.facts).map_or(self.default_trips, |trips| trips as f64);
+        let trips = facts::expected_trips(op, &self.skeleton.facts, self.default_trips);
         let mut regions = Vec::new();
         for region in &op.regions {
             let start = self.graph.points.add(before, |point, info| {
@@ -170,7 +235,7 @@ impl<'a> Loader<'a> {
                     && !self.foreign_pointers.contains(&pointer)
             }
             _ if op.results.len() != 1 => false,
-            OpKind::Reduce => {
+            OpKind::Reduce | OpKind::Scan => {
                 facts::combiner(op).is_some() && op.body(0).is_some_and(|body| body.ops[0].attrs.is_empty())
             }
             // These may reorder elements as they like, so no two need agree.
@@ -222,9 +287,14 @@ impl<'a> Loader<'a> {
     }
 
     /// Gives loads, stores and slices the children that the text may leave out.
-    fn spell_out(&mut self, operator: &mut Operator, children: &mut SmallVec<[Id; 4]>, history: History) -> Option<()> {
+    pub fn spell_out(
+        &mut self,
+        operator: &mut Operator,
+        children: &mut SmallVec<[Id; 4]>,
+        history: History,
+    ) -> Option<()> {
         let kind = operator.kind()?;
-        if matches!((kind, children.len()), (OpKind::Load, 1) | (OpKind::Store, 2)) {
+        if matches!((kind, children.len()), (OpKind::Load, 1) | (OpKind::Store | OpKind::AtomicRmw, 2)) {
             children.push(self.graph.add_constant(1, self.graph.ty(children[0]).with_elem(Elem::I1), history)?);
         }
         if kind == OpKind::Load && children.len() == 2 {

@@ -25,6 +25,39 @@ pub enum Symbol {
     Each,
     /// `[length, inside, outside]`, with the attribute `axis`.
     Prefix,
+    /// A statement of the input as patterns see it, with its number in [`Graph::statements`](super::Graph::statements).
+    /// Its children are its operands. It is equal to nothing, and no extraction chooses it.
+    Statement(OpKind, u32),
+    /// The block of one region of such a statement.
+    Block(u32, u8),
+    /// A part of a result that has statements in it. It is written into the function, not merged with a class.
+    New(Construct),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Construct {
+    /// A counter, a carried value or an argument of a body, with a number that tells it from all others.
+    Variable(u32),
+    /// Its children, one after another. It has the value of the last.
+    Sequence,
+    /// `[block]` or `[block, counter]`: one run of a matched block.
+    Run,
+    /// `[counter, from, to, step, statement]`.
+    Loop,
+    /// `[counter, from, to, step]`, then a variable with its first and its next value for each carried value. It is
+    /// the last value of the first of them. If the counter is that of a loop of the input, they join that loop, and
+    /// if `to` is that counter too, this is the value on the current trip.
+    Carried,
+    /// `[condition, then, else]`, of values or of statements.
+    Branch,
+    /// An op with an effect or with several results. A reduce or a scan has a lambda as its last child.
+    Op(OpKind),
+    /// So many arguments, and then half as many results.
+    Lambda(u8),
+    /// One result of its child.
+    Result(u8),
+    /// A value for each result of the matched statement.
+    Tuple,
 }
 
 /// A set of ops that may take in a few more than were put into it.
@@ -80,14 +113,16 @@ impl Operator {
 
     pub fn kind(&self) -> Option<OpKind> {
         match self.symbol {
-            Symbol::Op(kind) => Some(kind),
+            Symbol::Op(kind) | Symbol::Statement(kind, _) => Some(kind),
             _ => None,
         }
     }
 
     pub fn name(&self) -> &'static str {
         match self.symbol {
-            Symbol::Op(kind) => kind.name(),
+            Symbol::Op(kind) | Symbol::Statement(kind, _) | Symbol::New(Construct::Op(kind)) => kind.name(),
+            Symbol::Block(..) => "block",
+            Symbol::New(_) => "statement",
             Symbol::Leaf(_) => "value",
             Symbol::Unspecified => "unspecified",
             Symbol::Counter { .. } => "counter",

@@ -10,10 +10,14 @@ pub struct Skeleton<'a> {
     pub function: &'a Function,
     /// Of the function's values, as the input computes them.
     pub facts: Vec<Facts>,
+    /// The class of each value. Those inside a sealed statement have none.
+    pub classes: Vec<Option<Id>>,
     pub body: Vec<SkeletonBlock>,
     pub statements: Vec<Statement<'a>>,
-    /// The ops that became e-nodes, in program order.
+    /// The ops that have nodes, in program order.
     pub inputs: Vec<Input<'a>>,
+    /// What the statement rules that made this function have assumed. A guard must still test these conditions.
+    pub untested: Vec<(&'a Op, Id)>,
 }
 
 /// Indices into [`Skeleton::statements`].

@@ -12,14 +12,17 @@ use crate::egraph::{Content, Id, Operator, SkeletonBlock, Symbol};
 use crate::facts;
 use crate::ir::{Attr, Attrs, Block, Builder, Elem, Function, Op, OpKind, Region, Type, Value};
 
+/// The function, and the origins of the ops that have left a loop, as they do with `hoists`.
+///
 /// Returns `None` if some statement has an infeasible subgoal.
-pub fn emit(choice: &Choice) -> Option<Function> {
+pub fn emit(choice: &Choice, hoists: bool) -> Option<(Function, Vec<usize>)> {
     let (problem, terms) = (choice.problem, Terms::new(choice)?);
     let input = problem.skeleton.function;
     let mut values = input.values.clone();
+    let placement = place(problem, &terms, hoists);
     let mut emitter = Emitter {
         problem,
-        placement: &place(problem, &terms),
+        placement: &placement,
         builder: Builder::new(&mut values),
         value_of: vec![None; terms.terms.len()],
         terms: &terms,
@@ -28,19 +31,8 @@ pub fn emit(choice: &Choice) -> Option<Function> {
     };
     let mut body = emitter.region(&input.op.regions[0], &problem.skeleton.body)?;
     body.blocks[0].ops.splice(0..0, emitter.prologue);
-    let op = Op { regions: vec![body], ..without_regions(&input.op) };
-    Some(Function { op, values, module_attrs: input.module_attrs.clone() })
-}
-
-fn without_regions(op: &Op) -> Op {
-    let (successors, loc, foreign) = (op.successors.clone(), op.loc.clone(), op.foreign.clone());
-    Op {
-        successors,
-        loc,
-        position: op.position,
-        foreign,
-        ..Op::new(op.kind, &op.operands, &op.results, op.attrs.clone())
-    }
+    let op = Op { regions: vec![body], ..input.op.without_regions() };
+    Some((Function { op, values, module_attrs: input.module_attrs.clone() }, placement.hoisted))
 }
 
 struct Emitter<'a> {
@@ -75,7 +67,7 @@ impl<'a> Emitter<'a> {
         let op = match &statement.content {
             Content::Store(_) => return self.term(uses[0]),
             Content::Op { regions, .. } => {
-                let mut op = without_regions(statement.op);
+                let mut op = statement.op.without_regions();
                 op.uses_mut().zip(self.values(uses)?).for_each(|(used, value)| *used = value);
                 let regions = statement.op.regions.iter().zip(regions);
                 op.regions = regions.map(|(region, blocks)| self.region(region, blocks)).collect::<Option<_>>()?;
@@ -118,6 +110,7 @@ impl<'a> Emitter<'a> {
         self.locate(term.node);
         let value = match graph.operator(term.node).symbol {
             Symbol::Leaf(_) | Symbol::Counter { .. } => return Some(()),
+            Symbol::Statement(..) | Symbol::Block(..) | Symbol::New(_) => return None,
             Symbol::Build | Symbol::Each => self.made_loop(term)?,
             Symbol::Prefix => {
                 let [length, inside, outside] = self.values(&term.operands)?[..] else { return None };
@@ -136,7 +129,9 @@ impl<'a> Emitter<'a> {
                         self.builder.push(Op::new(OpKind::Store, &operands, &[], operator.attrs.clone()));
                         None
                     }
-                    OpKind::Reduce => Some(self.reduce(&operator, &operands, origin.map(|(op, _)| op))?),
+                    OpKind::Reduce | OpKind::Scan => {
+                        Some(self.reduce(&operator, &operands, origin.map(|(op, _)| op))?)
+                    }
                     _ => Some(self.op(&operator, &operands)),
                 }
             }
@@ -166,7 +161,9 @@ impl<'a> Emitter<'a> {
     fn reduce(&mut self, operator: &Operator, operands: &[Value], origin: Option<&Op>) -> Option<Value> {
         let scalar = Type::from(operator.ty.elem()?);
         let is_alike = |op: &&Op| {
-            facts::combiner(op) == operator.combiner && self.builder.values.ty(op.operands[0]).elem() == scalar.elem()
+            Some(op.kind) == operator.kind()
+                && facts::combiner(op) == operator.combiner
+                && self.builder.values.ty(op.operands[0]).elem() == scalar.elem()
         };
         let regions = match origin.filter(is_alike) {
             // The input's body keeps its names and locations.
@@ -175,15 +172,7 @@ impl<'a> Emitter<'a> {
                 copy.map_values(&mut |value| *fresh.entry(value).or_insert_with(|| values.push(values[value].clone())));
                 copy.regions
             }
-            None => {
-                let args = [(); 2].map(|()| self.builder.values.add(scalar.clone()));
-                let body = self.block(args.into(), |Self { builder, .. }| {
-                    let combined = builder.binary(operator.combiner?, args[0], args[1]);
-                    builder.push(Op::new(OpKind::ReduceReturn, &[combined], &[], Attrs::default()));
-                    Some(())
-                });
-                vec![body?.into()]
-            }
+            None => vec![self.builder.combining(operator.kind()?, operator.combiner?, scalar.elem()?)],
         };
         let result = self.op(operator, operands);
         self.builder.ops.last_mut()?.regions = regions;

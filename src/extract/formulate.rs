@@ -138,6 +138,7 @@ impl Formulator<'_, '_> {
             Symbol::Leaf(_) | Symbol::Counter { .. } => {
                 self.alternative(goal, Via::Node(node), &Cover::new(0.0, &[]), weight, &[], position);
             }
+            Symbol::Statement(..) | Symbol::Block(..) | Symbol::New(_) => {}
             Symbol::Prefix => {
                 let ([taken, put], index) = (prefix_slices(operator), Type::from(Elem::Index));
                 let mut cover = self.as_data(&taken, &[&operator.ty, &index]);

@@ -20,3 +20,4 @@ pub use choice::Choice;
 pub use emit::emit;
 pub use problem::Problem;
 pub use refusals::{Refusal, Why, refusals};
+pub use spelling::spell;

@@ -10,6 +10,8 @@ pub struct Placement {
     pub at_point: Vec<Vec<TermId>>,
     /// By rule-made loop, in order.
     pub in_loop: Vec<Vec<TermId>>,
+    /// The origins of the input's own ops that have left a loop.
+    pub hoisted: Vec<usize>,
 }
 
 /// For each term, the point whose version of memory it reads. A rule-made loop reads if anything in it does.
@@ -27,7 +29,7 @@ fn reads(problem: &Problem, terms: &[Term]) -> Vec<Option<Point>> {
     terms.iter().map(read).collect()
 }
 
-pub fn place(problem: &Problem, Terms { terms, roots }: &Terms) -> Placement {
+pub fn place(problem: &Problem, Terms { terms, roots }: &Terms, hoists: bool) -> Placement {
     let (graph, points) = (problem.graph, &problem.graph.points);
     let mut earliest: Vec<Point> = Vec::with_capacity(terms.len());
     let reads = reads(problem, terms);
@@ -48,6 +50,7 @@ pub fn place(problem: &Problem, Terms { terms, roots }: &Terms) -> Placement {
     }
 
     let mut ranked = vec![Vec::new(); points.len()];
+    let mut hoisted = Vec::new();
     let mut in_loop = vec![Vec::new(); problem.loops.len()];
     for (id, term) in terms.iter().enumerate().rev() {
         let Some((mut point, mut rank)) = latest[id] else { continue };
@@ -65,9 +68,12 @@ pub fn place(problem: &Problem, Terms { terms, roots }: &Terms) -> Placement {
             if let Some(version) = reads[id] {
                 point = points.last_with_memory_of(version, point);
             }
-            while let Some(before) = points[point].before_loop.filter(|&before| earliest[id] <= before) {
+            let (history, unhoisted) = (graph.history(term.node), point);
+            while let Some(before) = points[point].before_loop.filter(|&before| hoists && earliest[id] <= before) {
                 point = before;
             }
+            let is_work = !term.operands.is_empty() && history.made_by.is_none() && point != unhoisted;
+            hoisted.extend(history.origin.filter(|_| is_work));
             ranked[point.index()].push((rank, id));
         }
         term.operands.iter().for_each(|&operand| require(&mut latest[operand], point, rank));
@@ -77,5 +83,5 @@ pub fn place(problem: &Problem, Terms { terms, roots }: &Terms) -> Placement {
         terms.sort_unstable();
         terms.into_iter().map(|(_, id)| id).collect()
     };
-    Placement { at_point: ranked.into_iter().map(in_order).collect(), in_loop }
+    Placement { at_point: ranked.into_iter().map(in_order).collect(), in_loop, hoisted }
 }

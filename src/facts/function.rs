@@ -84,6 +84,14 @@ pub fn trips(op: &Op, facts: &[Facts]) -> Option<u64> {
     (step.lo > 0).then(|| distance.div_ceil(step.lo.unsigned_abs()))
 }
 
+/// The trips that prices reckon with. `default` is for a loop of which nothing is known.
+pub fn expected_trips(op: &Op, facts: &[Facts], default: f64) -> f64 {
+    // A default of one asks for the shortest run, whatever a rule expects.
+    let hinted =
+        || op.attrs.int(crate::ir::TRIPS).filter(|_| default > 1.0).and_then(|trips| u64::try_from(trips).ok());
+    trips(op, facts).or_else(hinted).map_or(default, |trips| trips as f64)
+}
+
 /// Whether `op` is an `scf.for` that makes at least one trip.
 pub fn surely_runs(op: &Op, facts: &[Facts]) -> bool {
     bounds(op, facts).is_some_and(|[lower, upper, _]| lower.hi < upper.lo)

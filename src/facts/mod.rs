@@ -2,6 +2,7 @@
 //!
 //! The e-graph's analysis and the cost model share these transfer functions.
 
+pub mod buffers;
 mod float;
 mod function;
 mod integer;
@@ -12,7 +13,7 @@ mod transfer;
 mod value;
 mod whole;
 
-pub use function::{analyze, combiner, surely_runs, trips, with_view};
+pub use function::{analyze, combiner, expected_trips, surely_runs, with_view};
 pub use integer::never_wraps;
 pub use spreads::Spread;
 pub use steps::span;

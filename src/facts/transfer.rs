@@ -59,6 +59,12 @@ impl Facts {
         settle(Facts { range, trailing_zeros, ..Facts::unknown(&elem.into()) }, elem)
     }
 
+    /// With what follows from them for a value of this type, such as the constant that a range of one number is.
+    #[must_use]
+    pub fn settled(self, ty: &Type) -> Facts {
+        settle(self, ty.elem().unwrap_or(Elem::I64))
+    }
+
     /// Says that every element is an element of one of `sources`.
     fn drawn_from<'a>(&mut self, sources: impl IntoIterator<Item = &'a Facts>) {
         for (index, source) in sources.into_iter().enumerate() {

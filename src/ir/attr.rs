@@ -16,6 +16,18 @@ pub const SINGLE_THREADED: &str = "tilesat.single_threaded";
 /// Marks a function in which a reduce may combine its elements in another order than the original did.
 pub const REORDERED: &str = "tilesat.reordered";
 
+/// On a guard, or on an assumption that still needs one: in how many launches of a hundred it is taken to hold.
+pub const LIKELIHOOD: &str = "tilesat.percent";
+
+/// On a loop whose bounds are known only at run time: how many trips the rule that made it expects.
+pub const TRIPS: &str = "tilesat.trips";
+
+/// On an `llvm.intr.assume` that a rule made. It passes a fact on to later rules, and never reaches the output.
+pub const INTERNAL: &str = "tilesat.internal";
+
+/// What a `tt.atomic_rmw` can do. Its attribute counts them from one.
+pub const UPDATES: [&str; 10] = ["and", "or", "xor", "add", "fadd", "max", "min", "umax", "umin", "exch"];
+
 bitflags::bitflags! {
     /// MLIR's fast-math flags: the freedoms a rewrite may take with floats.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]

@@ -1,6 +1,6 @@
 //! Appending new ops to a block.
 
-use super::{Attr, Attrs, Elem, IntPredicate, Op, OpKind, Position, Text, Type, Value, Values};
+use super::{Attr, Attrs, Block, Elem, IntPredicate, Op, OpKind, Position, Region, Text, Type, Value, Values};
 
 /// Collects ops in order. Each takes the builder's current location.
 pub struct Builder<'a> {
@@ -41,6 +41,16 @@ impl<'a> Builder<'a> {
     /// An op whose result has the type of its operands.
     pub fn binary(&mut self, kind: OpKind, a: Value, b: Value) -> Value {
         self.op(kind, &[a, b], Attrs::default(), self.values.ty(a).clone())
+    }
+
+    /// The body of a reduce or a scan that combines two scalars with one op.
+    pub fn combining(&mut self, kind: OpKind, combiner: OpKind, elem: Elem) -> Region {
+        let args = [(); 2].map(|()| self.values.add(elem.into()));
+        let around = std::mem::take(&mut self.ops);
+        let combined = self.binary(combiner, args[0], args[1]);
+        let terminator = if kind == OpKind::Scan { OpKind::ScanReturn } else { OpKind::ReduceReturn };
+        self.push(Op::new(terminator, &[combined], &[], Attrs::default()));
+        Block { args: args.into(), ops: std::mem::replace(&mut self.ops, around) }.into()
     }
 
     pub fn compare(&mut self, predicate: IntPredicate, a: Value, b: Value) -> Value {

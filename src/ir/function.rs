@@ -50,10 +50,7 @@ impl Module {
         fn collect(ops: &[Op], module_attrs: &Attrs, values: &Values, found: &mut Vec<Function>) {
             for op in ops {
                 if is_definition(op) {
-                    let mut function =
-                        Function { op: op.clone(), values: Values::default(), module_attrs: module_attrs.clone() };
-                    rehome(&mut function.op, values, &mut function.values);
-                    found.push(function);
+                    found.push(Function::new(op.clone(), values, module_attrs.clone()));
                 } else if op.kind == OpKind::Module {
                     op.blocks().for_each(|block| collect(&block.ops, &op.attrs, values, found));
                 }
@@ -93,6 +90,29 @@ impl Function {
 
     pub fn params(&self) -> &[Value] {
         &self.entry().args
+    }
+
+    /// A copy of the ops of its one block, with values that are added to `values` and with `arguments` for its own.
+    pub fn body_for(&self, arguments: &[Value], values: &mut Values) -> Vec<Op> {
+        let mut moved: FxHashMap<Value, Value> = self.params().iter().copied().zip(arguments.iter().copied()).collect();
+        let mut ops = self.entry().ops.clone();
+        for op in &mut ops {
+            op.map_values(&mut |value| *moved.entry(value).or_insert_with(|| values.push(self.values[value].clone())));
+        }
+        ops
+    }
+
+    /// A function of `op`, with a table of only those of `values` that it has.
+    pub fn new(mut op: Op, values: &Values, module_attrs: Attrs) -> Function {
+        let mut own = Values::default();
+        rehome(&mut op, values, &mut own);
+        Function { op, values: own, module_attrs }
+    }
+
+    pub fn count_ops(&self, counts: impl Fn(&Op) -> bool) -> usize {
+        let mut count = 0;
+        self.op.walk(&mut |op| count += usize::from(counts(op)));
+        count
     }
 
     /// The `tt.divisibility` hint of a parameter, or 1.

@@ -11,7 +11,8 @@ mod slice;
 mod types;
 mod verify;
 
-pub use attr::{Attr, Attrs, FastMath, FloatPredicate, IntPredicate, Overflow, REORDERED, SINGLE_THREADED, VERSIONED};
+pub use attr::{Attr, Attrs, FastMath, FloatPredicate, IntPredicate, Overflow};
+pub use attr::{INTERNAL, LIKELIHOOD, REORDERED, SINGLE_THREADED, TRIPS, UPDATES, VERSIONED};
 pub use builder::Builder;
 pub use function::{Alias, Definition, Definitions, Function, Module};
 pub use op::{Block, Foreign, Op, Piece, Position, Region, Successor, Value, ValueInfo, Values};

@@ -157,6 +157,13 @@ impl Op {
         }
     }
 
+    /// A copy of all but its regions.
+    pub fn without_regions(&self) -> Op {
+        let (successors, loc, foreign) = (self.successors.clone(), self.loc.clone(), self.foreign.clone());
+        let bare = Op::new(self.kind, &self.operands, &self.results, self.attrs.clone());
+        Op { successors, loc, position: self.position, foreign, ..bare }
+    }
+
     pub fn name(&self) -> &str {
         self.foreign.as_ref().map_or(self.kind.name(), |foreign| &foreign.name)
     }

@@ -14,6 +14,8 @@ pub struct Candidate {
     pub cost: Cost,
     /// How it differs from the input.
     pub edits: Vec<Edit>,
+    /// Whether it gains more than the model can show, so that a target's `least_gain` does not apply.
+    pub gains_more: bool,
 }
 
 impl Candidate {
@@ -24,7 +26,7 @@ impl Candidate {
             let (name, line) = (function.name(), fault.position.line);
             format!("internal failure: the optimized `@{name}` is invalid at line {line}: {}", fault.message)
         })?;
-        Ok(Self { cost: target.cost(&function), function, edits })
+        Ok(Self { cost: target.cost(&function), function, edits, gains_more: false })
     }
 
     /// The better of two has the lower rank.
@@ -56,6 +58,20 @@ pub struct Edit {
     pub rules: Vec<(String, u64)>,
     /// In modelled cycles.
     pub saving: f64,
+    /// Whether it stands in the fast arm of a guard.
+    pub is_guarded: bool,
+}
+
+impl Edit {
+    /// One use of a rule, with no saving of its own.
+    pub fn by(rule: &str, op: &Op) -> Self {
+        Self { rules: vec![(rule.into(), 1)], ..Self::removal(op) }
+    }
+
+    /// An op that is no longer needed.
+    pub fn removal(op: &Op) -> Self {
+        Self { site: Site::of(op), rules: Vec::new(), saving: 0.0, is_guarded: false }
+    }
 }
 
 /// What happened on the way, whichever candidate wins.
@@ -67,4 +83,6 @@ pub struct Log {
     pub remarks: BTreeSet<(Site, String)>,
     pub stats: BTreeMap<String, RuleStats>,
     pub dot: String,
+    /// Whether the pass under way is one of those after the first, of which most are thrown away.
+    pub is_trial: bool,
 }

@@ -22,7 +22,8 @@ pub fn explain(module: &Module, results: &[Option<Candidate>], outcome: &Outcome
         }
         let times = |(rule, count): &(String, u64)| if *count == 1 { rule.clone() } else { format!("{rule} x{count}") };
         let rules = edit.rules.iter().map(times).collect::<Vec<_>>().join(", ");
-        _ = writeln!(text, "  {} by {rules}: {}", place(&edit.site), saves(edit.saving));
+        let arm = if edit.is_guarded { ", behind a guard" } else { "" };
+        _ = writeln!(text, "  {} by {rules}{arm}: {}", place(&edit.site), saves(edit.saving));
     }
     let claimed: f64 = edits.iter().map(|edit| edit.saving).sum();
     let rest = outcome.before.cycles as f64 - outcome.after.cycles as f64 - claimed;

@@ -1,14 +1,16 @@
-//! The pipeline: load, saturate, extract, place, verify, and keep the input unless the result is better.
+//! The pipeline. A *pass* loads a function, saturates, extracts and checks. A *search* tries statement rules and
+//! guards, each with a pass of its own. The input is kept unless the result is better.
 
+mod alternatives;
 mod buffers;
 mod candidate;
 mod explain;
+mod guards;
 mod outcome;
-mod rewrite;
-mod shifts;
-mod staging;
+mod pass;
+mod regions;
+mod search;
 mod threads;
-mod versioning;
 
 pub use outcome::{Optimized, Outcome, Status};
 
@@ -16,10 +18,11 @@ use crate::ir::{Attr, FastMath, Function, Module, REORDERED};
 use crate::pattern::Rule;
 use crate::rules::{RuleSet, Schedule};
 use crate::target::{Cost, Target};
-use crate::transform::{dead, twins};
+use crate::transform::{dead, duplicates};
 use crate::{Error, mlir};
 use candidate::{Candidate, Log};
 use explain::explain;
+use search::Search;
 
 /// Optimizes kernels for one target. It can be shared among threads.
 ///
@@ -145,36 +148,30 @@ impl Optimizer {
 
     /// The best replacement for a function that costs `input`, if there is one. An error is tilesat's own fault.
     fn function(&self, mut function: Function, input: &Cost, log: &mut Log) -> Result<Option<Candidate>, String> {
-        twins::merge(&mut function);
+        duplicates::merge(&mut function);
         dead::remove(&mut function);
-        let start = Candidate { function, cost: input.clone(), edits: Vec::new() };
-        let start = self.stage(start, input, log)?;
-        // A roofline assumes enough programs to hide latency. With fewer, a pipeline gains far more than it shows.
-        let is_worthwhile = !start.edits.is_empty() && start.cost.is_better_than(input);
-        let start = self.reduce_asserts(start)?;
-        let rewritten = self.rewrite(&start, input, log)?;
-        let plain = rewritten.as_ref().filter(|each| self.seed.is_some() || each.cost.is_better_than(&start.cost));
-        let versioned = self.version(plain.unwrap_or(&start), input, log)?;
-        let rewritten = versioned.or(rewritten);
-        let shifted = self.rewrite_with_scalar_shifts(&start, input, log)?;
-        let staged = Some(start).filter(|start| !start.edits.is_empty());
-        let best = rewritten
-            .into_iter()
-            .chain(shifted)
-            .chain(staged)
-            .min_by_key(|each| (!self.accepts(&each.cost, input), each.rank()));
-        let best =
-            best.filter(|best| self.accepts(&best.cost, input) || is_worthwhile && best.cost.is_better_than(input));
-        Ok(best.map(|best| self.note_reordering(best)))
+        let mut search = Search::new(self, &function, input, log);
+        let start = Candidate { function, cost: input.clone(), edits: Vec::new(), gains_more: false };
+        let is_acceptable = |each: &Candidate| {
+            let is_better = self.accepts(&each.cost, input) || each.gains_more && each.cost.is_better_than(input);
+            // Another order may change a float's last bits, which is worth it only to make a kernel compile.
+            is_better && (!self.reorders(each) || each.cost.legal && !input.legal)
+        };
+        let acceptable = search.run(start)?.into_iter().filter(is_acceptable);
+        // The last is the one that most has been done to.
+        let best = if self.seed.is_some() { acceptable.last() } else { acceptable.min_by_key(Candidate::rank) };
+        Ok(best.map(|mut best| {
+            if self.reorders(&best) {
+                best.function.op.attrs = best.function.op.attrs.with(REORDERED, Attr::Unit);
+            }
+            best
+        }))
     }
 
-    /// Marks a function that was made with an `:any-order` rule, so that `verify` grants it that freedom.
-    fn note_reordering(&self, mut best: Candidate) -> Candidate {
-        let is_used = |name: &String| best.edits.iter().flat_map(|edit| &edit.rules).any(|(used, _)| used == name);
-        if self.schedule.rules.iter().any(|rule| rule.any_order && is_used(&rule.name)) {
-            best.function.op.attrs = best.function.op.attrs.with(REORDERED, Attr::Unit);
-        }
-        best
+    /// Whether a function was made with an `:any-order` rule. It is then marked, so that `verify` grants it that freedom.
+    fn reorders(&self, candidate: &Candidate) -> bool {
+        let is_used = |name: &str| candidate.edits.iter().flat_map(|edit| &edit.rules).any(|(used, _)| used == name);
+        self.schedule.rules.iter().enumerate().any(|(index, rule)| rule.any_order && is_used(self.rule_name(index)))
     }
 
     /// Whether a program of this cost may replace the input.
@@ -187,7 +184,7 @@ impl Optimizer {
 fn schedule(rules: &RuleSet, target: &Target) -> Schedule {
     let holds = |feature: &String| match feature.strip_prefix('!') {
         Some(lacked) => !target.has_feature(lacked),
-        None => target.has_feature(feature),
+        None => feature.split('|').any(|either| target.has_feature(either)),
     };
     Schedule::new(rules, |rule| rule.features.iter().all(holds))
 }

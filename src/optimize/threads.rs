@@ -1,12 +1,10 @@
 //! The step after rewriting that keeps the threads of a program in order.
 
 use super::Optimizer;
-use super::candidate::{Edit, Site};
-use crate::ir::{Attr, Function, Op, SINGLE_THREADED};
+use super::candidate::{Candidate, Edit};
+use crate::ir::{Attr, Function, SINGLE_THREADED};
+use crate::rules::Native;
 use crate::transform::barriers;
-
-/// The name under which reports list an inserted barrier.
-const EDIT: &str = "barrier-for-new-layout";
 
 impl Optimizer {
     /// `rewritten`, with the barriers that it needs to have no unordered pair of accesses that `input` lacks, and an edit
@@ -19,8 +17,21 @@ impl Optimizer {
             }
             return Some((rewritten, Vec::new()));
         }
-        let edit = |barrier: &Op| Edit { site: Site::of(barrier), rules: vec![(EDIT.into(), 1)], saving: 0.0 };
-        let edits = barriers::restore_order(input, &mut rewritten)?.iter().map(edit).collect();
-        Some((rewritten, edits))
+        let barriers = barriers::restore_order(input, &mut rewritten)?;
+        let edits = barriers.iter().map(|barrier| Edit::by(Native::BarrierForNewLayout.name(), barrier)).collect();
+        (barriers.is_empty() || self.schedule.has(Native::BarrierForNewLayout)).then_some((rewritten, edits))
+    }
+
+    /// A function whose statements were made from those of `earlier`, as a candidate.
+    pub(super) fn finished(
+        &self,
+        earlier: &Function,
+        function: Function,
+        edits: Vec<Edit>,
+    ) -> Result<Option<Candidate>, String> {
+        let ordered = self.keep_thread_order(earlier, function);
+        ordered
+            .map(|(function, barriers)| Candidate::new(function, [edits, barriers].concat(), &self.target))
+            .transpose()
     }
 }

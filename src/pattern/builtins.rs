@@ -50,6 +50,14 @@ functions! {
         And "and" 0..=MANY;
         Or "or" 0..=MANY;
         If "if" 3..=3;
+        /// `(let ?name VALUE... TERM)`.
+        Let "let" 3..=MANY;
+        /// `(map ?x LIST TERM)`: the term for each element.
+        Map "map" 3..=3;
+        /// `(fold ?sum FIRST ?x LIST TERM)`: the term for each element in turn, with `?sum` as the one before.
+        Fold "fold" 5..=5;
+        /// `(apply BODY VALUE...)`: the body of a reduce or a scan, lane by lane.
+        Apply "apply" 1..=MANY;
 
         Shape "shape" 1..=1;
         Rank "rank" 1..=1;
@@ -64,6 +72,8 @@ functions! {
         SameType "same-type" 2..=2;
 
         Length "length" 1..=1;
+        /// `[0 1 ...]`, up to a number.
+        Range "range" 1..=1;
         At "at" 2..=2;
         /// `(with LIST I X)`: the list with element `I` replaced.
         With "with" 3..=3;
@@ -104,6 +114,32 @@ functions! {
         Computed "computed" 0..=0;
         /// About how many of the input's elementwise ops behind a tensor are loops on a scalar core. For `:only`.
         ScalarPasses "scalar-passes" 1..=1;
+        /// How many ops stand inside the matched statements. For `:only`.
+        Ops "ops" 0..=0;
+        /// Whether such an op stands inside the matched statements. For `:only`.
+        Contains "contains" 1..=1;
+        /// How many trips the matched loop is expected to make. For `:only` and `:trips`.
+        Trips "trips" 0..=0;
+        /// `(masks-by COUNTER BOUND)`: whether a loop compares a tensor of indices that it moves with this bound. For
+        /// `:only`.
+        MasksBy "masks-by" 2..=2;
+        /// `(collected X)`: an index multiplied out and with like terms gathered, as `[SCALAR TENSOR]`, whose sum it is.
+        Collected "collected" 1..=1;
+        /// `(cancelling X)`: pairs of scalars whose equality would cancel a quotient in `(collected X)`.
+        Cancelling "cancelling" 1..=1;
+        /// Whether a value is divided by a number that is known only at run time. For `:only`.
+        IsSplit "is-split" 1..=1;
+        /// `(stride X AXIS)`: the scalar by which pointers or integers nominally move along an axis.
+        Stride "stride" 2..=2;
+        /// `(argument X)`: the argument of the function that every element of `X` is, or is a cast of.
+        Argument "argument" 1..=1;
+        /// `(hinted X)`: the `tt.divisibility` of an argument, or 1. For `:only`.
+        Hinted "hinted" 1..=1;
+        /// `(varies-with X WHAT)`: whether `X` is computed from a `program` id, a loop's `counter` or from `memory`.
+        /// For `:only`.
+        VariesWith "varies-with" 2..=2;
+        /// Whether the pointers of the matched load lead into a local buffer.
+        Local "local" 1..=1;
         /// How many bytes a pointer moves for an offset of one.
         StrideBytes "stride-bytes" 1..=1;
         /// The first axis of a value that is longer than one.
@@ -150,6 +186,10 @@ functions! {
         Uniform "uniform" 1..=2;
         /// `(steps-by X AXIS N)`: along the axis, each element is the one before plus `N`.
         StepsBy "steps-by" 3..=3;
+        /// It has one value on all trips of the matched loop.
+        Invariant "invariant" 1..=1;
+        /// `(independent A B)`: of two blocks, neither uses what the other computes or writes.
+        Independent "independent" 2..=2;
         NeverNan "never-nan" 1..=1;
         NeverInfinite "never-infinite" 1..=1;
         NeverNegativeZero "never-negative-zero" 1..=1;
@@ -159,6 +199,20 @@ functions! {
         NeverPoison "never-poison" 1..=1;
         /// A float constant that is a power of two, of either sign, and normal, as is its reciprocal.
         ExactReciprocal "exact-reciprocal" 1..=1;
+    }
+}
+
+impl Fact {
+    /// How often it is taken to be true when it is assumed; `None` if no scalar code can test it.
+    ///
+    /// Of the launches in the corpus, all have indices that fit 32 bits, and about half have inner strides of one.
+    pub fn likelihood(self) -> Option<f64> {
+        match self {
+            Self::InRange | Self::NeverWraps => Some(1.0),
+            Self::MultipleOf => Some(0.7),
+            Self::Holds => Some(0.5),
+            _ => None,
+        }
     }
 }
 

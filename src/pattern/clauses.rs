@@ -2,12 +2,14 @@
 
 use rustc_hash::FxHashMap;
 
+use super::helpers::Helpers;
 use super::sexp::{self, Body, Sexp};
-use super::{Builtin, Clause, Expr, Rule, Slot, Variable, typing};
+use super::{Builtin, Clause, Expr, Head, Item, Key, Rule, Slot, Variable, typing};
 use crate::diagnostic::{Diagnostic, suggestion};
 use crate::ir::{FastMath, OpKind, Position, Text};
 
-const KEYWORDS: [&str; 9] = ["needs", "refines", "any-order", "phase", "on", "when", "only", "let", "for"];
+const KEYWORDS: &[&str] =
+    &["needs", "refines", "any-order", "phase", "on", "likely", "when", "assume", "only", "let", "for"];
 const LAST_PHASE: u8 = 9;
 /// A file with more errors than this is hardly a rule file.
 const MOST_ERRORS: usize = 100;
@@ -22,9 +24,14 @@ pub fn read_rules(
     let (forms, unbalanced) = sexp::read(text);
     let lines: Vec<&str> = text.lines().collect();
     let (mut rules, mut errors) = (Vec::new(), Vec::new());
-    for form in &forms {
+    let mut helpers = Helpers::default();
+    for mut form in forms {
+        if form.call().is_some_and(|(head, _)| head == "define") {
+            errors.extend(helpers.define(form).err());
+            continue;
+        }
         let mut reader = RuleReader::default();
-        let rule = reader.rule(form);
+        let rule = helpers.expand(&mut form).and_then(|()| reader.rule(&form));
         if let Ok(Rule { name, position, .. }) = &rule
             && let Some((path, first)) = taken.insert(name.clone(), (path.clone(), *position))
         {
@@ -66,6 +73,8 @@ pub(super) struct RuleReader {
     pub variables: Vec<Variable>,
     /// The ops that each `?op` variable stands for.
     pub op_variables: Vec<(Slot, Vec<OpKind>)>,
+    /// The variables that hold a block, each with the counter of its loop if it has one.
+    pub blocks: Vec<(Slot, Option<Slot>)>,
     pub errors: Vec<Diagnostic>,
 }
 
@@ -112,6 +121,8 @@ impl RuleReader {
             any_order: false,
             phase: 1,
             features: Vec::new(),
+            stated_likelihood: None,
+            is_structural: false,
         };
         for section in sections(before)?.into_iter().chain(sections(after)?) {
             if let Err(error) = self.section(section, &mut rule) {
@@ -119,6 +130,7 @@ impl RuleReader {
             }
         }
         rule.result = self.expr(result);
+        rule.is_structural = is_structural(&rule);
         rule.variables = std::mem::take(&mut self.variables);
         Ok(rule)
     }
@@ -139,18 +151,19 @@ impl RuleReader {
                 rule.phase =
                     phase.ok_or_else(|| number.error(format!("a phase is a number from 1 to {LAST_PHASE}")))?;
             }
-            ("when", [_, ..]) => {
-                for item in items {
-                    let guard = self.repeatable(item, Self::unrepeated_guard);
-                    if !matches!(guard.expr, Expr::Fact(..)) && asks_the_facts(&guard.expr) {
-                        self.errors.push(
-                            item.error("a fact in `:when` must be a guard of its own; use `:only`, or write two rules"),
-                        );
-                    }
-                    rule.clauses.push(Clause::When(guard));
+            ("likely", [number]) => {
+                let share = word(number)?.parse().ok().filter(|&share: &f64| 0.0 < share && share <= 1.0);
+                rule.stated_likelihood = Some(share.ok_or_else(|| number.error(usage("likely")))?);
+            }
+            (name @ ("when" | "assume"), [_, ..]) => {
+                for item in conjuncts(items) {
+                    let guard = self.condition(item, name);
+                    rule.clauses.push(if name == "when" { Clause::When(guard) } else { Clause::Assume(guard) });
                 }
             }
-            ("only", [_, ..]) => rule.clauses.extend(items.iter().map(|item| Clause::Only(self.guard(item)))),
+            ("only", [_, ..]) => {
+                rule.clauses.extend(conjuncts(items).into_iter().map(|item| Clause::Only(self.guard(item))));
+            }
             ("let", [_, ..]) if items.len() % 2 == 0 => {
                 for pair in items.chunks(2) {
                     let value = self.expr(&pair[1]);
@@ -166,10 +179,60 @@ impl RuleReader {
         Ok(())
     }
 
+    /// A guard of `:when` or `:assume`.
+    fn condition(&mut self, item: &Sexp, clause: &str) -> Item {
+        let guard = self.repeatable(item, Self::unrepeated_guard);
+        let mistake = match &guard.expr {
+            Expr::Fact(fact, _) if clause == "assume" && fact.likelihood().is_none() => Some(
+                "no test at run time can show this; `:assume` takes `holds`, `in-range`, `multiple-of` and `never-wraps`"
+                    .to_owned(),
+            ),
+            Expr::Fact(..) => None,
+            other => asks_the_facts(other)
+                .then(|| format!("a fact in `:{clause}` must be a guard of its own; use `:only`, or write two rules")),
+        };
+        self.errors.extend(mistake.map(|message| item.error(message)));
+        guard
+    }
+
+    /// A variable that a result binds. It may have the name of another, which it then hides.
+    pub fn binder(&mut self, variable: &Sexp) -> Result<Slot, Diagnostic> {
+        let name = variable.atom().filter(|name| name.starts_with('?') && !name.contains(':'));
+        Ok(self.bind(name.ok_or_else(|| variable.error("expected a `?variable`"))?, variable.repeated))
+    }
+
     pub fn fresh_variable(&mut self, variable: &Sexp) -> Result<Slot, Diagnostic> {
         let name = variable.atom().filter(|name| name.starts_with('?') && self.find(name).is_none());
         Ok(self.bind(name.ok_or_else(|| variable.error("expected a `?variable` that is not bound yet"))?, false))
     }
+}
+
+/// The guards of a clause, with each `and` taken apart, so that one helper can stand for several facts.
+fn conjuncts<'s, 'a>(items: &'s [Sexp<'a>]) -> Vec<&'s Sexp<'a>> {
+    let parts = |item: &'s Sexp<'a>| match item.call() {
+        Some(("and", parts)) if !item.repeated && parts.iter().all(|part| !part.repeated) => conjuncts(parts),
+        _ => vec![item],
+    };
+    items.iter().flat_map(parts).collect()
+}
+
+fn is_structural(rule: &Rule) -> bool {
+    let is_statement = |head: &Head| matches!(head, Head::Form(form) if form.is_statement());
+    let mut found = false;
+    let patterns = rule.clauses.iter().filter_map(|clause| match clause {
+        Clause::Let(pattern, _) => Some(pattern),
+        _ => None,
+    });
+    for pattern in patterns.chain([&rule.pattern]) {
+        pattern.walk(&mut |op| found |= is_statement(&op.head) || op.states(Key::Body));
+    }
+    for expr in rule.clauses.iter().map(Clause::expr).chain([&rule.result]) {
+        expr.walk(&mut |expr| {
+            found |=
+                matches!(expr, Expr::Op(op) if is_statement(&op.head) || op.keys.iter().any(|key| key.0 == Key::Body));
+        });
+    }
+    found
 }
 
 fn usage(keyword: &str) -> String {
@@ -178,10 +241,11 @@ fn usage(keyword: &str) -> String {
         "needs" => "`:needs` takes fast-math flags, such as `nsz`".into(),
         "on" => "`:on` takes the names of target features".into(),
         "phase" => "`:phase` takes one number".into(),
-        "when" | "only" => format!("`:{keyword}` takes one or more guards"),
+        "likely" => "`:likely` takes one number above 0 and up to 1".into(),
+        "when" | "assume" | "only" => format!("`:{keyword}` takes one or more guards"),
         "let" => "`:let` takes pairs of a pattern and a value".into(),
         "for" => "`:for` takes a variable and a list".into(),
-        _ => format!("unknown keyword `:{keyword}`{}", suggestion(keyword, KEYWORDS)),
+        _ => format!("unknown keyword `:{keyword}`{}", suggestion(keyword, KEYWORDS.iter().copied())),
     }
 }
 

@@ -14,6 +14,13 @@ pub enum Form {
     Each,
     /// `(prefix LENGTH INSIDE OUTSIDE :axis A)`: `INSIDE` for the first `LENGTH` positions of an axis, then `OUTSIDE`.
     Prefix,
+    /// `(do STATEMENT...)`: one after another.
+    Do,
+    /// `(lambda [?a ?b] VALUE)`: the body of a reduce or a scan.
+    Lambda,
+    /// What a variable that holds a block means in a result: one run of it. For the body of a loop, the second
+    /// argument is the counter. It has no spelling of its own.
+    Run,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -56,11 +63,28 @@ keys! {
     Symbol "symbol"
     PropagateNan "propagateNan"
     Buffer "buffer"
+    /// The whole body of a reduce or a scan.
+    Body "body"
+    /// One of several results.
+    Result "result"
+    Reverse "reverse"
+    /// What an atomic does.
+    Update "update"
+    /// The views through which a buffer is read.
+    View "view"
+    /// How many trips a loop is expected to make.
+    Trips "trips"
 }
 
 impl Form {
-    const OWN: [(&str, Form); 4] =
-        [("unspecified", Self::Unspecified), ("build", Self::Build), ("each", Self::Each), ("prefix", Self::Prefix)];
+    const OWN: [(&str, Form); 6] = [
+        ("unspecified", Self::Unspecified),
+        ("build", Self::Build),
+        ("each", Self::Each),
+        ("prefix", Self::Prefix),
+        ("do", Self::Do),
+        ("lambda", Self::Lambda),
+    ];
 
     pub fn from_name(name: &str) -> Option<Form> {
         let own = Self::OWN.iter().find(|(known, _)| *known == name).map(|&(_, form)| form);
@@ -80,22 +104,25 @@ impl Form {
     }
 
     /// Its arguments, of which a load and a store may leave out the last ones. A library call takes any number of
-    /// values. `None` for the ops that stay in the skeleton, which rules cannot see.
+    /// values. `None` for the ops that rules cannot see.
     pub fn args(self) -> Option<&'static [Arg]> {
         use Arg::{Indices, Value};
         use OpKind::*;
         let values = |count: usize| &[Value; 3][..count];
         Some(match self {
-            Self::Unspecified => &[],
+            Self::Unspecified | Self::Do | Self::Lambda | Self::Run => &[],
             Self::Build => &[Value, Indices],
             Self::Each => &[Value],
             Self::Prefix => values(3),
             Self::Op(kind) => match kind {
                 Constant | ProgramId | NumPrograms | MakeRange | Poison | Empty => &[],
                 Splat | Unsplat | Broadcast | ExpandDims | Reshape | Trans | Reduce | ConvertLayout => values(1),
-                DsaBitcast | StagedRead | LocalAlloc | LocalLoad => values(1),
-                Join | Gather | ExtractTile => values(2),
-                Load | Store | Dot | InsertTile => values(3),
+                DsaBitcast | StagedRead | LocalAlloc | LocalLoad | DsaToTensor | Scan | Split | Assert | Assume => {
+                    values(1)
+                }
+                Join | Gather | ExtractTile | LocalStore | DsaToBuffer => values(2),
+                Load | Store | Dot | InsertTile | AtomicRmw | AtomicCas | If => values(3),
+                For => &[],
                 Extract | ExtractSlice | DsaExtractSlice => &[Value, Indices],
                 Insert | InsertSlice | DsaInsertSlice => &[Value, Value, Indices],
                 _ if kind.effect() == Effect::Pure => values(kind.signature()?.arity().unwrap_or(1)),
@@ -104,13 +131,27 @@ impl Form {
         })
     }
 
+    /// Whether it is always a statement, which has a place in program order and is no value of an e-class.
+    pub fn is_statement(self) -> bool {
+        use OpKind::*;
+        matches!(
+            self,
+            Self::Do
+                | Self::Run
+                | Self::Lambda
+                | Self::Op(For | If | Split | AtomicRmw | AtomicCas | Assert | Assume)
+                | Self::Op(LocalAlloc | LocalStore | LocalLoad | StagedRead | DsaToBuffer | DsaToTensor)
+        )
+    }
+
     /// The fewest and the most arguments it takes.
     pub fn arity(self) -> (usize, usize) {
         let count = self.args().map_or(0, <[Arg]>::len);
         match self {
             Self::Op(OpKind::Load) => (1, count),
-            Self::Op(OpKind::Store) => (2, count),
-            Self::Op(OpKind::ExternElementwise) => (1, usize::MAX),
+            Self::Op(OpKind::Store | OpKind::AtomicRmw | OpKind::If) => (2, count),
+            Self::Op(OpKind::ExternElementwise | OpKind::Reduce | OpKind::Scan) => (1, usize::MAX),
+            Self::Do => (0, usize::MAX),
             _ => (count, count),
         }
     }
@@ -123,12 +164,17 @@ impl Form {
             Self::Op(Cmpi | Cmpf) => (&[Key::Predicate], 1),
             Self::Op(MakeRange) => (&[Key::Start, Key::End], 0),
             Self::Op(Trans) => (&[Key::Order], 1),
-            Self::Op(Reduce) => (&[Key::Axis, Key::With], 2),
+            Self::Op(Reduce) => (&[Key::Axis, Key::With, Key::Body, Key::Result], 1),
+            Self::Op(Scan) => (&[Key::Axis, Key::With, Key::Body, Key::Result, Key::Reverse], 1),
+            Self::Op(Split) => (&[Key::Result], 0),
+            Self::Op(AtomicRmw) => (&[Key::Update], 1),
+            Self::Op(LocalLoad) => (&[Key::View], 0),
             Self::Op(ExtractSlice | DsaExtractSlice) => (&[Key::Sizes, Key::Strides], 1),
             Self::Op(InsertSlice | DsaInsertSlice) => (&[Key::Strides], 0),
             Self::Op(ExternElementwise) => (&[Key::Symbol], 1),
             Self::Op(Clampf) => (&[Key::PropagateNan], 1),
-            Self::Op(StagedRead | LocalAlloc) => (&[Key::Buffer], 1),
+            Self::Op(StagedRead) => (&[Key::Buffer], 1),
+            Self::Op(LocalAlloc) => (&[Key::Buffer], 0),
             _ => (&[], 0),
         }
     }

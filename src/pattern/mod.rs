@@ -3,8 +3,10 @@
 mod builtins;
 mod clauses;
 mod forms;
+mod helpers;
 mod read_expr;
 mod read_pattern;
+mod read_statement;
 pub mod sexp;
 mod syntax;
 mod typing;

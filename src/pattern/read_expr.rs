@@ -64,9 +64,9 @@ impl RuleReader {
     fn unrepeated(&mut self, sexp: &Sexp) -> Expr {
         let expr = match &sexp.body {
             Body::Atom(name) if name.starts_with('?') => {
-                self.find(name).map(Expr::Var).ok_or_else(|| self.unbound(sexp, name))
+                self.find(name).map(|slot| self.variable(slot, sexp)).ok_or_else(|| self.unbound(sexp, name))
             }
-            Body::Atom("_") => Err(sexp.error("`_` can stand only in a pattern")),
+            Body::Atom(word) if word == "_" => Err(sexp.error("`_` can stand only in a pattern")),
             Body::Atom(word) => Ok(Expr::Literal(literal(word))),
             Body::Square(items) => Ok(Expr::List(self.items(items))),
             Body::Round(items) => match items.split_first() {
@@ -86,7 +86,7 @@ impl RuleReader {
         items.into_iter().map(|sexp| self.item(sexp)).collect()
     }
 
-    fn item(&mut self, sexp: &Sexp) -> Item {
+    pub(super) fn item(&mut self, sexp: &Sexp) -> Item {
         self.repeatable(sexp, Self::unrepeated)
     }
 
@@ -134,9 +134,30 @@ impl RuleReader {
         }
         if let Some(builtin) = Builtin::from_name(name) {
             check_count(head, builtin.arity(), args)?;
-            return Ok(Expr::Call(builtin, self.items(args)));
+            return Ok(Expr::Call(builtin, self.arguments(builtin, head, args)?));
         }
-        self.op(head, name, args)
+        match Form::from_name(name) {
+            Some(Form::Op(OpKind::For)) => self.loop_term(head, args),
+            Some(Form::Lambda) => self.lambda_term(head, args),
+            _ => self.op(head, name, args),
+        }
+    }
+
+    /// The arguments of a function. Those of `let`, `map` and `fold` are pairs of a variable and a value, and a term.
+    fn arguments(&mut self, builtin: Builtin, at: &Sexp, args: &[Sexp]) -> Result<Vec<Item>, Diagnostic> {
+        let (Builtin::Let | Builtin::Map | Builtin::Fold, [pairs @ .., term]) = (builtin, args) else {
+            return Ok(self.items(args));
+        };
+        if pairs.len() % 2 == 1 {
+            return Err(at.error("expected `(let ?name VALUE... TERM)`"));
+        }
+        let mut items = Vec::new();
+        for pair in pairs.chunks(2) {
+            let value = self.expr(&pair[1]);
+            items.extend([Expr::Var(self.binder(&pair[0])?), value].map(Item::from));
+        }
+        items.push(self.expr(term).into());
+        Ok(items)
     }
 
     fn op(&mut self, at: &Sexp, name: &str, items: &[Sexp]) -> Result<Expr, Diagnostic> {
@@ -162,6 +183,10 @@ impl RuleReader {
             {
                 let what = if *key == Key::Predicate { "a predicate".to_owned() } else { format!("`:{}`", key.name()) };
                 return Err(at.error(format!("`{name}` needs {what} in a result")));
+            }
+            let combines = arguments.keys.iter().any(|(key, _)| matches!(key, Key::With | Key::Body));
+            if matches!(form, Form::Op(OpKind::Reduce | OpKind::Scan)) && !combines {
+                return Err(at.error(format!("`{name}` needs `:with` or `:body` in a result")));
             }
             if form == Form::Op(OpKind::Constant) {
                 return Err(at.error("in a result, write a constant as a number"));

@@ -55,19 +55,25 @@ fn is_word(item: &Sexp) -> bool {
 
 /// A literal of the wrong kind would only keep the rule from ever applying.
 fn check_value(key: Key, value: &Sexp) -> Result<(), Diagnostic> {
-    let written = match value.body {
+    let written = match &value.body {
         Body::Atom(atom) if !atom.starts_with('?') && atom != "_" => Some(literal(atom)),
         Body::Square(_) => None,
         _ => return Ok(()),
     };
     let (fits, wanted) = match key {
-        Key::Shape | Key::Order | Key::Sizes | Key::Strides => (written.is_none(), "a `[list]`"),
-        Key::Axis | Key::Start | Key::End => (matches!(written, Some(Literal::Int(_))), "an integer"),
+        Key::Shape | Key::Order | Key::Sizes | Key::Strides | Key::View => (written.is_none(), "a `[list]`"),
+        Key::Reverse => (matches!(written, Some(Literal::Int(0 | 1))), "`true` or `false`"),
+        Key::Update => {
+            (value.atom().is_some_and(|word| crate::ir::UPDATES.contains(&word)), "an update, such as `fadd`")
+        }
+        Key::Axis | Key::Start | Key::End | Key::Result | Key::Trips => {
+            (matches!(written, Some(Literal::Int(_))), "an integer")
+        }
         Key::To => (matches!(written, Some(Literal::Elem(_))), "an element type, such as `i32`"),
         Key::With => (matches!(written, Some(Literal::Op(_))), "an op, such as `arith.addf`"),
         Key::Predicate | Key::Symbol => (matches!(written, Some(Literal::Word(_))), "a word"),
         Key::PropagateNan => (matches!(value.atom(), Some("none" | "all")), "`none` or `all`"),
-        Key::Like | Key::Buffer => (false, "a `?variable`"),
+        Key::Like | Key::Buffer | Key::Body => (false, "a `?variable`"),
     };
     fits.then_some(()).ok_or_else(|| value.error(format!("`:{}` takes {wanted}", key.name())))
 }
@@ -184,7 +190,7 @@ impl RuleReader {
             return Err(sexp.error("in a pattern, only a variable at the end of a list or of the operands takes `...`"));
         }
         match &sexp.body {
-            Body::Atom("_") => Ok(Pattern::Any),
+            Body::Atom(atom) if atom == "_" => Ok(Pattern::Any),
             Body::Atom(atom) if atom.starts_with('?') => {
                 let mut parts = atom.split(':');
                 let slot = self.bind(parts.next().unwrap_or_default(), false);
@@ -215,6 +221,9 @@ impl RuleReader {
     fn op_pattern(&mut self, at: &Sexp, items: &[Sexp]) -> Result<Pattern, Diagnostic> {
         let name = at.atom().ok_or_else(|| at.error("expected an op's name"))?;
         let head = if name.starts_with('?') { self.op_variable(at, name)? } else { Head::Form(form(at, name, &[])?) };
+        if let Head::Form(form @ (Form::Op(OpKind::For | OpKind::If) | Form::Lambda | Form::Do)) = head {
+            return self.statement_pattern(form, at, items);
+        }
         let arguments = Arguments::of(&head, at, items)?;
         match head {
             Head::Form(Form::Build | Form::Each | Form::Prefix) => {
@@ -242,7 +251,9 @@ impl RuleReader {
             match op_class(member) {
                 Some(members) => kinds.extend(members),
                 None => match form(at, member, &OP_CLASSES)? {
-                    Form::Op(kind) if !kind.is_partial() || kind.is_elementwise() => kinds.push(kind),
+                    form @ Form::Op(kind) if !(kind.is_partial() || form.is_statement()) || kind.is_elementwise() => {
+                        kinds.push(kind)
+                    }
                     _ => return Err(at.error(format!("`{member}` cannot be bound to a variable; name it instead"))),
                 },
             }

@@ -1,14 +1,15 @@
 //! S-expressions with positions, `[lists]`, `;` comments and a postfix `...`.
 
+use std::borrow::Cow;
 use std::iter::Peekable;
 use std::str::CharIndices;
 
 use crate::diagnostic::Diagnostic;
 use crate::ir::Position;
 
-const MAX_DEPTH: usize = 256;
+pub const MAX_DEPTH: usize = 256;
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Sexp<'a> {
     pub body: Body<'a>,
     pub position: Position,
@@ -16,23 +17,29 @@ pub struct Sexp<'a> {
     pub repeated: bool,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub enum Body<'a> {
-    Atom(&'a str),
+    Atom(Cow<'a, str>),
     Round(Vec<Sexp<'a>>),
     Square(Vec<Sexp<'a>>),
 }
 
 impl<'a> Sexp<'a> {
-    pub fn atom(&self) -> Option<&'a str> {
-        match self.body {
+    pub fn atom(&self) -> Option<&str> {
+        match &self.body {
             Body::Atom(atom) => Some(atom),
             _ => None,
         }
     }
 
+    /// The first word of `(WORD ...)`, and what follows it.
+    pub fn call(&self) -> Option<(&str, &[Sexp<'a>])> {
+        let Body::Round(items) = &self.body else { return None };
+        Some((items.first()?.atom()?, &items[1..]))
+    }
+
     /// The name of a `:keyword`, without its colon.
-    pub fn keyword(&self) -> Option<&'a str> {
+    pub fn keyword(&self) -> Option<&str> {
         self.atom()?.strip_prefix(':')
     }
 
@@ -74,7 +81,8 @@ impl<'a> Reader<'a> {
     }
 
     fn is_at_rule(&mut self) -> bool {
-        let rest = self.peek().and_then(|(start, _)| self.text[start..].strip_prefix("(rule"));
+        let Some((start, '(')) = self.peek() else { return false };
+        let rest = ["(rule", "(define"].iter().find_map(|head| self.text[start..].strip_prefix(head));
         rest.is_some_and(|rest| rest.starts_with(char::is_whitespace))
     }
 
@@ -138,7 +146,7 @@ impl<'a> Reader<'a> {
                         (Some(""), Some(last)) => last.repeated = true,
                         (Some(""), None) => return Err(Diagnostic::new(position, "`...` must follow what it repeats")),
                         (stem, _) => items.push(Sexp {
-                            body: Body::Atom(stem.unwrap_or(word)),
+                            body: Body::Atom(stem.unwrap_or(word).into()),
                             position,
                             repeated: stem.is_some(),
                         }),

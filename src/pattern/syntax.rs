@@ -26,6 +26,10 @@ pub struct Rule {
     pub phase: u8,
     /// The rule runs on targets that have all of these.
     pub features: Vec<String>,
+    /// How often what it assumes is true, if the rule says so with `:likely`.
+    pub stated_likelihood: Option<f64>,
+    /// Whether it names a statement. No e-class can hold its result, which is written into a copy of the function.
+    pub is_structural: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -40,6 +44,8 @@ pub struct Variable {
 pub enum Clause {
     /// `:when`: what the rule's truth depends on. With `...`, it is asked of each element of its sequences.
     When(Item),
+    /// `:assume`: the same, but it may be left to a test at run time.
+    Assume(Item),
     /// `:only`: where the rule is worth trying. It must be true without this.
     Only(Expr),
     Let(Pattern, Expr),
@@ -165,15 +171,63 @@ pub struct OpExpr {
     pub position: Position,
 }
 
+impl From<Expr> for Item {
+    fn from(expr: Expr) -> Self {
+        Self { expr, repeats: Vec::new() }
+    }
+}
+
+impl Rule {
+    /// `forward-staging` for `forward-staging/pointers`: the rule of which this one may be a further case.
+    pub fn family(&self) -> Option<&str> {
+        self.name.split_once('/').map(|(family, _)| family)
+    }
+
+    pub fn assumes(&self) -> bool {
+        self.clauses.iter().any(|clause| matches!(clause, Clause::Assume(_)))
+    }
+
+    /// How often what it assumes is taken to be true: what it says itself, or else what its least likely guard does.
+    pub fn likelihood(&self) -> f64 {
+        let of_kind = |clause: &Clause| match clause {
+            Clause::Assume(Item { expr: Expr::Fact(fact, _), .. }) => fact.likelihood(),
+            _ => None,
+        };
+        self.stated_likelihood.unwrap_or_else(|| self.clauses.iter().filter_map(of_kind).fold(1.0, f64::min))
+    }
+}
+
+impl OpPattern {
+    /// Whether it is a read with the store that it sees in place of its buffer or its pointers.
+    pub fn reads_a_store(&self) -> bool {
+        let source = self.args.first.first().and_then(Pattern::top).map(|source| source.head.kinds());
+        matches!(
+            (self.head.kinds(), source),
+            ([OpKind::Load], Some([OpKind::Store]))
+                | ([OpKind::LocalLoad], Some([OpKind::LocalStore]))
+                | ([OpKind::DsaToTensor], Some([OpKind::DsaToBuffer]))
+        )
+    }
+
+    pub fn states(&self, key: Key) -> bool {
+        self.keys.iter().any(|(stated, _)| *stated == key)
+    }
+}
+
 impl Clause {
     pub fn expr(&self) -> &Expr {
         match self {
-            Self::When(Item { expr, .. }) | Self::Only(expr) | Self::Let(_, expr) | Self::For(_, expr) => expr,
+            Self::When(item) | Self::Assume(item) => &item.expr,
+            Self::Only(expr) | Self::Let(_, expr) | Self::For(_, expr) => expr,
         }
     }
 }
 
 impl Head {
+    pub fn is(&self, wanted: Form) -> bool {
+        matches!(self, Self::Form(form) if *form == wanted)
+    }
+
     /// The MLIR ops that it stands for.
     pub fn kinds(&self) -> &[OpKind] {
         match self {
@@ -193,6 +247,31 @@ impl Pattern {
             Self::Named(_, inner) => inner.depth(),
             Self::List(items) => deepest(items),
             Self::Op(op) => 1 + deepest(&op.args),
+        }
+    }
+
+    /// How often a variable stands in it.
+    pub fn mentions(&self, variable: Slot) -> usize {
+        let among = |items: &Sequence| items.first.iter().map(|item| item.mentions(variable)).sum::<usize>();
+        match self {
+            Self::Any | Self::Literal(_) => 0,
+            Self::Var(slot, _) => usize::from(*slot == variable),
+            Self::Named(name, inner) => name.mentions(variable) + inner.mentions(variable),
+            Self::List(items) => among(items),
+            Self::Op(op) => among(&op.args) + op.keys.iter().map(|(_, value)| value.mentions(variable)).sum::<usize>(),
+        }
+    }
+
+    /// Visits every op pattern in it.
+    pub fn walk<'a>(&'a self, visit: &mut impl FnMut(&'a OpPattern)) {
+        match self {
+            Self::Any | Self::Var(..) | Self::Literal(_) => {}
+            Self::Named(_, inner) => inner.walk(visit),
+            Self::List(items) => items.first.iter().for_each(|item| item.walk(visit)),
+            Self::Op(op) => {
+                visit(op);
+                op.args.first.iter().chain(op.keys.iter().map(|(_, value)| value)).for_each(|part| part.walk(visit));
+            }
         }
     }
 

@@ -46,13 +46,12 @@ pub fn check(rule: &Rule) -> Result<(), Diagnostic> {
     let (left, right) = (typing.describe(pattern), typing.describe(result));
     let forms_differ =
         typing.domains[pattern].is_tensor.zip(typing.domains[result].is_tensor).is_some_and(|(a, b)| a != b);
-    let is_value = !matches!(
-        rule.result,
-        Expr::List(_)
-            | Expr::Fact(..)
-            | Expr::Is(..)
-            | Expr::Literal(Literal::Word(_) | Literal::Elem(_) | Literal::Op(_))
-    );
+    let has_several = |top: &super::OpPattern| top.states(Key::Body) || top.head.is(Form::Op(OpKind::Split));
+    let is_value = match rule.result {
+        Expr::List(_) => rule.pattern.top().is_some_and(has_several),
+        Expr::Fact(..) | Expr::Is(..) | Expr::Literal(Literal::Word(_) | Literal::Elem(_) | Literal::Op(_)) => false,
+        _ => true,
+    };
     let cause = if !is_value {
         "the result is no value".to_owned()
     } else if forms_differ || !typing.unify(pattern, result) {
@@ -211,12 +210,16 @@ impl Typing {
                     && arg(1..2).all(|arg| self.restrict(arg, Elem::is_int))
             }
             (_, MakeRange | ProgramId | NumPrograms) => self.restrict(result, |elem| elem == Elem::I32),
-            (_, Load | Store) => arg(0..1).all(|arg| self.restrict(arg, Elem::is_ptr)),
+            (_, Load | Store | AtomicRmw | AtomicCas) => arg(0..1).all(|arg| self.restrict(arg, Elem::is_ptr)),
+            // A reduce of several tensors has results of several types.
+            (_, Reduce) if args.len() > 1 => true,
             (
                 _,
                 Splat | Unsplat | Broadcast | ExpandDims | Reshape | Trans | Reduce | ConvertLayout | Gather | Extract
                 | ExtractSlice | ExtractTile | DsaExtractSlice,
             ) => arg(0..1).all(|arg| self.unify(result, arg)),
+            (_, If) => arg(0..1).all(|arg| self.restrict(arg, |elem| elem == Elem::I1)),
+            (_, For) => arg(1..4).all(|arg| self.restrict(arg, Elem::is_int) && self.unify(args[1], arg)),
             (_, Join | Insert | InsertSlice | InsertTile | DsaInsertSlice) => {
                 arg(0..2).all(|arg| self.unify(result, arg))
             }

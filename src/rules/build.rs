@@ -45,6 +45,9 @@ fn tie(kind: OpKind, index: usize) -> Tie {
 
 impl Evaluator<'_> {
     pub(super) fn op(&mut self, op: &OpExpr, hint: &Hint) -> Evaluated {
+        if let Some(statement) = self.statement(op, hint) {
+            return statement;
+        }
         let keys: Keys =
             op.keys.iter().map(|(key, value)| Ok((*key, self.eval(value, &Hint::NONE)?))).collect::<Evaluated<_>>()?;
         let (form, template) = match &op.head {
@@ -60,6 +63,7 @@ impl Evaluator<'_> {
             Form::Unspecified => self.add(Operator::new(Symbol::Unspecified, hint.ty()?), &[]),
             Form::Build | Form::Each => self.made_loop(op, &hint),
             Form::Prefix => self.prefix(op, &keys, &hint),
+            Form::Do | Form::Lambda | Form::Run => Err(Refusal::Misfit),
         };
         class.map(Datum::Term)
     }
@@ -124,7 +128,7 @@ impl Evaluator<'_> {
     }
 
     /// The operands of an op that works lane by lane. Those that know their type give it to the others.
-    fn lanewise_operands(&mut self, kind: OpKind, items: &[Item], outer: &Hint) -> Evaluated<Children> {
+    pub(super) fn lanewise_operands(&mut self, kind: OpKind, items: &[Item], outer: &Hint) -> Evaluated<Children> {
         let shares_result =
             matches!(kind.signature(), Some(Signature::Same(..) | Signature::Select)) || kind == OpKind::Load;
         let expected = Hint {
@@ -237,7 +241,7 @@ impl Evaluator<'_> {
     }
 
     /// The first node of the match that is one of `kind`.
-    fn matched(&self, kind: OpKind) -> Option<Id> {
+    pub(super) fn matched(&self, kind: OpKind) -> Option<Id> {
         self.found.nodes.iter().map(|&(node, _)| node).find(|&node| self.graph.operator(node).kind() == Some(kind))
     }
 
@@ -271,11 +275,11 @@ impl Evaluator<'_> {
         match kind {
             OpKind::ExtractTile => attrs = attrs.with("tile_shape", Attr::ints(ty.shape(), Elem::I64)),
             OpKind::InsertTile => attrs = attrs.with("tile_shape", Attr::ints(types[1].shape(), Elem::I64)),
-            OpKind::LocalAlloc => attrs = Attrs::default(),
+            OpKind::Scan if !attrs.has("reverse") => attrs = attrs.with("reverse", Attr::bool(false)),
             _ => {}
         }
         let combiner = match (kind, key(keys, Key::With)) {
-            (OpKind::Reduce, Some(&Datum::Kind(with))) => Some(with),
+            (OpKind::Reduce | OpKind::Scan, Some(&Datum::Kind(with))) => Some(with),
             _ => template.and_then(|node| graph.operator(node).combiner),
         };
         let combines = |with: OpKind| {
@@ -283,7 +287,7 @@ impl Evaluator<'_> {
                 matches!(signature, Signature::Same(..)) && signature.admits(&[elem, elem], elem)
             })
         };
-        (kind != OpKind::Reduce || combiner.is_some_and(combines)).then_some(()).or_misfit()?;
+        (!matches!(kind, OpKind::Reduce | OpKind::Scan) || combiner.is_some_and(combines)).then_some(()).or_misfit()?;
         drop((types, original));
         self.add(Operator { symbol: Symbol::Op(kind), attrs, ty, combiner }, children)
     }
@@ -381,6 +385,7 @@ impl Evaluator<'_> {
         }
         let anchor = graph.points[self.scope.point].anchor;
         let gate = match operator.kind() {
+            Some(OpKind::Store) if self.is_structural => self.scope.point,
             Some(OpKind::Store) => graph.node(self.matched(OpKind::Store).or_misfit()?).gate,
             Some(OpKind::Load) => self.load_gate(anchor, children).or_misfit()?,
             _ if graph.needs_gate(&operator, children) => anchor,
@@ -394,7 +399,8 @@ impl Evaluator<'_> {
     /// operands are available.
     fn load_gate(&self, anchor: Point, children: &[Id]) -> Option<Point> {
         let graph = &*self.graph;
-        let gate = anchor.max(graph.node(self.matched(OpKind::Load)?).gate);
+        let matched = self.matched(OpKind::Load).filter(|&load| graph.view(load).is_none())?;
+        let gate = anchor.max(graph.node(matched).gate);
         let earliest = children.iter().fold(gate, |point, &child| point.max(graph[child].scope.point));
         let mut loads = self.found.nodes.iter().filter(|&&(node, _)| graph.operator(node).kind() == Some(OpKind::Load));
         loads

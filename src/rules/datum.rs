@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use crate::egraph::{Id, Operator};
-use crate::ir::{Attr, Elem, FloatPredicate, IntPredicate, OpKind, Text, Type};
+use crate::ir::{Attr, Elem, FloatPredicate, IntPredicate, OpKind, Text, Type, UPDATES};
 use crate::pattern::{Key, Literal};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -98,6 +98,10 @@ impl Datum {
             Key::With => Self::Kind(operator.combiner?),
             Key::Predicate if kind == OpKind::Cmpi => Self::Word(IntPredicate::of(&operator.attrs)?.word().into()),
             Key::Predicate => Self::Word(FloatPredicate::of(&operator.attrs)?.word().into()),
+            Key::Reverse => Self::Int(operator.attrs.flag("reverse").into()),
+            Key::Update => {
+                Self::Word((*UPDATES.get(usize::try_from(operator.attrs.int(attr_name(kind, key))? - 1).ok()?)?).into())
+            }
             Key::PropagateNan => {
                 Self::Word(if operator.attrs.int(key.name()).unwrap_or(0) == 0 { "none" } else { "all" }.into())
             }
@@ -124,6 +128,10 @@ impl Datum {
             (Key::Axis | Key::Start | Key::End, &Self::Int(value)) => {
                 Attr::int(i32::try_from(value).ok()?.into(), Elem::I32)
             }
+            (Key::Reverse, &Self::Int(value)) => Attr::bool(value != 0),
+            (Key::Update, Self::Word(word)) => {
+                Attr::int(UPDATES.iter().position(|update| update == &&**word)? as i64 + 1, Elem::I32)
+            }
             (Key::Order, _) => Attr::ints(&self.ints()?, Elem::I32),
             (Key::Sizes | Key::Strides, _) => Attr::ints(&self.ints()?, Elem::I64),
             (Key::Symbol, Self::Word(word)) => Attr::Str(word.clone()),
@@ -136,6 +144,7 @@ impl Datum {
 /// MLIR's name for the attribute behind `key`; the `tensor` and `dsa` slices spell theirs differently.
 pub fn attr_name(kind: OpKind, key: Key) -> &'static str {
     match key {
+        Key::Update => "atomic_rmw_op",
         Key::Sizes => kind.own_attrs()[1],
         Key::Strides => kind.own_attrs()[2],
         _ => key.name(),

@@ -4,16 +4,17 @@ use smallvec::SmallVec;
 
 use super::infer::Hint;
 use super::matcher::destructure;
-use super::{Assumption, Datum, Match};
+use super::{Assumption, Assumptions, Datum, Match};
 use crate::egraph::{Cause, Graph, History, Id, Relation, Scope};
 use crate::ir::FastMath;
-use crate::pattern::{Builtin, Clause, Expr, Item, Pattern, Rule};
+use crate::pattern::{Builtin, Clause, Expr, Fact, Item, Pattern, Rule};
 
 /// What to do about the guards that ask the facts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Guards {
+    /// Those of `:assume` that do not follow from the facts are left to the caller, in [`Application::conditions`].
     Check,
-    /// Take those of `:when` as true and note them, and skip `:only`. This is how a rule is proved.
+    /// Take those of `:when` and `:assume` as true and note them, and skip `:only`. This is how a rule is proved.
     Assume,
 }
 
@@ -22,6 +23,8 @@ pub struct Application {
     pub result: Id,
     pub relation: Relation,
     pub assumptions: Vec<Assumption>,
+    /// The `i1` values that must be true for it to be right, and that nothing has tested yet.
+    pub conditions: Vec<Id>,
 }
 
 /// Why an expression has no value.
@@ -55,7 +58,12 @@ pub(super) struct Evaluator<'a> {
     /// That of the match, and the counters of the loops that are being built.
     pub scope: Scope,
     pub assumptions: Option<Vec<Assumption>>,
-    steps: &'a mut u64,
+    /// Whether its result is written into the function, and not merged with a class.
+    pub is_structural: bool,
+    /// Who decides on the spot whether a condition may be assumed. With none, conditions are collected.
+    tester: Option<&'a mut Assumptions>,
+    conditions: Vec<Id>,
+    pub steps: &'a mut u64,
 }
 
 /// The results of rule number `index` on one of its matches: several with `:for`, none if a guard fails. Their terms
@@ -68,12 +76,28 @@ pub fn apply(
     guards: Guards,
     steps: &mut u64,
 ) -> Vec<Application> {
+    apply_with(graph, (rule, index), found, guards, None, steps)
+}
+
+/// [`apply`], in which `tester` is asked to adopt what a rule on values assumes, so that its later clauses and its
+/// result are built with those facts.
+pub(super) fn apply_with(
+    graph: &mut Graph,
+    (rule, index): (&Rule, usize),
+    found: Match,
+    guards: Guards,
+    tester: Option<&mut Assumptions>,
+    steps: &mut u64,
+) -> Vec<Application> {
     let made_by = Some(Cause { rule: index, root: found.root });
     let history = History { origin: graph.history(found.root).origin, made_by, ..History::default() };
     let scope = graph[found.root].scope;
     let assumptions = (guards == Guards::Assume).then(Vec::new);
-    let mut applications = Vec::new();
-    _ = Evaluator { graph, found, history, scope, assumptions, steps }.run(rule, &rule.clauses, &mut applications);
+    let is_structural = rule.is_structural || graph.view(found.root).is_some();
+    let (mut applications, conditions) = (Vec::new(), Vec::new());
+    let mut evaluator =
+        Evaluator { graph, found, history, scope, assumptions, is_structural, tester, conditions, steps };
+    _ = evaluator.run(rule, &rule.clauses, &mut applications);
     applications
 }
 
@@ -81,8 +105,17 @@ impl Evaluator<'_> {
     fn run(&mut self, rule: &Rule, clauses: &[Clause], applications: &mut Vec<Application>) -> Evaluated<()> {
         for (index, clause) in clauses.iter().enumerate() {
             match clause {
+                Clause::Assume(guard) if self.assumptions.is_none() => {
+                    self.for_each(guard, |evaluator| evaluator.collect_condition(&guard.expr))?;
+                    // The guards of one clause stand or fall together.
+                    if !matches!(clauses.get(index + 1), Some(Clause::Assume(_))) && !self.is_structural {
+                        self.settle_conditions(rule)?;
+                    }
+                }
                 Clause::Only(_) if self.assumptions.is_some() => {}
-                Clause::When(guard) => self.for_each(guard, |evaluator| evaluator.require(&guard.expr))?,
+                Clause::When(guard) | Clause::Assume(guard) => {
+                    self.for_each(guard, |evaluator| evaluator.require(&guard.expr))?
+                }
                 Clause::Only(guard) => self.test(guard)?.then_some(()).or_misfit()?,
                 Clause::Let(Pattern::Var(slot, sorts), value)
                     if sorts.is_empty() && self.found.bindings[*slot].is_none() =>
@@ -95,10 +128,12 @@ impl Evaluator<'_> {
                 }
                 Clause::For(slot, list) => {
                     let (found, assumptions) = (self.found.clone(), self.assumptions.clone());
+                    let conditions = self.conditions.len();
                     for item in self.eval(list, &Hint::NONE)?.list().or_misfit()? {
                         self.found.bindings.clone_from(&found.bindings);
                         (self.found.nodes, self.found.drops_flags) = (found.nodes.clone(), found.drops_flags);
                         self.assumptions.clone_from(&assumptions);
+                        self.conditions.truncate(conditions);
                         self.found.bindings[*slot] = Some(item.clone());
                         _ = self.run(rule, &clauses[index + 1..], applications);
                     }
@@ -106,13 +141,37 @@ impl Evaluator<'_> {
                 }
             }
         }
-        let ty = self.graph.ty(self.found.root).clone();
-        let result = self.eval(&rule.result, &Hint::of(&ty))?;
-        let result = self.coerce(&result, &ty)?;
+        let result = if self.is_structural {
+            self.replacement(&rule.result)?
+        } else {
+            let ty = self.graph.ty(self.found.root).clone();
+            let result = self.eval(&rule.result, &Hint::of(&ty))?;
+            self.coerce(&result, &ty)?
+        };
         let changes_meaning = rule.refines || rule.needs != FastMath::empty() || self.found.drops_flags;
         let relation = if changes_meaning { Relation::Refines } else { Relation::Equal };
-        applications.push(Application { result, relation, assumptions: self.assumptions.clone().unwrap_or_default() });
+        let (assumptions, conditions) = (self.assumptions.clone().unwrap_or_default(), self.conditions.clone());
+        applications.push(Application { result, relation, assumptions, conditions });
         Ok(())
+    }
+
+    /// Notes what a guard of `:assume` needs beyond the facts.
+    fn collect_condition(&mut self, guard: &Expr) -> Evaluated<()> {
+        let Expr::Fact(fact, args) = guard else { return self.require(guard) };
+        let question = self.question(*fact, args)?;
+        if !question.follows_from_facts(self.graph).or_misfit()? {
+            let conditions = self.as_conditions(&question)?;
+            self.conditions.extend(conditions);
+        } else if let (Fact::Holds, Some(condition)) = (fact, question.args[0].term()) {
+            self.tester.iter_mut().for_each(|tester| tester.note_use(self.graph, self.history, condition));
+        }
+        Ok(())
+    }
+
+    fn settle_conditions(&mut self, rule: &Rule) -> Evaluated<()> {
+        let Some(tester) = self.tester.as_mut().filter(|_| !self.conditions.is_empty()) else { return Ok(()) };
+        let conditions = std::mem::take(&mut self.conditions);
+        tester.adopt(self.graph, self.history, rule.likelihood(), &conditions).then_some(()).or_misfit()
     }
 
     /// Checks a guard of `:when`, or assumes it.
@@ -154,6 +213,13 @@ impl Evaluator<'_> {
                 let branch = if self.test(&items[0].expr)? { 1 } else { 2 };
                 self.eval(&items[branch].expr, hint)
             }
+            Expr::Call(builtin @ (Builtin::Let | Builtin::Map | Builtin::Fold), items) => {
+                self.scoped(|evaluator| evaluator.binding(*builtin, items, hint))
+            }
+            Expr::Call(Builtin::Apply, items) => {
+                let args = self.items(items, &Hint::NONE)?;
+                self.apply_body(args.first().or_misfit()?, &args[1..])
+            }
             // A guard that does not fit is false, so that `(not (= (step ?x 0) 1))` holds where there is no step.
             Expr::Call(Builtin::Not, items) => Ok(Datum::Bool(self.test(&items[0].expr) != Ok(true))),
             Expr::Call(builtin @ (Builtin::And | Builtin::Or), items) => {
@@ -175,6 +241,34 @@ impl Evaluator<'_> {
                 let args = self.items(items, if is_list_function { hint } else { &Hint::NONE })?;
                 self.call(*builtin, &args, hint).or_misfit()
             }
+        }
+    }
+
+    /// `let`, `map` or `fold`, whose items are pairs of a variable and a value, and then a term.
+    fn binding(&mut self, builtin: Builtin, items: &[Item], hint: &Hint) -> Evaluated {
+        let (term, pairs) = items.split_last().or_misfit()?;
+        let mut slots: SmallVec<[usize; 2]> = SmallVec::new();
+        for pair in pairs.chunks(2) {
+            let Expr::Var(slot) = pair[0].expr else { return Err(Refusal::Misfit) };
+            self.found.bindings[slot] = Some(self.eval(&pair[1].expr, &Hint::NONE)?);
+            slots.push(slot);
+        }
+        if builtin == Builtin::Let {
+            return self.eval(&term.expr, hint);
+        }
+        let element = slots[slots.len() - 1];
+        let (list, mut values) = (self.found.bindings[element].take().or_misfit()?, Vec::new());
+        for item in list.list().or_misfit()? {
+            self.found.bindings[element] = Some(item.clone());
+            let value = self.eval(&term.expr, &Hint::NONE)?;
+            match builtin {
+                Builtin::Fold => self.found.bindings[slots[0]] = Some(value),
+                _ => values.push(value),
+            }
+        }
+        match builtin {
+            Builtin::Fold => self.found.bindings[slots[0]].take().or_misfit(),
+            _ => Ok(values.into_iter().collect()),
         }
     }
 

@@ -5,8 +5,9 @@ use std::cmp::Ordering;
 use super::Datum;
 use super::eval::Evaluator;
 use super::infer::Hint;
+use super::origins;
 use super::passes::scalar_passes;
-use crate::egraph::{Operator, Point};
+use crate::egraph::{Operator, Point, StatementView};
 use crate::facts::{Spread, Step};
 use crate::ir::{Attr, Attrs, Elem, OpKind, Type};
 use crate::pattern::Builtin;
@@ -70,6 +71,7 @@ impl Evaluator<'_> {
             Builtin::LeadingAxis => Datum::Int(ty?.shape().iter().position(|&size| size > 1)? as i64),
             Builtin::Spelling
             | Builtin::IsTile
+            | Builtin::Stride
             | Builtin::TileOf
             | Builtin::Resized
             | Builtin::BoxStart
@@ -77,12 +79,35 @@ impl Evaluator<'_> {
             | Builtin::Runs
             | Builtin::RunStart
             | Builtin::RunOf => self.on_tiles(builtin, args)?,
+            Builtin::Local => Datum::Bool(elem?.is_ptr() && self.graph.view(self.found.root).is_some()),
+            Builtin::Ops => Datum::Int(self.matched_statements().map(|view| view.ops as i64).sum()),
+            Builtin::Trips => Datum::Int(self.graph.view(self.matched(OpKind::For)?)?.trips as i64),
+            Builtin::Contains => {
+                let Datum::Kind(kind) = args[0] else { return None };
+                Datum::Bool(self.matched_statements().any(|view| view.kinds.contains(&kind)))
+            }
+            Builtin::MasksBy => Datum::Bool(origins::masks_by(self.graph, class?, args[1].term()?)),
+            Builtin::IsSplit => Datum::Bool(origins::is_split(self.graph, class?)),
+            Builtin::Argument => Datum::Term(origins::argument(self.graph, class?)?),
+            Builtin::Hinted => Datum::Int(origins::hint(self.graph, class?)),
+            Builtin::VariesWith => {
+                let Datum::Word(source) = &args[1] else { return None };
+                Datum::Bool(origins::varies_with(self.graph, class?, source)?)
+            }
+            Builtin::Collected => self.collected(class?)?,
+            Builtin::Cancelling => self.cancelling(class?)?,
             Builtin::Pick => self.pick(args, hint)?,
             Builtin::Cast => self.cast(&args[0], &args[1])?,
             Builtin::Equal => Datum::Bool(args[0] == args[1]),
             Builtin::NotEqual => Datum::Bool(args[0] != args[1]),
             _ => arithmetic(builtin, args).or_else(|| on_lists(builtin, args))?,
         })
+    }
+
+    fn matched_statements(&self) -> impl Iterator<Item = &StatementView> {
+        let nodes = &self.found.nodes;
+        let distinct = nodes.iter().enumerate().filter(|&(index, node)| !nodes[..index].contains(node));
+        distinct.filter_map(|(_, &(node, _))| self.graph.view(node))
     }
 
     pub(super) fn cast(&mut self, value: &Datum, to: &Datum) -> Option<Datum> {
@@ -150,6 +175,9 @@ fn arithmetic(builtin: Builtin, args: &[Datum]) -> Option<Datum> {
 
 fn on_lists(builtin: Builtin, args: &[Datum]) -> Option<Datum> {
     let index = |datum: &Datum| usize::try_from(datum.int()?).ok();
+    if builtin == Builtin::Range {
+        return Some((0..args[0].int().filter(|&count| count <= MOST_REPEATS as i64)?).map(Datum::Int).collect());
+    }
     if builtin == Builtin::Repeat {
         return Some(
             std::iter::repeat_n(args[0].clone(), index(&args[1]).filter(|&count| count <= MOST_REPEATS)?).collect(),

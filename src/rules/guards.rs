@@ -1,11 +1,11 @@
 //! The guards that ask the facts.
 
 use super::Datum;
-use super::eval::{Evaluated, Evaluator, OrMisfit};
+use super::eval::{Evaluated, Evaluator, OrMisfit, Refusal};
 use super::infer::Hint;
-use crate::egraph::{Graph, Operator};
-use crate::facts::{self, FloatFacts, Step};
-use crate::ir::{Attrs, Elem, Float};
+use crate::egraph::{Construct, Graph, Id, Operator, Symbol};
+use crate::facts::{self, FloatFacts, Interval, Step};
+use crate::ir::{Attrs, Elem, Float, IntPredicate, OpKind};
 use crate::pattern::{Expr, Fact};
 
 /// A guard with its arguments evaluated. Those of `never-wraps` are the op's kind and its two operands.
@@ -28,9 +28,73 @@ impl Evaluator<'_> {
                 }
                 args
             }
+            // The loop is a second argument, which the rule leaves out.
+            (Fact::Invariant, [value]) => {
+                let matched = self.matched(OpKind::For).map(Datum::Op);
+                [self.eval(value, &Hint::NONE)?].into_iter().chain(matched).collect()
+            }
             _ => args.iter().map(|arg| self.eval(arg, &Hint::NONE)).collect::<Evaluated<_>>()?,
         };
         Ok(Assumption { fact, args })
+    }
+
+    /// Values that are true, in every element, only if the guard is.
+    pub(super) fn as_conditions(&mut self, guard: &Assumption) -> Evaluated<Vec<Id>> {
+        let mut conditions = Vec::new();
+        match (guard.fact, &guard.args[..]) {
+            (Fact::Holds, &[Datum::Term(condition)]) => conditions.push(condition),
+            (Fact::InRange, &[Datum::Term(value), Datum::Int(lo), Datum::Int(hi)]) => {
+                self.in_range(value, Interval { lo, hi }, &mut conditions)?;
+            }
+            (Fact::MultipleOf, [Datum::Term(value), unit @ Datum::Int(1..)]) => {
+                let ty = self.graph.ty(*value).clone();
+                let operands = [*value, self.coerce(unit, &ty)?];
+                let remainder = self.add(Operator::op(OpKind::Remsi, Attrs::default(), ty), &operands)?;
+                conditions.push(self.compared(IntPredicate::Eq, remainder, 0)?);
+            }
+            (Fact::NeverWraps, &[Datum::Kind(kind), Datum::Term(a), Datum::Term(b)]) => {
+                let ty = self.graph.ty(a).clone();
+                let elem = ty.elem().or_misfit()?;
+                if elem.bits() > 32 {
+                    // No sum or product of two 32-bit numbers overflows 64 bits.
+                    for operand in [a, b] {
+                        self.in_range(operand, Interval::of_type(Elem::I32), &mut conditions)?;
+                    }
+                } else {
+                    let mut widened = |operand| self.cast(&Datum::Term(operand), &Datum::Elem(Elem::I64))?.term();
+                    let operands = [widened(a).or_misfit()?, widened(b).or_misfit()?];
+                    let wide = self.add(Operator::op(kind, Attrs::default(), ty.with_elem(Elem::I64)), &operands)?;
+                    self.in_range(wide, Interval::of_type(elem), &mut conditions)?;
+                }
+            }
+            _ => return Err(Refusal::Misfit),
+        }
+        let can_hold = |&condition: &Id| {
+            self.graph.ty(condition).elem() == Some(Elem::I1) && self.graph[condition].facts.constant != Some(0)
+        };
+        conditions.iter().all(can_hold).then_some(conditions).or_misfit()
+    }
+
+    fn in_range(&mut self, value: Id, wanted: Interval, conditions: &mut Vec<Id>) -> Evaluated<()> {
+        let known = self.graph[value].facts.range;
+        if wanted.lo == 0 && known.lo < 0 && known.hi > wanted.hi && self.graph[value].facts.is_uniform() {
+            conditions.push(self.compared(IntPredicate::Ule, value, wanted.hi)?);
+            return Ok(());
+        }
+        if known.lo < wanted.lo {
+            conditions.push(self.compared(IntPredicate::Sge, value, wanted.lo)?);
+        }
+        if known.hi > wanted.hi {
+            conditions.push(self.compared(IntPredicate::Sle, value, wanted.hi)?);
+        }
+        Ok(())
+    }
+
+    fn compared(&mut self, predicate: IntPredicate, value: Id, number: i64) -> Evaluated<Id> {
+        let ty = self.graph.ty(value).clone();
+        ty.elem().filter(|&elem| elem.is_int() && Interval::point(number).fits(elem)).or_misfit()?;
+        let operands = [value, self.coerce(&Datum::Int(number), &ty)?];
+        self.add(Operator::op(OpKind::Cmpi, predicate.attrs(), ty.with_elem(Elem::I1)), &operands)
     }
 }
 
@@ -41,6 +105,13 @@ impl Assumption {
             let operator = Operator::op(kind, Attrs::default(), graph.ty(a).clone());
             return graph.with_view(&operator, &[a, b], facts::never_wraps);
         }
+        match (self.fact, &self.args[..]) {
+            (Fact::Invariant, &[Datum::Term(value), Datum::Op(repeating)]) => {
+                return Some(graph.is_available(value, graph.node(repeating).gate));
+            }
+            (Fact::Independent, &[Datum::Term(a), Datum::Term(b)]) => return are_independent(graph, a, b),
+            _ => {}
+        }
         let subject = self.args[0].term()?;
         let (facts, elem) = (&graph[subject].facts, graph.ty(subject).elem()?);
         let int = |index: usize| self.args.get(index)?.int();
@@ -49,7 +120,9 @@ impl Assumption {
         let is_never = |what: FloatFacts| elem.is_float() && facts.float.contains(what);
         Some(match self.fact {
             Fact::Constant => facts.constant.is_some(),
-            Fact::Holds => elem == Elem::I1 && facts.constant == Some(1),
+            Fact::Holds => {
+                elem == Elem::I1 && (facts.constant == Some(1) || super::index::follows_from_orders(graph, subject))
+            }
             Fact::InRange => range?.within(int(1)?, int(2)?),
             Fact::MultipleOf => match (range.and(int(1)).filter(|&unit| unit > 0)?, facts.int()) {
                 (unit, Some(value)) => value % unit == 0,
@@ -69,9 +142,20 @@ impl Assumption {
                 Elem::Float(float) => has_exact_reciprocal(float, facts.constant?),
                 _ => false,
             },
-            Fact::NeverWraps => false,
+            Fact::NeverWraps | Fact::Invariant | Fact::Independent => false,
         })
     }
+}
+
+/// Of two runs of blocks whose statements follow each other.
+fn are_independent(graph: &Graph, a: Id, b: Id) -> Option<bool> {
+    let statement = |run: Id| {
+        (graph.operator(run).symbol == Symbol::New(Construct::Run)).then_some(())?;
+        graph.view(graph.node(run).children[0])
+    };
+    let (a, b) = (statement(a)?, statement(b)?);
+    let (first, second) = if a.node < b.node { (a, b) } else { (b, a) };
+    Some(second.is_independent_of_previous && graph.last_at.get(&graph.node(second.node).gate) == Some(&first.node))
 }
 
 fn has_exact_reciprocal(float: Float, bits: u64) -> bool {

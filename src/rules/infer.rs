@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::eval::{Evaluated, OrMisfit, Refusal};
-use crate::ir::{Attr, Attrs, Elem, Extent, MemDesc, OpKind, Shape, Shaped, Signature, Slice, Type};
+use crate::ir::{Attrs, Elem, Extent, OpKind, Shape, Shaped, Signature, Slice, Type};
 
 /// What is known of a term's type before it is built. Operands overrule it.
 #[derive(Clone, Debug)]
@@ -41,7 +41,7 @@ impl Hint {
     }
 }
 
-fn require(condition: bool) -> Evaluated<()> {
+pub fn require(condition: bool) -> Evaluated<()> {
     condition.then_some(()).or_misfit()
 }
 
@@ -153,9 +153,6 @@ pub fn result_type(
         (OpKind::Store, [pointer, value, mask]) => {
             result_type(OpKind::Load, attrs, &[pointer, mask, value], hint, None).map(|_| Type::Unstated)
         }
-        (OpKind::LocalLoad, [buffer @ Type::MemDesc(_)]) => {
-            hint.ty().and_then(|ty| require(ty.shape() == buffer.shape() && ty.elem() == buffer.elem()).map(|()| ty))
-        }
         (_, [source, ..]) if source.is_tensor() => of_tensor(kind, attrs, operands, hint),
         _ => Err(Refusal::Misfit),
     }
@@ -199,6 +196,7 @@ fn of_tensor(kind: OpKind, attrs: &Attrs, operands: &[&Type], hint: &Hint) -> Ev
             shape.remove(axis(attrs, shape.len())?);
             if shape.is_empty() { Ok(elem.into()) } else { without_layout(&shape) }
         }
+        (OpKind::Scan, []) => axis(attrs, shape.len()).map(|_| source.clone()),
         (OpKind::Gather, [indices]) if indices.rank() == shape.len() && indices.elem().is_some_and(Elem::is_int) => {
             let axis = axis(attrs, shape.len())?;
             shape[axis] = indices.shape()[axis];
@@ -218,10 +216,6 @@ fn of_tensor(kind: OpKind, attrs: &Attrs, operands: &[&Type], hint: &Hint) -> Ev
             require(like.shape() == source.shape() && like.encoding().is_some() && source.encoding().is_some())
                 .map(|()| like.with_elem(elem))
         }
-        (OpKind::StagedRead, []) => {
-            let like = hint.like()?;
-            require(like.shape() == source.shape()).map(|()| like.with_elem(elem))
-        }
         (OpKind::DsaBitcast, []) => {
             let bits = |ty: &Type| ty.lanes().saturating_mul(ty.elem().map_or(0, Elem::bits).into());
             hint.ty().and_then(|ty| require(ty.is_tensor() && bits(&ty) == bits(source)).map(|()| ty))
@@ -233,13 +227,6 @@ fn of_tensor(kind: OpKind, attrs: &Attrs, operands: &[&Type], hint: &Hint) -> Ev
         (OpKind::InsertTile, [tile, Type::Scalar(Elem::Int(_) | Elem::Index)]) => {
             divides(tile, source).map(|()| source.clone())
         }
-        (OpKind::LocalAlloc, []) => match attrs.get("buffer") {
-            // Nothing writes a promoted buffer again, which is what lets a pipeliner double it.
-            Some(Attr::Type(Type::MemDesc(buffer))) if buffer.shaped.shape == shape && buffer.shaped.elem == elem => {
-                Ok(Type::MemDesc(Arc::new(MemDesc { mutable: false, alloc_shape: None, ..MemDesc::clone(buffer) })))
-            }
-            _ => Err(Refusal::Misfit),
-        },
         _ => Err(Refusal::Misfit),
     }
 }

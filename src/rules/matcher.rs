@@ -18,6 +18,8 @@ pub struct Match {
     pub nodes: MatchedNodes,
     /// Whether a matched op has a flag. The result may lack it, so the match must not stand for the result.
     pub drops_flags: bool,
+    /// Which result of the statement at its root it stands for. `None` for the statement as a whole, and for a value.
+    pub result: Option<usize>,
 }
 
 impl Match {
@@ -32,8 +34,13 @@ impl Match {
 
 /// Every match of `rule` with `root` as its top node. Each try takes one of `steps`, and none is made without.
 pub fn matches(graph: &Graph, rule: &Rule, root: Id, steps: &mut u64) -> Vec<Match> {
-    let current =
-        Match { root, bindings: vec![None; rule.variables.len()], nodes: SmallVec::new(), drops_flags: false };
+    let current = Match {
+        root,
+        bindings: vec![None; rule.variables.len()],
+        nodes: SmallVec::new(),
+        drops_flags: false,
+        result: None,
+    };
     let mut matcher = Matcher { graph, goals: SmallVec::new(), current, found: Vec::new(), steps };
     matcher.solve_for(&rule.pattern, &Datum::Term(graph.resolve(root)));
     matcher.found
@@ -50,22 +57,22 @@ pub fn destructure(graph: &Graph, pattern: &Pattern, datum: &Datum, within: &Mat
 pub fn head_admits(head: &Head, symbol: Symbol) -> bool {
     match (head, symbol) {
         (Head::Form(Form::Unspecified), Symbol::Unspecified) => true,
-        (_, Symbol::Op(kind)) => head.kinds().contains(&kind),
+        (_, Symbol::Op(kind) | Symbol::Statement(kind, _)) => head.kinds().contains(&kind),
         _ => false,
     }
 }
 
 /// Backtracks over a stack of goals, each a pattern and what it must match.
-struct Matcher<'a> {
-    graph: &'a Graph,
-    goals: SmallVec<[(&'a Pattern, Datum); 8]>,
-    current: Match,
+pub(super) struct Matcher<'a> {
+    pub graph: &'a Graph,
+    pub goals: SmallVec<[(&'a Pattern, Datum); 8]>,
+    pub current: Match,
     found: Vec<Match>,
     steps: &'a mut u64,
 }
 
 impl<'a> Matcher<'a> {
-    fn solve(&mut self) {
+    pub fn solve(&mut self) {
         match self.goals.pop() {
             None => self.found.push(self.current.clone()),
             Some((pattern, datum)) => {
@@ -89,11 +96,16 @@ impl<'a> Matcher<'a> {
                 self.solve_for(inner, datum);
             }
             (Pattern::List(sequence), Datum::List(items)) => self.sequence(sequence, items),
-            (Pattern::Op(op), _) if self.current.nodes.is_empty() => self.node(op, self.current.root),
+            (Pattern::Op(op), _) if self.current.nodes.is_empty() => self.root(op),
+            (Pattern::Op(op), &Datum::Op(node)) => self.node(op, node),
             (Pattern::Op(op), &Datum::Term(class)) => {
                 for &member in &graph[class].members {
-                    if head_admits(&op.head, graph.operator(member).symbol) && !graph.is_stale(member) {
-                        self.node(op, member);
+                    match graph.operator(member).symbol {
+                        Symbol::Leaf(_) => self.result_of_statement(op, member),
+                        Symbol::Statement(..) => self.statement(op, member, None),
+                        Symbol::Block(..) => self.block(op, member),
+                        symbol if head_admits(&op.head, symbol) && !graph.is_stale(member) => self.node(op, member),
+                        _ => {}
                     }
                 }
             }
@@ -129,7 +141,7 @@ impl<'a> Matcher<'a> {
         }
     }
 
-    fn sequence(&mut self, sequence: &'a Sequence, items: &[Datum]) {
+    pub fn sequence(&mut self, sequence: &'a Sequence, items: &[Datum]) {
         let Some((first, rest)) = items.split_at_checked(sequence.first.len()) else { return };
         let goals = self.goals.len();
         self.goals.extend(sequence.first.iter().zip(first.iter().cloned()).rev());
@@ -141,7 +153,7 @@ impl<'a> Matcher<'a> {
         self.goals.truncate(goals);
     }
 
-    fn node(&mut self, pattern: &'a OpPattern, node: Id) {
+    pub fn node(&mut self, pattern: &'a OpPattern, node: Id) {
         let graph = self.graph;
         let operator = graph.operator(node);
         if !head_admits(&pattern.head, operator.symbol) || graph.protection(node) == Protection::Opaque {
@@ -176,7 +188,7 @@ impl<'a> Matcher<'a> {
     }
 
     /// The node's arguments as the pattern writes them; `None` if it has something that the pattern would overlook.
-    fn args(&self, pattern: &OpPattern, node: Id) -> Option<SmallVec<[Datum; 4]>> {
+    pub fn args(&self, pattern: &OpPattern, node: Id) -> Option<SmallVec<[Datum; 4]>> {
         let graph = self.graph;
         let (operator, children) = (graph.operator(node), &graph.node(node).children[..]);
         let term = |&child: &Id| Datum::Term(graph.resolve(child));
@@ -186,7 +198,10 @@ impl<'a> Matcher<'a> {
         {
             return None;
         }
-        let states = |key: Key| pattern.keys.iter().any(|(stated, _)| *stated == key);
+        let states = |key: Key| pattern.states(key);
+        if kind == OpKind::Scan && operator.attrs.flag("reverse") && !states(Key::Reverse) {
+            return None;
+        }
         if let [values @ .., Arg::Indices] = form.args()? {
             let (values, indices) = children.split_at(values.len());
             if let Some(slice) = Slice::of(kind, &operator.attrs, children) {
@@ -198,14 +213,27 @@ impl<'a> Matcher<'a> {
             }
             return Some(values.iter().map(term).chain([indices.iter().map(term).collect()]).collect());
         }
-        if matches!(kind, OpKind::Load | OpKind::Store) && pattern.args.rest.is_none() {
+        let mut args: SmallVec<[Datum; 4]> = children.iter().map(term).collect();
+        if matches!(kind, OpKind::Load | OpKind::Store | OpKind::AtomicRmw) && pattern.args.rest.is_none() {
             let is_default = |index: usize| match (kind, index) {
                 (OpKind::Load, 2) => graph.operator(children[index]).symbol == Symbol::Unspecified,
                 _ => graph[children[index]].facts.constant == Some(1),
             };
-            let written = pattern.args.first.len();
-            return (written..children.len()).all(is_default).then(|| children[..written].iter().map(term).collect());
+            (pattern.args.first.len()..children.len()).all(is_default).then_some(())?;
+            args.truncate(pattern.args.first.len());
         }
-        Some(children.iter().map(term).collect())
+        if operator.symbol == Symbol::Op(OpKind::Load) && pattern.reads_a_store() {
+            args[0] = Datum::Op(self.store_before(node)?);
+        }
+        Some(args)
+    }
+
+    /// The store that made the version of memory which `load` reads, if it wrote through the same pointers.
+    fn store_before(&self, load: Id) -> Option<Id> {
+        let graph = self.graph;
+        let pointers = |node: Id| graph.node(node).children.first().map(|&pointers| graph.resolve(pointers));
+        let &last = graph.last_at.get(&graph.points[graph.node(load).gate].memory)?;
+        let stores = graph.ops(last).filter(|&(_, kind, _)| kind == OpKind::Store);
+        stores.map(|(store, ..)| store).find(|&store| pointers(store) == pointers(load))
     }
 }

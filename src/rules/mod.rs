@@ -1,21 +1,31 @@
 //! Applying rules to an e-graph: matching, guards, building results, phases and budgets.
 
+mod assume;
 mod build;
+mod build_statement;
 mod datum;
 mod eval;
 mod functions;
 mod guards;
+mod index;
 mod infer;
+mod match_statement;
 mod matcher;
+mod native;
+mod origins;
 mod passes;
 mod saturate;
 mod set;
 mod sieve;
+mod structural;
 mod tiles;
 
+pub use assume::{Assumptions, Policy, Proposal, Use};
 pub use datum::Datum;
 pub use eval::{Application, Guards, apply};
 pub use guards::Assumption;
 pub use matcher::{Match, matches};
+pub use native::Native;
 pub use saturate::{RuleStats, Saturation, Schedule, Stop};
 pub use set::RuleSet;
+pub use structural::Rewrite;

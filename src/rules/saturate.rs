@@ -10,10 +10,11 @@ use std::time::{Duration, Instant};
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
+use super::eval::apply_with;
 use super::matcher::MatchedNodes;
 use super::sieve::{Outline, Sieve};
-use super::{Guards, RuleSet, apply, matches};
-use crate::egraph::{Cause, Graph, Id, Protection, Relation};
+use super::{Assumptions, Guards, Match, Native, Rewrite, RuleSet, matches, structural};
+use crate::egraph::{Cause, Graph, Id, Protection, Relation, Symbol};
 use crate::ir::{FastMath, OpKind};
 use crate::pattern::{Expr, Rule};
 
@@ -62,9 +63,13 @@ impl std::ops::AddAssign for RuleStats {
 #[derive(Clone, Debug)]
 pub struct Schedule {
     pub rules: Vec<Arc<Rule>>,
+    natives: Vec<Native>,
     by_kind: Vec<Vec<usize>>,
     /// The rules whose pattern is a variable or a number.
     for_any_node: Vec<usize>,
+    /// By op, the rules that [`Run::rewrites`] tries.
+    pub(super) structural: Vec<Vec<usize>>,
+    pub(super) has_structural: bool,
     depths: Vec<usize>,
     sieves: Vec<Sieve>,
     phases: Vec<u8>,
@@ -74,22 +79,40 @@ pub struct Saturation {
     pub stop: Stop,
     /// By index in [`Schedule::rules`].
     pub stats: Vec<RuleStats>,
+    pub rewrites: Vec<Rewrite>,
 }
 
 impl Schedule {
     pub fn new(rules: &RuleSet, runs: impl Fn(&Rule) -> bool) -> Self {
-        Self::of(rules.iter().map(|(_, rule)| rule).filter(|rule| runs(rule)).cloned().collect())
+        Self::of(rules.iter().map(|(_, rule)| rule).filter(|rule| runs(rule)).cloned().collect(), rules.natives())
     }
 
     /// With fewer rules.
     pub fn only(&self, runs: impl Fn(&Rule) -> bool) -> Self {
-        Self::of(self.rules.iter().filter(|rule| runs(rule)).cloned().collect())
+        Self::of(self.rules.iter().filter(|rule| runs(rule)).cloned().collect(), &self.natives)
     }
 
-    fn of(rules: Vec<Arc<Rule>>) -> Self {
+    pub fn has(&self, native: Native) -> bool {
+        self.natives.contains(&native)
+    }
+
+    /// The rule of which this one is a further case, or else itself.
+    pub fn first_case(&self, rule: usize) -> usize {
+        let family = self.rules[rule].family();
+        family.and_then(|family| self.rules.iter().position(|first| first.name == family)).unwrap_or(rule)
+    }
+
+    pub fn family(&self, rule: usize) -> &str {
+        &self.rules[self.first_case(rule)].name
+    }
+
+    fn of(rules: Vec<Arc<Rule>>, natives: &[Native]) -> Self {
         let (mut by_kind, mut for_any_node) = (vec![Vec::new(); OpKind::ALL.len()], Vec::new());
+        let mut structural = by_kind.clone();
         for (index, rule) in rules.iter().enumerate() {
+            structural::roots(rule).iter().for_each(|&kind| structural[kind as usize].push(index));
             match rule.pattern.top().map(|top| top.head.kinds()) {
+                _ if rule.is_structural => {}
                 Some(kinds @ [_, ..]) => kinds.iter().for_each(|&kind| by_kind[kind as usize].push(index)),
                 _ => for_any_node.push(index),
             }
@@ -98,11 +121,28 @@ impl Schedule {
         phases.sort_unstable();
         phases.dedup();
         let (depths, sieves) = rules.iter().map(|rule| (rule.pattern.depth(), Sieve::new(rule))).unzip();
-        Self { depths, sieves, rules, by_kind, for_any_node, phases }
+        let has_structural = structural.iter().any(|rules| !rules.is_empty());
+        Self {
+            depths,
+            sieves,
+            rules,
+            natives: natives.into(),
+            by_kind,
+            structural,
+            has_structural,
+            for_any_node,
+            phases,
+        }
     }
 
     /// A phase adds its rules to those of the phases before it.
-    pub fn saturate(&self, graph: &mut Graph, fast_math: FastMath, timed: bool) -> Saturation {
+    pub fn saturate(
+        &self,
+        graph: &mut Graph,
+        assumptions: &mut Assumptions,
+        fast_math: FastMath,
+        timed: bool,
+    ) -> Saturation {
         let node_limit = NODES_PER_RULE.0 + NODES_PER_RULE.1 * graph.len();
         let mut run = Run {
             schedule: self,
@@ -119,10 +159,15 @@ impl Schedule {
             changes: Vec::new(),
             applied: FxHashSet::default(),
             clock: 0,
+            assumptions,
             graph,
         };
-        run.states.iter_mut().for_each(|state| state.is_reached = true);
+        for (node, state) in run.graph.ids().zip(&mut run.states) {
+            state.is_reached = !matches!(run.graph.operator(node).symbol, Symbol::Statement(..) | Symbol::Block(..));
+        }
         self.phases.iter().for_each(|&phase| run.phase(phase));
+        // What a statement rule makes outlives this e-graph, so it must not rest on a guard that is still to be chosen.
+        let rewrites = if run.assumptions.adopts_nothing() { run.rewrites() } else { Vec::new() };
         let stopped: Vec<String> = self
             .rules
             .iter()
@@ -130,7 +175,11 @@ impl Schedule {
             .filter(|&(_, stopped)| stopped)
             .map(|(rule, _)| rule.name.clone())
             .collect();
-        Saturation { stop: if stopped.is_empty() { Stop::Saturated } else { Stop::Budget(stopped) }, stats: run.stats }
+        Saturation {
+            stop: if stopped.is_empty() { Stop::Saturated } else { Stop::Budget(stopped) },
+            stats: run.stats,
+            rewrites,
+        }
     }
 }
 
@@ -156,16 +205,17 @@ struct NodeState {
     is_reached: bool,
 }
 
-struct Run<'a> {
-    schedule: &'a Schedule,
-    graph: &'a mut Graph,
+pub(super) struct Run<'a> {
+    pub schedule: &'a Schedule,
+    pub graph: &'a mut Graph,
+    pub assumptions: &'a mut Assumptions,
     fast_math: FastMath,
     has_flags: bool,
     timed: bool,
     phase: u8,
     node_limit: usize,
     total_limit: usize,
-    stats: Vec<RuleStats>,
+    pub stats: Vec<RuleStats>,
     stopped: Vec<bool>,
     states: Vec<NodeState>,
     queue: VecDeque<Id>,
@@ -290,12 +340,9 @@ impl Run<'_> {
                     Reason::Change(distance) => rule.phase <= self.phase && schedule.depths[index] >= distance,
                     Reason::Phase => rule.phase == self.phase,
                 };
-                let may_run = !self.stopped[index] && (self.has_flags || self.fast_math.contains(rule.needs));
-                if is_due
-                    && may_run
-                    && schedule.sieves[index].passes(outline.get_or_insert_with(|| Outline::of(self.graph, node)))
+                if is_due && schedule.sieves[index].passes(outline.get_or_insert_with(|| Outline::of(self.graph, node)))
                 {
-                    self.try_rule(index, node);
+                    self.metered(index, |run, steps| run.try_rule(index, node, steps));
                     // What is left to say of a forwarded class is said of the one it forwards to.
                     if self.graph[node].forward.is_some() || self.graph.is_superseded(node) {
                         break;
@@ -316,21 +363,36 @@ impl Run<'_> {
             && causes.skip(1).take(LONGEST_CIRCLE).any(|cause| subject(cause.root) == subject(node))
     }
 
-    fn try_rule(&mut self, index: usize, root: Id) {
-        let rule = &*self.schedule.rules[index];
+    /// Runs `work` for a rule with the steps that it has left, and stops the rule once its budget is spent.
+    pub fn metered(&mut self, index: usize, work: impl FnOnce(&mut Self, &mut u64)) {
+        if self.stopped[index] || !(self.has_flags || self.fast_math.contains(self.schedule.rules[index].needs)) {
+            return;
+        }
         let started = self.timed.then(Instant::now);
         let allowed = (STEPS_PER_NODE * self.node_limit as u64).saturating_sub(self.stats[index].steps);
         let mut steps = allowed;
-        for found in matches(self.graph, rule, root, &mut steps) {
+        work(self, &mut steps);
+        self.stopped[index] = steps == 0 || self.stats[index].nodes > self.node_limit;
+        self.stats[index].steps += allowed - steps;
+        self.stats[index].time += started.map_or(Duration::ZERO, |started| started.elapsed());
+    }
+
+    /// Whether the user or the matched ops grant the fast-math flags that a rule needs.
+    pub fn is_granted(&self, index: usize, found: &Match) -> bool {
+        let needs = self.schedule.rules[index].needs;
+        self.fast_math.contains(needs) || (self.fast_math | found.granted(self.graph)).contains(needs)
+    }
+
+    fn try_rule(&mut self, index: usize, root: Id, steps: &mut u64) {
+        let rule = &*self.schedule.rules[index];
+        for found in matches(self.graph, rule, root, steps) {
             let key = (index, root, found.nodes.clone());
-            if !(self.fast_math.contains(rule.needs)
-                || (self.fast_math | found.granted(self.graph)).contains(rule.needs))
-                || self.applied.contains(&key)
-            {
+            if !self.is_granted(index, &found) || self.applied.contains(&key) {
                 continue;
             }
             let size = self.graph.len();
-            let applications = apply(self.graph, rule, index, found, Guards::Check, &mut steps);
+            let tester = Some(&mut *self.assumptions);
+            let applications = apply_with(self.graph, (rule, index), found, Guards::Check, tester, steps);
             if !applications.is_empty() {
                 self.stats[index].matches += 1;
                 self.applied.insert(key.clone());
@@ -347,12 +409,9 @@ impl Run<'_> {
             }
             self.stats[index].nodes += self.graph.len() - size;
             if self.stats[index].nodes > self.node_limit || self.graph.len() > self.total_limit.max(size) {
-                steps = 0;
+                *steps = 0;
                 break;
             }
         }
-        self.stopped[index] = steps == 0;
-        self.stats[index].steps += allowed - steps;
-        self.stats[index].time += started.map_or(Duration::ZERO, |started| started.elapsed());
     }
 }

@@ -2,6 +2,7 @@
 
 use std::sync::{Arc, OnceLock};
 
+use super::Native;
 use crate::Error;
 use crate::diagnostic::suggestion;
 use crate::pattern::{Rule, read_rules};
@@ -25,6 +26,9 @@ const BUILTIN_FILES: &[(&str, &str)] = &builtin_files!(
     "functions"
     "tiles"
     "staging"
+    "loops"
+    "narrow"
+    "sizes"
 );
 
 const MAX_FILE_BYTES: usize = 64 << 20;
@@ -38,9 +42,11 @@ const MAX_FILE_BYTES: usize = 64 << 20;
 /// assert!(rules.names().any(|name| name == "double"));
 /// # Ok::<(), tilesat::Error>(())
 /// ```
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub struct RuleSet {
     entries: Vec<Entry>,
+    /// Those that are switched on.
+    natives: Vec<Native>,
 }
 
 #[derive(Clone, Debug)]
@@ -51,10 +57,17 @@ struct Entry {
     is_builtin: bool,
 }
 
+impl Default for RuleSet {
+    fn default() -> Self {
+        Self::empty()
+    }
+}
+
 impl RuleSet {
     /// No rules at all.
     pub fn empty() -> Self {
-        Self::default()
+        // A barrier is only ever added for a rule, and without it that rule's result would have to be refused.
+        Self { entries: Vec::new(), natives: vec![Native::BarrierForNewLayout] }
     }
 
     /// The rules that come with tilesat.
@@ -68,12 +81,12 @@ impl RuleSet {
         static FILES: [OnceLock<Vec<Entry>>; BUILTIN_FILES.len()] = [const { OnceLock::new() }; BUILTIN_FILES.len()];
         let may_run = |heading: &str| {
             let feature = heading.split_once(" :on ").and_then(|(_, rest)| rest.split_whitespace().next());
-            feature.is_none_or(|feature| feature.starts_with('!') || has_feature(feature))
+            feature.is_none_or(|feature| feature.starts_with('!') || feature.split('|').any(&has_feature))
         };
         let is_needed = |text: &str| text.lines().filter(|line| line.starts_with("(rule ")).any(may_run);
         let needed = BUILTIN_FILES.iter().zip(&FILES).filter(|((_, text), _)| is_needed(text));
         let entries = needed.flat_map(|(&(path, text), file)| file.get_or_init(|| read_builtin(path, text)));
-        Self { entries: entries.cloned().collect() }
+        Self { entries: entries.cloned().collect(), natives: Native::ALL.into() }
     }
 
     /// Adds the rules in `text`, or none of them if it has errors. `path` is only for messages.
@@ -92,6 +105,10 @@ impl RuleSet {
             .collect();
         let rules =
             read_rules(text, &path, &mut taken, true).map_err(|errors| Error::from_diagnostics(&path, text, errors))?;
+        // A rule's further cases go with it.
+        let is_replaced =
+            |entry: &Entry| entry.is_builtin && rules.iter().any(|rule| entry.rule.family() == Some(&rule.name));
+        self.entries.retain(|entry| !is_replaced(entry));
         let earlier = self.entries.len();
         for rule in rules {
             let added = Entry { rule: Arc::new(rule), path: path.clone(), enabled: true, is_builtin: false };
@@ -106,13 +123,24 @@ impl RuleSet {
         Ok(())
     }
 
-    /// Switches a rule off. It is an error if no rule has that name.
+    /// Switches a rule off, with its further cases. It is an error if no rule has that name.
     pub fn disable(&mut self, name: &str) -> Result<(), Error> {
-        let Some(entry) = self.entries.iter_mut().find(|entry| entry.rule.name == name) else {
-            return Err(Error::new(format!("there is no rule `{name}` to disable{}", suggestion(name, self.names()))));
-        };
-        entry.enabled = false;
+        let is_native = Native::ALL.iter().any(|native| native.name() == name);
+        if !is_native && self.entries.iter().all(|entry| entry.rule.name != name) {
+            let names = self.names().chain(self.natives.iter().map(|native| native.name()));
+            return Err(Error::new(format!("there is no rule `{name}` to disable{}", suggestion(name, names))));
+        }
+        self.natives.retain(|native| native.name() != name);
+        for Entry { rule, enabled, is_builtin, .. } in &mut self.entries {
+            // This name is the one switch for all of the built-in guards.
+            let is_guard = name == "narrow-index-math" && *is_builtin && rule.assumes();
+            *enabled &= !(rule.name == name || rule.family() == Some(name) || is_guard);
+        }
         Ok(())
+    }
+
+    pub(crate) fn natives(&self) -> &[Native] {
+        &self.natives
     }
 
     /// The names of the rules that are switched on, in the order in which they were added.

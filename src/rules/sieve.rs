@@ -110,6 +110,8 @@ impl Demands {
             }
             Pattern::Literal(_) => self.is_constant = true,
             Pattern::Named(name, inner) => [name, inner].into_iter().for_each(|part| self.read(part)),
+            // A store stands in place of the pointers that a load reads it through.
+            Pattern::Op(op) if op.head.kinds() == [OpKind::Store] => {}
             Pattern::Op(op) => self.kinds = Some(kinds(&op.head)),
         }
     }

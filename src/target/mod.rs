@@ -200,7 +200,22 @@ impl Target {
     /// Whether the only merit of `cost` is a gain too small for the model to be sure of.
     pub(crate) fn is_negligible(&self, cost: &Cost, input: &Cost) -> bool {
         let is_as_sound = cost.legal == input.legal && cost.warnings.len() == input.warnings.len();
-        is_as_sound && cost.cycles as f64 > input.cycles as f64 * (1.0 - self.machine.least_gain())
+        is_as_sound && self.is_negligible_share(cost.cycles, input.cycles)
+    }
+
+    pub(crate) fn is_negligible_share(&self, new: u64, old: u64) -> bool {
+        new as f64 > old as f64 * (1.0 - self.machine.least_gain())
+    }
+
+    /// Whether this op must not stand in both arms of a guard.
+    ///
+    /// Triton gives the buffers of each arm their own shared memory, and takes more registers for two pipelined loops
+    /// than for one. An unknown op may be anything of the kind.
+    pub(crate) fn forbids_a_copy(&self, op: &crate::ir::Op) -> bool {
+        let is_pipelined = op.kind == OpKind::Dot || op.attrs.int("tt.num_stages").is_some_and(|stages| stages > 1);
+        matches!(op.kind, OpKind::Unknown | OpKind::LocalAlloc | OpKind::DsaAlloc)
+            || op.kind == OpKind::InlineAsm && op.effect() != crate::ir::Effect::Pure
+            || is_pipelined && self.has_threads()
     }
 
     /// The operands that need a buffer of their own and lack it, each as its op's first result and its place.

@@ -5,7 +5,7 @@ use super::machine::Iteration;
 
 use super::{Access, Cost, Finding, Line, Pricer, Role};
 use crate::facts::{self, Facts};
-use crate::ir::{Elem, Function, Op, OpKind, Type, VERSIONED};
+use crate::ir::{Elem, Function, LIKELIHOOD, Op, OpKind, Type, VERSIONED};
 
 const OVER_CAPACITY: &str = "more local memory is live at once than the target has";
 
@@ -132,9 +132,12 @@ impl Total<'_> {
     /// How often a region runs for each execution of its op.
     fn runs(&self, op: &Op, region: usize) -> f64 {
         match op.kind {
-            OpKind::For => facts::trips(op, self.facts).map_or(self.pricer.trip_count(), |trips| trips as f64),
+            OpKind::For => facts::expected_trips(op, self.facts, self.pricer.trip_count()),
             OpKind::While => self.pricer.trip_count(),
-            OpKind::If if region == 1 && op.attrs.has(VERSIONED) => 0.0,
+            OpKind::If if op.attrs.has(VERSIONED) => {
+                let holds = op.attrs.int(LIKELIHOOD).map_or(1.0, |percent| percent.clamp(0, 100) as f64 / 100.0);
+                if region == 0 { holds } else { 1.0 - holds }
+            }
             OpKind::Reduce | OpKind::Scan => {
                 facts::with_view(op, self.function, self.facts, |view| self.pricer.lowering.combiner_runs(view))
             }

@@ -1,8 +1,10 @@
-//! Respellings for scratchpad machines that no rule can make: of a statement, or of where a value lies.
+//! Copies a tensor into a buffer of its own, for a compiler that cannot take it where it lies.
+//!
+//! No rule can say this, since an e-graph takes a copy of a value to be that value.
 
 use rustc_hash::FxHashSet;
 
-use crate::ir::{Attr, Attrs, Block, Builder, Elem, Function, Op, OpKind, Type, Value, slice_attrs};
+use crate::ir::{Attrs, Block, Builder, Elem, Function, Op, OpKind, Type, Value, slice_attrs};
 
 /// Calls `prepare` on each op, which may change it and put new ops before it.
 fn before_each(function: &mut Function, mut prepare: impl FnMut(&mut Builder, &mut Op)) {
@@ -18,42 +20,6 @@ fn before_each(function: &mut Function, mut prepare: impl FnMut(&mut Builder, &m
             block.ops = builder.ops;
         }
     });
-}
-
-pub fn is_tensor_assert(op: &Op, function: &Function) -> bool {
-    let is_whole_tensor = |ty: &Type| ty.is_tensor() && ty.is_static() && ty.rank() > 0;
-    op.kind == OpKind::Assert && is_whole_tensor(function.values.ty(op.operands[0]))
-}
-
-/// Makes each assert on a tensor one on a scalar: that all its elements are true. Rules can then see the reduction.
-pub fn reduce_asserts(function: &mut Function) {
-    let mut conditions = FxHashSet::default();
-    function.op.walk(&mut |op| conditions.extend(is_tensor_assert(op, function).then(|| op.operands[0])));
-    before_each(function, |builder, op| {
-        if op.kind == OpKind::Assert && conditions.contains(&op.operands[0]) {
-            op.operands[0] = all_true(builder, op.operands[0]);
-        }
-    });
-}
-
-fn all_true(builder: &mut Builder, mut conditions: Value) -> Value {
-    let ty = builder.values.ty(conditions).clone();
-    if ty.lanes() == 1 {
-        let indices = vec![builder.int(0, Elem::Index.into()); ty.rank()];
-        return builder.op(OpKind::Extract, &[&[conditions], &indices[..]].concat(), Attrs::default(), Elem::I1.into());
-    }
-    if ty.rank() > 1 {
-        let flat = Type::tensor(&[ty.lanes() as i64], Elem::I1);
-        conditions = builder.op(OpKind::Reshape, &[conditions], Attrs::default(), flat);
-    }
-    let [a, b, result] = [(); 3].map(|()| builder.values.add(Elem::I1.into()));
-    let around = std::mem::take(&mut builder.ops);
-    let both = builder.binary(OpKind::Andi, a, b);
-    builder.push(Op::new(OpKind::ReduceReturn, &[both], &[], Attrs::default()));
-    let body = Block { args: vec![a, b], ops: std::mem::replace(&mut builder.ops, around) };
-    let attrs = Attrs::default().with("axis", Attr::int(0, Elem::I32));
-    builder.push(Op { regions: vec![body.into()], ..Op::new(OpKind::Reduce, &[conditions], &[result], attrs) });
-    result
 }
 
 /// Copies operands, each named by its op's first result and its place. Those of a branch or a loop are what it yields.

@@ -1,9 +1,9 @@
-//! The few changes to a function's skeleton, which rules on values cannot make.
+//! Changes to plain IR that are no rewrites: clearing up, and taking a function apart and putting it together.
 
 pub mod barriers;
 pub mod buffers;
 pub mod dead;
-pub mod shifts;
+pub mod duplicates;
+pub mod outline;
 pub mod staging;
-pub mod twins;
-pub mod version;
+pub mod versions;

@@ -1,8 +1,11 @@
 // Work that a loop does not change moves before it; a division stays, since the loop may not run.
-// RUN: --target sunrise --no-default-rules
+// RUN: --target sunrise --disable narrow-index-math
+// USES: hoist-invariants
 // CHECK: %square = arith.muli
 // CHECK: scf.for
 // CHECK: %quotient = arith.divsi
+// RUN: --target sunrise --no-default-rules
+// REPORT: status "unchanged"
 tt.func @invariant(%out: !tt.ptr<i32>, %n: i32, %a: i32, %b: i32) {
   %c0 = arith.constant 0 : i32
   %c1 = arith.constant 1 : i32
@@ -17,7 +20,7 @@ tt.func @invariant(%out: !tt.ptr<i32>, %n: i32, %a: i32, %b: i32) {
 
 // -----
 // A division leaves a loop that is proved to run.
-// RUN: --target sunrise --no-default-rules
+// RUN: --target sunrise --disable narrow-index-math
 // CHECK: %quotient = arith.divsi
 // CHECK: scf.for
 tt.func @sure_to_run(%out: !tt.ptr<i32>, %a: i32, %b: i32) {

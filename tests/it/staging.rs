@@ -114,7 +114,12 @@ const STAGED: &[&str] = &[STORE, BARRIER, READ];
 fn the_rules_decide_which_ways_are_open() {
     let with = |options| Kernel { options, ..body(STAGED) };
     assert!(
-        !with(&[]).leaves(0, 0).says("by forward-staging").says("promoting would cost").stdout.contains("local_alloc")
+        !with(&[])
+            .leaves(0, 0)
+            .says("by forward-staging")
+            .says("promote-staging would cost")
+            .stdout
+            .contains("local_alloc")
     );
     with(&["--disable", "forward-staging"]).leaves(0, 0).prints("ttg.local_alloc %x").says("by promote-staging");
     with(&["--disable", "forward-staging", "--disable", "promote-staging"]).leaves(1, 1);
@@ -124,7 +129,7 @@ fn the_rules_decide_which_ways_are_open() {
 #[test]
 fn staging_stays_where_the_pipeline_would_not_fit() {
     let with = |options| Kernel { options, ..body(STAGED) };
-    with(&["--set", "shared_bytes=8191"]).leaves(1, 1).says("forwarding was refused: more local memory");
+    with(&["--set", "shared_bytes=8191"]).leaves(1, 1).says("forward-staging was refused: more local memory");
     with(&["--set", "shared_bytes=8192"]).leaves(0, 0);
 }
 

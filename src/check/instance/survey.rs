@@ -94,7 +94,9 @@ impl<'r> Survey<'r> {
         for clause in &rule.clauses {
             match clause {
                 Clause::Only(_) if skips_only => {}
-                Clause::When(Item { expr: guard, .. }) | Clause::Only(guard) => _ = survey.expr(guard),
+                Clause::When(Item { expr: guard, .. })
+                | Clause::Assume(Item { expr: guard, .. })
+                | Clause::Only(guard) => _ = survey.expr(guard),
                 Clause::For(slot, list) => {
                     let sources = survey.expr(list);
                     survey.link(&[*slot], &sources);

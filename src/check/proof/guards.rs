@@ -166,6 +166,7 @@ impl Meaning<'_> {
                 vec![terms.or(powers)]
             }
             Fact::NeverZero => vec![terms.compare_int(IntPredicate::Ne, value, 0)],
+            Fact::Invariant | Fact::Independent => return None,
             Fact::Constant | Fact::Holds | Fact::NeverWraps | Fact::ExactReciprocal | Fact::NeverPoison => return None,
             Fact::NeverNan | Fact::NeverInfinite | Fact::NeverNegative | Fact::NeverNegativeZero => return None,
         };

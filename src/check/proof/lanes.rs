@@ -129,6 +129,7 @@ impl<'g> Meaning<'g> {
         let (operator, elem, children) = (self.graph.operator(node), self.elem(node), self.children(node));
         match operator.symbol {
             Symbol::Leaf(_) => self.leaf(node, index),
+            Symbol::Statement(..) | Symbol::Block(..) | Symbol::New(_) => self.terms.unspecified(elem),
             Symbol::Unspecified | Symbol::Each => self.terms.unspecified(elem),
             Symbol::Counter { level, .. } => Lane::known(self.terms.int(self.trips[usize::from(level)].into(), elem)),
             Symbol::Build => {

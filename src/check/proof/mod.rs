@@ -75,6 +75,9 @@ impl Finding {
 
 /// `effort` multiplies the work that the solver may spend on one question; with none, the solver is not used.
 pub fn check_rule(rule: &Rule, effort: u32) -> Finding {
+    if rule.is_structural {
+        return Finding::new(Status::Unchecked, "it names a statement");
+    }
     let restated = numbers::restate(rule);
     let check = |restated: &Restated| {
         let instances = Instances::new(&restated.rule);

@@ -159,7 +159,9 @@ impl<'a> Lifter<'a> {
             rule.clauses.push(match clause {
                 Clause::Only(_) => continue,
                 _ if !self.mentions(clause.expr()) => clause.clone(),
-                Clause::When(guard) => Clause::When(Item { expr: self.guard(&guard.expr)?, ..guard.clone() }),
+                Clause::When(guard) | Clause::Assume(guard) => {
+                    Clause::When(Item { expr: self.guard(&guard.expr)?, ..guard.clone() })
+                }
                 Clause::Let(Pattern::Var(slot, sorts), value) if self.is_number(value) && sorts.is_empty() => {
                     let value = self.number(value)?;
                     self.numbers.push(*slot);

@@ -56,6 +56,19 @@ impl Reader<'_, '_> {
         Some(Linear { class, places: places.clone(), steps, parts })
     }
 
+    /// The nominal step along an axis. For pointers it is the sum of what each offset on the way adds.
+    pub fn stride(&mut self, class: Id, places: &Places, axis: usize) -> Option<Datum> {
+        let value = self.linear(class, places)?;
+        self.stride_of(&value, axis)
+    }
+
+    fn stride_of(&mut self, value: &Linear, axis: usize) -> Option<Datum> {
+        let Some((OpKind::AddPtr, parts)) = &value.parts else { return Some(value.steps[axis].clone()) };
+        let (base, offset) = (self.stride_of(&parts[0], axis)?, &parts[1].steps[axis]);
+        let (base, offset) = (self.cast(&base, Elem::I64)?, self.cast(offset, Elem::I64)?);
+        self.binary(OpKind::Addi, &base, &offset, Elem::I64)
+    }
+
     fn known_steps(&self, class: Id, places: &Places) -> Option<Steps> {
         let (facts, elem) = (&self.evaluator.graph[class].facts, self.elem(class)?);
         let along = |axis: usize| {

@@ -70,6 +70,12 @@ impl Evaluator<'_> {
                 let is_tile = reader.linear(subject, &places).is_some() && reader.bounds(mask()?, &places).is_some();
                 return Some(Datum::Bool(is_tile));
             }
+            Builtin::Stride => {
+                let along = axis(1)?;
+                let line: Shape = (0..shape.len()).map(|other| if other == along { shape[along] } else { 1 }).collect();
+                let (mut reader, places) = Reader::new(self, &zeros, &line)?;
+                return reader.stride(subject, &places, along);
+            }
             Builtin::Resized => self.resized(subject, &args[1].ints()?),
             Builtin::TileOf => {
                 let starts = args[1].list().filter(|starts| starts.len() == shape.len())?;

@@ -104,7 +104,7 @@ impl Walk<'_> {
     fn regions(&mut self, op: &Op, is_per_program: bool) {
         let outside = self.runs.len();
         if op.kind.is_loop() {
-            let trips = facts::trips(op, self.facts).map_or(self.trip_count, |trips| trips as f64);
+            let trips = facts::expected_trips(op, self.facts, self.trip_count);
             self.runs.push((self.runs[outside - 1] * trips.max(1.0)).min(f64::MAX));
         }
         for block in op.blocks() {

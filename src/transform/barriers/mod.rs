@@ -12,4 +12,4 @@ mod review;
 mod samples;
 
 pub use restore::{keeps_order, restore_order};
-pub use review::{Verdict, candidates, review};
+pub use review::{candidates, review};

@@ -123,7 +123,7 @@ tt.func @triangle(%in: !tt.ptr<f32>, %out: !tt.ptr<f32>) {
 // A loop carries a scalar, so that the strided pointers can be respelled.
 // RUN: --target tx81
 // USES: carry-scalar-offset load-element-rows
-// CHECK: -> (i64
+// CHECK: -> (tensor<64xf32>, i64)
 tt.func @carried(%in: !tt.ptr<f32>, %out: !tt.ptr<f32>, %n: i32) {
   %c0 = arith.constant 0 : i32
   %c1 = arith.constant 1 : i32

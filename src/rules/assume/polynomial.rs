@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 
 use smallvec::SmallVec;
 
-use crate::ir::Value;
+use super::code::Scalar;
 
 /// The largest magnitude of a narrowed value.
 pub const LIMIT: f64 = i32::MAX as f64;
@@ -26,10 +26,10 @@ pub struct AtomId(u32);
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Atom {
-    /// An integer argument, a program id or a number of programs. The guard checks that it is not negative.
-    Input(Value),
+    /// An integer that the guard computes, such as an argument or a program id, and checks to be from zero to the limit.
+    Input(Scalar),
     /// An integer above the magnitude of a float that is computed from inputs alone.
-    Ceiling(Value),
+    Ceiling(Scalar),
     /// Rounded down.
     Quotient { dividend: Polynomial, divisor: Polynomial },
 }
@@ -95,10 +95,6 @@ impl Polynomial {
     pub fn map_coefficients(&self, map: impl Fn(f64) -> f64) -> Self {
         let terms = self.terms().map(|(monomial, coefficient)| (monomial.clone(), map(coefficient)));
         Self::default().merged(terms, f64::max)
-    }
-
-    pub fn is_at_most(&self, other: &Self) -> bool {
-        self.terms().all(|(monomial, own)| other.0.get(monomial).is_some_and(|&others| own <= others))
     }
 
     /// Whether it is worth testing against the limit. Its coefficients are then small enough to be exact.

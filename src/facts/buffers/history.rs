@@ -7,15 +7,13 @@ use crate::facts::{Facts, memory};
 use crate::ir::{Block, Effect, Function, Op, OpKind, Value};
 
 /// One op's read or write of a buffer that does not escape.
-pub struct Access<'a> {
+pub struct BufferUse<'a> {
     pub op: &'a Op,
     /// The op's place in program order.
     pub number: usize,
     pub place: Place,
     /// Unless it is known to be true.
     pub mask: Option<Value>,
-    /// The loops around it, outermost first, counted in program order among the loops of their depth.
-    pub loops: Vec<usize>,
     /// The contents that it finds.
     before: Version,
 }
@@ -33,8 +31,8 @@ enum Contents {
 const UNDEFINED: Version = 0;
 
 pub struct History<'a> {
-    pub reads: Vec<Access<'a>>,
-    pub writes: Vec<Access<'a>>,
+    pub reads: Vec<BufferUse<'a>>,
+    pub writes: Vec<BufferUse<'a>>,
     versions: Vec<Contents>,
 }
 
@@ -42,8 +40,7 @@ impl<'a> History<'a> {
     pub fn of(function: &'a Function, facts: &[Facts], places: &Places) -> Self {
         let history = Self { reads: Vec::new(), writes: Vec::new(), versions: vec![Contents::Undefined] };
         let current = FxHashMap::default();
-        let mut recorder =
-            Recorder { history, facts, places, current, number: 0, loops: Vec::new(), counts: Vec::new() };
+        let mut recorder = Recorder { history, facts, places, current, number: 0 };
         let (entry, rest) = function.op.regions[0].blocks.split_at(1);
         recorder.block(&entry[0]);
         recorder.repeated(&rest.iter().collect::<Vec<_>>());
@@ -51,7 +48,7 @@ impl<'a> History<'a> {
     }
 
     /// The write that gave `read` all of its elements, whatever the path. It dominates the read.
-    pub fn source(&self, read: &Access) -> Option<usize> {
+    pub fn source(&self, read: &BufferUse) -> Option<usize> {
         let mut version = read.before;
         while let Contents::Written(index) = self.versions[version] {
             let write = &self.writes[index];
@@ -64,7 +61,7 @@ impl<'a> History<'a> {
     }
 
     /// For each write, whether one of `reads` may see it.
-    pub fn seen_by<'r>(&'r self, reads: impl Iterator<Item = &'r Access<'a>>) -> Vec<bool> {
+    pub fn seen_by<'r>(&'r self, reads: impl Iterator<Item = &'r BufferUse<'a>>) -> Vec<bool> {
         let mut is_seen = vec![false; self.writes.len()];
         // Reads of one place share their search.
         let mut places = Vec::<&Place>::new();
@@ -95,7 +92,7 @@ impl<'a> History<'a> {
     }
 }
 
-fn covers(write: &Access, read: &Access) -> bool {
+fn covers(write: &BufferUse, read: &BufferUse) -> bool {
     write.place.contains(&read.place)
         && write.mask.is_none_or(|mask| write.place == read.place && read.mask == Some(mask))
 }
@@ -107,9 +104,6 @@ struct Recorder<'a, 'b> {
     /// By buffer.
     current: FxHashMap<Value, Version>,
     number: usize,
-    loops: Vec<usize>,
-    /// How many loops there have been at each depth.
-    counts: Vec<usize>,
 }
 
 impl<'a> Recorder<'a, '_> {
@@ -130,13 +124,6 @@ impl<'a> Recorder<'a, '_> {
             let blocks: Vec<&Block> = op.blocks().collect();
             if op.kind == OpKind::If && op.regions.iter().all(|region| region.blocks.len() <= 1) {
                 self.branches(&blocks);
-            } else if op.kind.is_loop() {
-                let depth = self.loops.len();
-                self.counts.resize(self.counts.len().max(depth + 1), 0);
-                self.loops.push(self.counts[depth]);
-                self.counts[depth] += 1;
-                self.repeated(&blocks);
-                self.loops.pop();
             } else {
                 self.repeated(&blocks);
             }
@@ -156,7 +143,7 @@ impl<'a> Recorder<'a, '_> {
         for used in memory::accesses(op).into_iter().filter(|_| op.kind != OpKind::LocalDealloc) {
             let Some(place) = used.through.and_then(|through| self.places.get(through)) else { continue };
             let (number, before) = (self.number, self.version(place.buffer));
-            let access = || Access { op, number, place: place.clone(), mask, loops: self.loops.clone(), before };
+            let access = || BufferUse { op, number, place: place.clone(), mask, before };
             if !used.writes || matches!(op.kind, OpKind::AtomicRmw | OpKind::AtomicCas) {
                 self.history.reads.push(access());
             }

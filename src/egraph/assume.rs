@@ -1,0 +1,102 @@
+//! What follows from a condition that is known to hold: of `llvm.intr.assume`, or behind a guard.
+
+use smallvec::SmallVec;
+
+use super::{Graph, Id};
+use crate::facts::Interval;
+use crate::ir::{IntPredicate, OpKind};
+
+/// How far below a condition its consequences are followed.
+const MOST_DEPTH: usize = 12;
+
+/// Two signed scalars of which the first is at least `gap` below the second, wherever both are available.
+#[derive(Clone, Copy, Debug)]
+pub struct Order {
+    pub less: Id,
+    pub greater: Id,
+    pub gap: i64,
+}
+
+impl Graph {
+    /// Takes every element of `condition` to be true, wherever it is available.
+    pub fn assume(&mut self, condition: Id) {
+        self.assume_true(self.resolve(condition), MOST_DEPTH);
+    }
+
+    fn assume_true(&mut self, condition: Id, depth: usize) {
+        let ops: SmallVec<[_; 2]> = self.ops(condition).filter(|_| depth > 0).collect();
+        for (node, kind, operands) in ops {
+            match (kind, &operands[..], IntPredicate::of(&self.operator(node).attrs)) {
+                (OpKind::Andi | OpKind::Splat, parts, _) => {
+                    parts.iter().for_each(|&part| self.assume_true(part, depth - 1));
+                }
+                (OpKind::Cmpi, &[a, b], Some(predicate)) => self.assume_compared(predicate, a, b),
+                _ => {}
+            }
+        }
+        self.confine(condition, Interval::point(-1), 0);
+    }
+
+    fn assume_compared(&mut self, predicate: IntPredicate, a: Id, b: Id) {
+        use IntPredicate::*;
+        let (less, greater) = if matches!(predicate, Sgt | Sge | Ugt | Uge) { (b, a) } else { (a, b) };
+        let (low, high) = (self[less].facts.range, self[greater].facts.range);
+        let gap = i64::from(matches!(predicate, Slt | Sgt | Ult | Ugt));
+        match predicate {
+            Eq => {
+                self.confine(a, high, MOST_DEPTH);
+                self.confine(b, low, MOST_DEPTH);
+                [a, b].into_iter().for_each(|side| self.assume_divisible(side));
+            }
+            Ne => {}
+            // Below a number that is not negative, the unsigned order is the signed one.
+            Ult | Ule | Ugt | Uge if high.lo < 0 => {}
+            _ => {
+                let lo = if matches!(predicate, Slt | Sle | Sgt | Sge) { low.lo } else { low.lo.max(0) };
+                self.confine(less, Interval { lo, hi: high.hi.saturating_sub(gap) }, MOST_DEPTH);
+                self.confine(greater, Interval { lo: lo.saturating_add(gap), hi: high.hi }, MOST_DEPTH);
+                if self.ty(less).is_scalar() && low.lo < low.hi && high.lo < high.hi {
+                    self.orders.push(Order { less, greater, gap });
+                }
+            }
+        }
+    }
+
+    /// If `remainder` is a remainder that is known to be zero, its dividend is a multiple of its divisor.
+    fn assume_divisible(&mut self, remainder: Id) {
+        let zeros = |(_, kind, operands): (Id, OpKind, SmallVec<[Id; 4]>)| {
+            let divisor = self[*operands.get(1)?].facts.int()?;
+            match kind {
+                OpKind::Remsi | OpKind::Remui if divisor != 0 => Some((operands[0], divisor.trailing_zeros())),
+                OpKind::Andi => Some((operands[0], divisor.trailing_ones())),
+                _ => None,
+            }
+        };
+        let found = self.ops(remainder).find_map(zeros).filter(|_| self[remainder].facts.int() == Some(0));
+        if let Some((dividend, zeros)) = found {
+            self.refine(dividend, |facts| facts.trailing_zeros = zeros as u8);
+        }
+    }
+
+    /// Takes every element of an integer to be in `range`, wherever it is available.
+    pub fn assume_in(&mut self, class: Id, range: Interval) {
+        self.confine(class, range, MOST_DEPTH);
+    }
+
+    /// Narrows the range of a class, and of each operand that has just the same numbers in it.
+    fn confine(&mut self, class: Id, range: Interval, depth: usize) {
+        self.refine(class, |facts| facts.range = range);
+        let holds_same_numbers = |(_, kind, operands): (Id, OpKind, SmallVec<[Id; 4]>)| {
+            use OpKind::*;
+            let source = *operands.first()?;
+            let fits = || self.ty(class).elem().is_some_and(|elem| self[source].facts.range.fits(elem));
+            (matches!(kind, Extsi | Splat | Broadcast | ExpandDims) || kind == Trunci && fits()).then_some(source)
+        };
+        let sources: SmallVec<[Id; 2]> = self.ops(class).filter(|_| depth > 0).filter_map(holds_same_numbers).collect();
+        for source in sources {
+            if !self[source].facts.range.within(range.lo, range.hi) {
+                self.confine(source, range, depth - 1);
+            }
+        }
+    }
+}

@@ -1,0 +1,193 @@
+//! The choices that no single extraction can make, since they change a function's statements.
+//!
+//! Each is carried out in full, the result goes through a pass of its own, and the costs of the whole functions decide.
+//! This file tries the results of statement rules. [`guards`](super::guards) and [`regions`](super::regions) try guards.
+
+use std::collections::BTreeSet;
+use std::hash::BuildHasher;
+
+use rustc_hash::FxBuildHasher;
+
+use super::Optimizer;
+use super::alternatives::Alternative;
+use super::candidate::{Candidate, Edit, Log, Site};
+use super::pass::Pass;
+use crate::facts::{self, buffers::Staging};
+use crate::ir::{Function, OpKind};
+use crate::rules::Policy;
+use crate::target::Cost;
+use crate::transform::staging;
+
+/// A function gets at most so many passes, and fewer if they would go over so many ops in all.
+const MOST_PASSES: usize = 96;
+const MOST_OPS: usize = 100_000;
+/// A fuzzer is better served by more cases than by a long search in each.
+const MOST_RANDOM_PASSES: usize = 5;
+
+/// The share of its cycles that a statement rule must save for each time that it doubles the function's size.
+const WORTH_A_DOUBLING: f64 = 0.03;
+
+pub struct Search<'a> {
+    pub optimizer: &'a Optimizer,
+    /// The cost of the user's function.
+    pub input: &'a Cost,
+    pub log: &'a mut Log,
+    pub passes_left: usize,
+}
+
+/// A function as statement rules have left it, and its pass.
+pub struct State {
+    pub start: Candidate,
+    pub pass: Pass,
+}
+
+impl<'a> Search<'a> {
+    pub fn new(optimizer: &'a Optimizer, function: &Function, input: &'a Cost, log: &'a mut Log) -> Self {
+        let most = if optimizer.seed.is_some() { MOST_RANDOM_PASSES } else { MOST_PASSES };
+        log.is_trial = false;
+        Self { optimizer, input, log, passes_left: (MOST_OPS / function.count_ops(|_| true)).clamp(2, most) }
+    }
+
+    /// `None` too once the budget is spent.
+    pub fn pass(&mut self, start: &Candidate, policy: Policy) -> Result<Option<Pass>, String> {
+        let Some(left) = self.passes_left.checked_sub(1) else { return Ok(None) };
+        self.passes_left = left;
+        let pass = self.optimizer.pass(start, policy, self.input, self.log);
+        self.log.is_trial = true;
+        pass
+    }
+
+    /// For a fuzzer, a number below `count` that differs from one choice to the next.
+    pub fn draw(&self, count: usize) -> Option<usize> {
+        Some((FxBuildHasher.hash_one((self.optimizer.seed?, self.passes_left)) >> 16) as usize % count)
+    }
+
+    /// The better of two has the lower rank. While several illegal ops are left, one fewer is a step forward.
+    pub fn rank(&self, candidate: &Candidate) -> impl Ord + use<> {
+        let Cost { problems, cycles, warnings, .. } = &candidate.cost;
+        (candidate.cost.introduced(self.input).is_some(), problems.len(), *cycles, warnings.len())
+    }
+
+    /// The best functions that were found for `start`, in no order.
+    pub fn run(&mut self, start: Candidate) -> Result<Vec<Candidate>, String> {
+        self.explain_buffers(&start.function);
+        let Some(mut pass) = self.pass(&start, Policy::Nothing)? else { return Ok(Vec::new()) };
+        let conditional = self.conditional_starts(&start, &mut pass)?;
+        let plain = pass.best.clone();
+        let state = self.restructured(State { start, pass })?;
+        let guarded = self.guarded(&state, conditional)?;
+        Ok([plain, state.pass.best].into_iter().chain(guarded).collect())
+    }
+
+    /// Takes out of `pass` the alternatives that need a guard.
+    pub fn conditional_starts(&mut self, start: &Candidate, pass: &mut Pass) -> Result<Vec<Candidate>, String> {
+        let conditional = pass.alternatives.extract_if(.., |each| each.is_conditional);
+        conditional.filter_map(|each| self.prepare(start, &each).transpose()).collect()
+    }
+
+    /// Takes the best of each set of rival alternatives, if it is better than none of them, until all have been tried.
+    pub fn restructured(&mut self, mut state: State) -> Result<State, String> {
+        let mut tried = BTreeSet::new();
+        let key = |each: &Alternative| (each.rule.clone(), each.positions.clone());
+        loop {
+            state.pass.alternatives.retain(|each| !each.is_conditional && !tried.contains(&key(each)));
+            let Some(first) = state.pass.alternatives.first().filter(|_| self.passes_left > 0) else {
+                return Ok(state);
+            };
+            let (is_part, positions) = (first.is_part, first.positions.clone());
+            let is_rival = |each: &mut Alternative| each.is_part == is_part && !each.positions.is_disjoint(&positions);
+            let mut trials = Vec::new();
+            for alternative in state.pass.alternatives.extract_if(.., is_rival).collect::<Vec<_>>() {
+                tried.insert(key(&alternative));
+                if let Some(start) = self.prepare(&state.start, &alternative)?
+                    && let Some(pass) = self.pass(&start, Policy::Nothing)?
+                {
+                    trials.push((alternative, State { start, pass }));
+                }
+            }
+            let chosen = self.choose(&state, &trials).map(|index| trials.swap_remove(index));
+            let (name, best) = chosen.as_ref().map_or(("keeping it", &state), |(chosen, best)| (&chosen.rule, best));
+            trials
+                .iter()
+                .for_each(|(lost, trial)| self.explain_loss(lost, &trial.pass.best.cost, name, &best.pass.best.cost));
+            if let Some((alternative, mut next)) = chosen {
+                let saving = state.pass.best.cost.cycles as f64 - next.pass.best.cost.cycles as f64;
+                let own = state.start.edits.len()..state.start.edits.len() + alternative.edits.len();
+                for edits in [&mut next.start.edits, &mut next.pass.best.edits] {
+                    edits[own.clone()].iter_mut().for_each(|edit| edit.saving = saving / own.len() as f64);
+                }
+                state = next;
+            }
+        }
+    }
+
+    fn choose(&self, state: &State, trials: &[(Alternative, State)]) -> Option<usize> {
+        let (kept, size) = (&state.pass.best, |state: &State| state.pass.best.function.count_ops(|_| true) as f64);
+        let is_allowed = |&index: &usize| {
+            let (alternative, trial) = &trials[index];
+            let cost = &trial.pass.best.cost;
+            let is_mended = cost.problems.len() < kept.cost.problems.len();
+            // A new order may change a float's last bits, which is worth it only to make a kernel compile.
+            let is_wanted = match self.optimizer.seed {
+                _ if alternative.reorders => is_mended,
+                Some(_) => true,
+                None => {
+                    let least = WORTH_A_DOUBLING * (size(trial) / size(state)).log2().max(0.0);
+                    is_mended
+                        || self.rank(&trial.pass.best) < self.rank(kept)
+                            && cost.cycles as f64 <= kept.cost.cycles as f64 * (1.0 - least)
+                }
+            };
+            is_wanted && cost.introduced(self.input).is_none()
+        };
+        let allowed: Vec<usize> = (0..trials.len()).filter(is_allowed).collect();
+        match self.draw(allowed.len().max(1)) {
+            Some(drawn) => allowed.get(drawn).copied(),
+            None => allowed.into_iter().min_by_key(|&index| self.rank(&trials[index].1.pass.best)),
+        }
+    }
+
+    /// An alternative as the start of a pass, without the stores and barriers that it has made needless.
+    fn prepare(&mut self, earlier: &Candidate, alternative: &Alternative) -> Result<Option<Candidate>, String> {
+        let mut function = alternative.function.clone();
+        let cleared = staging::clear(&mut function);
+        // A buffer that is born with its value has been promoted already, perhaps by the backend itself.
+        let is_store = |kind: OpKind| !matches!(kind, OpKind::LocalAlloc | OpKind::LocalLoad);
+        if !cleared.removed.is_empty() && !cleared.removed.iter().any(|op| is_store(op.kind)) {
+            return Ok(None);
+        }
+        if self.optimizer.explains {
+            self.log.remarks.extend(cleared.kept.iter().map(|(barrier, why)| (Site::of(barrier), why.clone())));
+        }
+        let removals =
+            cleared.removed.iter().filter(|op| !alternative.positions.contains(&op.position)).map(Edit::removal);
+        let edits = earlier.edits.iter().chain(&alternative.edits).cloned().chain(removals).collect();
+        let Some(candidate) = self.optimizer.finished(&earlier.function, function, edits)? else { return Ok(None) };
+        // A roofline assumes enough programs to hide latency. With fewer, a pipeline gains far more than it shows.
+        Ok(Some(Candidate { gains_more: earlier.gains_more || !cleared.removed.is_empty(), ..candidate }))
+    }
+
+    fn explain_loss(&mut self, lost: &Alternative, cost: &Cost, winner: &str, best: &Cost) {
+        let remark = match cost.introduced(self.input) {
+            Some(finding) => format!("{} was refused: {}", lost.rule, finding.reason),
+            None => format!(
+                "{} would cost {} modelled cycles, against {} for {winner}",
+                lost.rule, cost.cycles, best.cycles
+            ),
+        };
+        let site = lost.edits.first().filter(|_| self.optimizer.explains && !lost.is_part);
+        self.log.remarks.extend(site.map(|edit| (edit.site.clone(), remark)));
+    }
+
+    fn explain_buffers(&mut self, function: &Function) {
+        if self.optimizer.explains && !self.optimizer.schedule.rules.is_empty() {
+            for refusal in Staging::of(function, &facts::analyze(function)).refusals {
+                let name =
+                    function.values[refusal.buffer].name.as_ref().map_or("a buffer".into(), |name| format!("%{name}"));
+                self.log
+                    .remarks
+                    .insert((Site::of(refusal.op), format!("{name} stays, since this op {}", refusal.reason)));
+            }
+        }
+    }
+}
