@@ -2,7 +2,7 @@
 
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
-use std::path::Path;
+use std::path::{Component, Path, PathBuf};
 
 use crate::Error;
 use crate::diagnostic::Diagnostic;
@@ -24,7 +24,7 @@ impl Source {
             return Self::from_reader("<stdin>".into(), io::stdin().lock(), 0);
         }
         let name = display(path);
-        let file = File::open(path).map_err(|cause| Error::in_file(&name, format_args!("cannot read: {cause}")))?;
+        let file = File::open(path).map_err(|cause| cannot_read(&name, &cause))?;
         let size = file.metadata().map_or(0, |metadata| metadata.len());
         Self::from_reader(name, file, size)
     }
@@ -81,6 +81,51 @@ pub fn print_parts(modules: &[Module]) -> String {
     }
 }
 
+/// What a file is to a command, such as "the input", and its path.
+pub type Use<'a> = (&'static str, &'a Path);
+
+/// Refuses to write a file twice, or to write one that is `spared`, under whatever names they go.
+pub fn refuse_clashes<'a>(written: &[Use], spared: impl IntoIterator<Item = Use<'a>>) -> Result<(), Error> {
+    let written: Vec<_> = written.iter().filter_map(|&(role, path)| Some((role, path, identity(path)?))).collect();
+    let check = |among: &[(&str, &Path, PathBuf)], other: &str, place: &Path| {
+        among.iter().find(|entry| entry.2 == place).map_or(Ok(()), |(role, path, _)| {
+            Err(Error::in_file(display(path), format_args!("{role} would overwrite {other}; give it another path")))
+        })
+    };
+    for (index, (role, _, place)) in written.iter().enumerate() {
+        check(&written[index + 1..], role, place)?;
+    }
+    let mut spared = spared.into_iter().filter(|_| !written.is_empty());
+    spared.try_for_each(|(role, path)| identity(path).map_or(Ok(()), |place| check(&written, role, &place)))
+}
+
+/// The one name of the file that `path` leads to, or would once its folders were made. A stream has none.
+fn identity(path: &Path) -> Option<PathBuf> {
+    if path == "-" || is_stream(path) {
+        return None;
+    }
+    let mut place = PathBuf::new();
+    for part in std::path::absolute(path).ok()?.components() {
+        if part == Component::ParentDir {
+            place.pop();
+        } else {
+            place.push(part);
+            place = fs::canonicalize(&place).unwrap_or(place);
+        }
+    }
+    Some(place)
+}
+
+/// A device, a pipe or an open stream must be written to and not replaced.
+fn is_stream(path: &Path) -> bool {
+    ["/dev/stdout", "/dev/stderr", "/dev/fd"].iter().any(|stream| path.starts_with(stream))
+        || fs::metadata(path).is_ok_and(|metadata| !metadata.is_file())
+}
+
+pub fn cannot_read(name: &str, cause: &io::Error) -> Error {
+    Error::in_file(name, format_args!("cannot read: {cause}"))
+}
+
 /// The error for what stopped a walk of the folder `root`.
 pub fn unreadable(root: &Path, failure: &walkdir::Error) -> Error {
     let cause = failure.io_error().map_or_else(|| "it links to a folder above it".into(), io::Error::to_string);
@@ -113,12 +158,10 @@ pub fn write(path: &Path, contents: impl AsRef<[u8]>) -> Result<(), Error> {
 /// Like [`write`], for contents that are produced piece by piece.
 pub fn replace(path: &Path, fill: impl FnOnce(&mut File) -> io::Result<()>) -> Result<(), Error> {
     let attempt = || {
-        let existing = fs::metadata(path).ok();
-        // A device, a pipe or an open stream must be written to and not replaced.
-        let is_stream = ["/dev/stdout", "/dev/stderr", "/dev/fd"].iter().any(|stream| path.starts_with(stream));
-        if is_stream || existing.as_ref().is_some_and(|metadata| !metadata.is_file()) {
+        if is_stream(path) {
             return fill(&mut File::options().append(true).open(path)?);
         }
+        let existing = fs::metadata(path).ok();
         let path = if existing.is_some() { fs::canonicalize(path)? } else { path.into() };
         let folder = path.parent().filter(|folder| *folder != "").unwrap_or(Path::new("."));
         let mut temporary =

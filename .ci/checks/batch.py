@@ -11,7 +11,9 @@ FOLDERS = [CORPUS / name for name in (*KERNEL_FOLDERS, "ttgir", "timing")]
 
 def check(target: str, out: Path) -> list[Path]:
     """Returns the results that differ from their inputs."""
-    kernels = batch(FOLDERS, target, out)
+    kernels = batch(FOLDERS, target, out, "--report", out / "report.md")
+    length = len((out / "report.md").read_text())
+    expect(length < 65536, f"{target}: the Markdown report has {length} characters, and a pull request takes 65,536")
     expect(len(kernels) == len(ir_files(*FOLDERS)), f"{target}: {len(kernels)} kernels are reported")
     failed = [kernel["error"] for kernel in kernels if kernel["status"] == "failed"]
     expect(not failed, "\n".join([f"{target}: {len(failed)} failed", *failed]))

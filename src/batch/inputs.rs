@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use walkdir::{DirEntry, WalkDir};
 
 use crate::Error;
-use crate::files::{self, display};
+use crate::files::{self, Source, display};
 
 const ENDINGS: [&str; 3] = ["ttir", "ttgir", "mlir"];
 
@@ -20,6 +20,10 @@ pub struct Input {
 }
 
 impl Input {
+    pub fn read(&self) -> Result<Source, Error> {
+        self.unreadable.clone().map_or_else(|| Source::read(&self.path), Err)
+    }
+
     /// What reports call it.
     pub fn name(&self) -> String {
         self.relative.iter().map(|part| part.to_string_lossy()).collect::<Vec<_>>().join("/")
@@ -29,13 +33,16 @@ impl Input {
 pub enum Destination {
     Folder(PathBuf),
     InPlace,
+    /// Only the reports are wanted.
+    Nowhere,
 }
 
 impl Destination {
-    pub fn of(&self, input: &Input) -> PathBuf {
+    pub fn of(&self, input: &Input) -> Option<PathBuf> {
         match self {
-            Self::Folder(folder) => folder.join(&input.relative),
-            Self::InPlace => input.path.clone(),
+            Self::Folder(folder) => Some(folder.join(&input.relative)),
+            Self::InPlace => Some(input.path.clone()),
+            Self::Nowhere => None,
         }
     }
 }
@@ -44,7 +51,7 @@ impl Destination {
 pub fn find_inputs(paths: &[PathBuf], destination: &Destination) -> Result<Vec<Input>, Error> {
     let existing_output = match destination {
         Destination::Folder(folder) => fs::canonicalize(folder).ok(),
-        Destination::InPlace => None,
+        Destination::InPlace | Destination::Nowhere => None,
     };
     let mut inputs = Vec::new();
     for path in paths {
@@ -54,14 +61,19 @@ pub fn find_inputs(paths: &[PathBuf], destination: &Destination) -> Result<Vec<I
         let nothing = || Error::new("found no `.ttir`, `.ttgir` or `.mlir` file");
         return Err(inputs.into_iter().find_map(|input| input.unreadable).unwrap_or_else(nothing));
     }
-    if let Destination::InPlace = destination {
-        // Names under different folders may clash, which does no harm here.
-        inputs.iter_mut().for_each(|input| input.relative.clone_from(&input.path));
+    let mut uses = FxHashMap::<PathBuf, usize>::default();
+    inputs.iter().for_each(|input| *uses.entry(input.relative.clone()).or_default() += 1);
+    for input in &mut inputs {
+        // Names under different folders may clash, which does harm only in an output folder.
+        if matches!((destination, uses[&input.relative]), (Destination::InPlace, _) | (Destination::Nowhere, 2..)) {
+            input.relative.clone_from(&input.path);
+        }
     }
     inputs.sort_by(|a, b| a.relative.as_os_str().cmp(b.relative.as_os_str()));
     if let Some([a, b]) = inputs.windows(2).find(|pair| pair[0].relative == pair[1].relative) {
-        let (first, second, output) = (display(&a.path), display(&b.path), display(&destination.of(a)));
-        return Err(Error::new(format_args!("`{first}` and `{second}` would both be written to `{output}`")));
+        let fate = |output: PathBuf| format!("be written to `{}`", display(&output));
+        let fate = destination.of(a).map_or_else(|| "have one name in the report".into(), fate);
+        return Err(Error::new(format_args!("`{}` and `{}` would both {fate}", display(&a.path), display(&b.path))));
     }
     if existing_output.is_some() {
         refuse_overwriting(&inputs, destination)?;
@@ -108,7 +120,7 @@ fn add_inputs(root: &Path, output: Option<&Path>, inputs: &mut Vec<Input>) -> Re
 fn refuse_overwriting(inputs: &[Input], destination: &Destination) -> Result<(), Error> {
     let by_real_path: FxHashMap<PathBuf, &Input> =
         inputs.iter().filter_map(|input| Some((fs::canonicalize(&input.path).ok()?, input))).collect();
-    match inputs.iter().find_map(|input| by_real_path.get(&fs::canonicalize(destination.of(input)).ok()?)) {
+    match inputs.iter().find_map(|input| by_real_path.get(&fs::canonicalize(destination.of(input)?).ok()?)) {
         Some(input) => Err(Error::in_file(
             display(&input.path),
             "a result would overwrite this input; choose another output folder, or ask for it with `--in-place`",

@@ -1,5 +1,6 @@
 //! Optimizing one file: what `opt` does once and `batch` does many times.
 
+use std::collections::BTreeSet;
 use std::fmt::Display;
 use std::panic::{self, AssertUnwindSafe, UnwindSafe};
 use std::path::Path;
@@ -40,6 +41,7 @@ impl Job {
         let start = Instant::now();
         let mut modules = source.parse_parts(self.split)?;
         let functions = modules.iter().flat_map(function_names).collect();
+        let unknown_ops = unknown_ops(&modules);
         let needs_originals = self.depth == Depth::Changes || self.criteria.is_some();
         let originals = if needs_originals { modules.clone() } else { Vec::new() };
         let attempt = confine(AssertUnwindSafe(|| {
@@ -56,7 +58,7 @@ impl Job {
         let joined = |part: fn(&Outcome) -> Option<&str>| outcomes.iter().filter_map(part).collect();
         let mut optimized = Optimized {
             text,
-            record: Record::new(name, functions, &outcomes),
+            record: Record { unknown_ops, ..Record::new(name, functions, &outcomes) },
             cost: outcomes.iter().map(|outcome| outcome.after.clone()).sum(),
             explanation: joined(|outcome| outcome.explanation.as_deref()),
             dot: joined(|outcome| outcome.dot.as_deref()),
@@ -112,6 +114,14 @@ pub fn confine<T>(work: impl FnOnce() -> T + UnwindSafe) -> Result<T, String> {
         let message = payload.downcast_ref::<String>().map(String::as_str).or(payload.downcast_ref::<&str>().copied());
         format!("internal failure: {}", message.unwrap_or("a panic"))
     })
+}
+
+fn unknown_ops(modules: &[Module]) -> Vec<String> {
+    let mut names = BTreeSet::new();
+    for top in modules.iter().flat_map(|module| &module.ops) {
+        top.walk(&mut |op| names.extend(op.foreign.as_ref().map(|_| op.name())));
+    }
+    names.into_iter().map(String::from).collect()
 }
 
 fn function_names(module: &Module) -> Vec<String> {

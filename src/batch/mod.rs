@@ -1,5 +1,6 @@
 //! Optimizing files and whole corpora, and the reports on them.
 
+mod gate;
 mod inputs;
 mod job;
 mod record;
@@ -13,14 +14,14 @@ use std::panic::AssertUnwindSafe;
 
 use rayon::prelude::*;
 
+pub use gate::{Baseline, Gate, Kind};
 pub use inputs::{Destination, Input, find_inputs};
 pub use job::Job;
 pub use record::{Record, Status};
 pub use review::Depth;
 pub use summary::{Summary, grouped};
 
-use crate::Error;
-use crate::files::{self, Source};
+use crate::{Error, files};
 
 /// Optimizes and writes each input on the current thread pool. The records are in the inputs' order.
 pub fn run(job: &Job, inputs: &[Input], destination: &Destination, finished: impl Fn() + Sync) -> Vec<Record> {
@@ -35,11 +36,8 @@ pub fn run(job: &Job, inputs: &[Input], destination: &Destination, finished: imp
 }
 
 fn process(job: &Job, input: &Input, destination: &Destination) -> Result<Record, Error> {
-    if let Some(error) = &input.unreadable {
-        return Err(error.clone());
-    }
-    let optimized = job.optimize(&Source::read(&input.path)?, &input.path, input.name())?;
-    let output = destination.of(input);
+    let optimized = job.optimize(&input.read()?, &input.path, input.name())?;
+    let Some(output) = destination.of(input) else { return Ok(optimized.record) };
     if let Some(folder) = output.parent() {
         fs::create_dir_all(folder).map_err(|cause| files::unwritable(folder, &cause))?;
     }

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use serde::{Serialize, Serializer};
+use serde::{Deserialize, Serialize, Serializer};
 
 use super::review::Review;
-use crate::target::{Cost, Finding};
+use crate::target::{Cost, Finding, Quirk};
 use crate::{Error, Outcome, Stop};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
@@ -17,7 +17,7 @@ pub enum Status {
     Failed,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Verified {
     Passed,
@@ -46,6 +46,8 @@ pub struct Record {
     pub millis: f64,
     pub error: Option<String>,
     pub functions: Vec<String>,
+    /// The ops of the input that tilesat passes through without understanding them.
+    pub unknown_ops: Vec<String>,
     /// The ops of the result that the target forbids.
     pub illegal: Box<[Remark]>,
     /// The ops of the result that compile, but may not mean what the IR says.
@@ -63,12 +65,32 @@ pub struct RuleUse {
 }
 
 /// All the findings of one kind in a file.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Remark {
     pub message: Box<str>,
     /// The input's line for the first of them.
     pub line: u32,
     pub count: u32,
+}
+
+impl Remark {
+    /// The op, in backticks, and the cause.
+    pub fn parts(&self) -> (&str, &str) {
+        self.message.find("`: ").map_or(("", &self.message), |end| (&self.message[..=end], &self.message[end + 3..]))
+    }
+
+    pub fn cause(&self) -> &str {
+        self.parts().1
+    }
+
+    pub fn quirk(&self) -> Option<Quirk> {
+        Quirk::with_effect(self.cause())
+    }
+
+    /// Of a hazard: whether it spoils ordinary launches.
+    pub fn is_serious(&self) -> bool {
+        self.quirk().is_none_or(Quirk::is_serious)
+    }
 }
 
 fn uses_by_name<S: Serializer>(rules: &[RuleUse], serializer: S) -> Result<S::Ok, S::Error> {

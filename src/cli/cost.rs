@@ -3,26 +3,29 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
+use rayon::prelude::*;
 use serde::Serialize;
 
 use super::options::TargetOptions;
 use super::table::Table;
 use super::{Exit, terminal};
-use crate::Error;
+use crate::batch::{self, Destination, Input};
 use crate::files::{Source, visible};
 use crate::target::{Accesses, Cost, Finding, Line};
+use crate::{Error, Target};
 
 /// Show a kernel's modelled cost, and what the target cannot compile
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   tilesat cost kernel.ttir --target tx81 --listing
   tilesat cost kernel.ttgir --target sunrise --set trip_count=64 --json
+  tilesat cost kernels/ --target tx81
 
 The exit status is 0 for a kernel that is not legal too.")]
 pub struct Args {
-    /// MLIR text; `-` is standard input
-    #[arg(default_value = "-")]
-    file: PathBuf,
+    /// MLIR text, or several files and folders to search; `-` is standard input
+    #[arg(value_name = "PATH", default_value = "-")]
+    paths: Vec<PathBuf>,
     #[command(flatten)]
     target: TargetOptions,
     /// Print one JSON object instead
@@ -68,7 +71,10 @@ struct Entry<'a> {
 
 pub fn run(args: Args) -> Result<Exit, Error> {
     let target = args.target.load()?;
-    let source = Source::read(&args.file)?;
+    let source = match &args.paths[..] {
+        [file] if !file.is_dir() => Source::read(file)?,
+        _ => return run_on_folders(&args, &target),
+    };
     let cost = target.itemize_module(&source.parse()?);
     for (findings, verdict) in [(&cost.problems, "does not compile"), (&cost.warnings, "hazard")] {
         for finding in findings {
@@ -80,21 +86,76 @@ pub fn run(args: Args) -> Result<Exit, Error> {
         }
     }
     terminal::print(match (args.json, args.listing) {
-        (true, listed) => json(target.name(), &cost, listed)?,
+        (true, listed) => json(&report(target.name(), &cost, listed))?,
         (false, true) => listing(&cost) + "\n" + &summary(target.name(), &cost),
         (false, false) => summary(target.name(), &cost),
     })?;
     Ok(Exit::Success)
 }
 
-fn json(target: &str, cost: &Cost, is_listed: bool) -> Result<String, Error> {
+/// A row for each file, the dearest first. A file that cannot be read stops no other.
+fn run_on_folders(args: &Args, target: &Target) -> Result<Exit, Error> {
+    #[derive(Serialize)]
+    struct Kernel<'a> {
+        path: &'a str,
+        #[serde(flatten)]
+        report: Option<Report<'a>>,
+        error: Option<String>,
+    }
+    #[derive(Serialize)]
+    struct Folder<'a> {
+        schema: u32,
+        target: &'a str,
+        kernels: Vec<Kernel<'a>>,
+    }
+
+    let inputs = batch::find_inputs(&args.paths, &Destination::Nowhere)?;
+    let price = |input: &Input| {
+        let mut cost = target.itemize_module(&input.read()?.parse()?);
+        cost.listing.retain(|_| args.listing);
+        Ok::<_, Error>(cost)
+    };
+    let pool = super::thread_pool(None, inputs.len())?;
+    let costs: Vec<_> = pool.install(|| inputs.par_iter().map(|input| (input.name(), price(input))).collect());
+    let errors: Vec<_> = costs.iter().filter_map(|(_, cost)| cost.as_ref().err()).collect();
+    errors.iter().for_each(terminal::diagnose);
+
+    let mut priced: Vec<_> = costs.iter().filter_map(|(path, cost)| Some((path, cost.as_ref().ok()?))).collect();
+    priced.sort_by_key(|(_, cost)| std::cmp::Reverse(cost.cycles));
+    terminal::print(if args.json {
+        let kernels = costs.iter().map(|(path, cost)| Kernel {
+            path,
+            report: cost.as_ref().ok().map(|cost| report(target.name(), cost, args.listing)),
+            error: cost.as_ref().err().map(Error::to_string),
+        });
+        json(&Folder { schema: 1, target: target.name(), kernels: kernels.collect() })?
+    } else {
+        let listed = priced.iter().filter(|_| args.listing);
+        let listings: String = listed.map(|(path, cost)| format!("{}\n{}\n", visible(path), listing(cost))).collect();
+        let mut table = Table::right_aligned(4);
+        table.row(["modelled cycles", "local bytes", "illegal", "hazards", "file"]);
+        for (path, cost) in priced {
+            let figures = [cost.cycles, cost.local_bytes, cost.problems.len() as u64, cost.warnings.len() as u64];
+            let [cycles, bytes, illegal, hazards] = figures.map(|figure| figure.to_string());
+            table.row([&cycles, &bytes, &illegal, &hazards, path]);
+        }
+        listings + &table.to_string()
+    })?;
+    Ok(if errors.is_empty() { Exit::Success } else { Exit::Failure })
+}
+
+fn json(value: &impl Serialize) -> Result<String, Error> {
+    Ok(serde_json::to_string_pretty(value).map_err(Error::new)? + "\n")
+}
+
+fn report<'a>(target: &'a str, cost: &'a Cost, is_listed: bool) -> Report<'a> {
     let remark = |found: &Finding| Remark {
         line: found.position.line,
         op: found.name.clone(),
         reason: found.reason,
         quirk: found.quirk,
     };
-    let report = Report {
+    Report {
         schema: 1,
         target,
         cost: cost.cycles,
@@ -105,8 +166,7 @@ fn json(target: &str, cost: &Cost, is_listed: bool) -> Result<String, Error> {
         illegal: cost.problems.iter().map(remark).collect(),
         hazards: cost.warnings.iter().map(remark).collect(),
         listing: is_listed.then(|| cost.listing.iter().map(entry).collect()),
-    };
-    Ok(serde_json::to_string_pretty(&report).map_err(Error::new)? + "\n")
+    }
 }
 
 fn entry(line: &Line) -> Entry<'_> {

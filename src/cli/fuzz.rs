@@ -52,6 +52,7 @@ pub fn run(args: Args) -> Result<Exit, Error> {
     let names = args.target.as_deref().map_or_else(|| Target::builtin_names().collect(), |name| vec![name]);
     for name in names {
         let optimizer = Optimizer::new(args.overrides.load(name)?).with_rules(rules.clone());
+        super::features::warn(Some(optimizer.target()), Some(&rules));
         let optimizer = optimizer.with_fast_math(args.fast_math.flags()).with_match_counts();
         let fuzzer = Fuzzer::new(&optimizer, args.seed);
         let mut cases = args.first_case..args.first_case.saturating_add(args.cases);

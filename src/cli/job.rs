@@ -1,14 +1,17 @@
 //! What `opt` and `batch` share: the options that say what to do to a file, and the reports.
 
 use std::fs;
+use std::path::{Path, PathBuf};
 
 use clap::builder::{PathBufValueParser, TypedValueParser};
 
 use super::options::OptimizerOptions;
 use super::run::InterpreterOptions;
 use crate::batch::report::{Report, ReportFile, Settings};
-use crate::batch::{Depth, Job, Record, Summary};
+use crate::batch::{Depth, Gate, Job, Record, Summary};
 use crate::check::Criteria;
+use crate::files::Use;
+use crate::interp::Launch;
 use crate::{Error, files};
 
 #[derive(clap::Args)]
@@ -23,7 +26,7 @@ pub struct JobOptions {
     split_input_file: bool,
     /// Check each result with the interpreter, on NAME.launch.json if it is beside the input
     #[arg(long)]
-    verify: bool,
+    pub verify: bool,
     #[command(flatten)]
     interpreter: InterpreterOptions,
 }
@@ -38,13 +41,32 @@ impl JobOptions {
         Ok(Job { optimizer, split: self.split_input_file, depth, criteria })
     }
 
+    /// Refuses to let a report or a file that is `written` replace another, or anything that the run reads or makes.
+    pub fn refuse_clashes(&self, written: &[Use], inputs: &[&Path], others: &[Use]) -> Result<(), Error> {
+        let reports = self.reports.iter().map(|report| ("a report", report.path.as_path()));
+        let written: Vec<_> = written.iter().copied().chain(reports).collect();
+        let launches: Vec<PathBuf> = inputs.iter().map(|input| Launch::path_beside(input)).collect();
+        let settings = self.optimizer.files();
+        let spared = (inputs.iter().map(|&input| ("an input", input)))
+            .chain(launches.iter().filter(|launch| launch.exists()).map(|launch| ("an input's launch", &**launch)))
+            .chain(settings.iter().map(|file| ("a rule or target file", &**file)))
+            .chain(others.iter().copied());
+        files::refuse_clashes(&written, spared)
+    }
+
     /// Makes the reports' folders, so that a long run does not end with nowhere to write.
     pub fn prepare_reports(&self) -> Result<(), Error> {
         let mut folders = self.reports.iter().filter_map(|report| report.path.parent());
         folders.try_for_each(|folder| fs::create_dir_all(folder).map_err(|cause| files::unwritable(folder, &cause)))
     }
 
-    pub fn write_reports(&self, job: &Job, summary: &Summary, records: &[Record]) -> Result<(), Error> {
+    pub fn write_reports(
+        &self,
+        job: &Job,
+        summary: &Summary,
+        gate: Option<&Gate>,
+        records: &[Record],
+    ) -> Result<(), Error> {
         let OptimizerOptions { target: chosen, rules, fast_math } = &self.optimizer;
         let target = job.optimizer.target();
         let settings = &Settings {
@@ -59,6 +81,6 @@ impl JobOptions {
             verify: self.verify,
             lenient_memory: self.interpreter.settings().lenient_memory,
         };
-        self.reports.iter().try_for_each(|file| Report { target, settings, summary, records }.write(file))
+        self.reports.iter().try_for_each(|file| Report { target, settings, summary, gate, records }.write(file))
     }
 }

@@ -3,6 +3,7 @@
 mod batch;
 mod completions;
 mod cost;
+mod features;
 mod fuzz;
 mod job;
 mod opt;

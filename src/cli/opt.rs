@@ -46,6 +46,11 @@ pub fn run(args: Args) -> Result<Exit, Error> {
     if args.dot.is_some() {
         job.optimizer = job.optimizer.with_dot();
     }
+    let output: Vec<_> = args.output.iter().map(|path| ("the output", &**path)).collect();
+    let graph: Vec<_> = args.dot.iter().map(|path| ("the e-graph", &**path)).collect();
+    args.job.refuse_clashes(&graph, &[&args.file], &output)?;
+    // Only the output may replace the input.
+    args.job.refuse_clashes(&output, &[], &[])?;
     let source = Source::read(&args.file)?;
     let named = args.output.as_ref().filter(|output| *output != "-").unwrap_or(&args.file);
     let optimized =
@@ -70,7 +75,7 @@ pub fn run(args: Args) -> Result<Exit, Error> {
         None => terminal::diagnose(format_args!("{}: {}", source.name, verdict(record, job.optimizer.target()))),
     }
     let records = std::slice::from_ref(record);
-    args.job.write_reports(&job, &Summary::of(records), records)?;
+    args.job.write_reports(&job, &Summary::of(records), None, records)?;
     Ok(if record.status == Status::Failed { Exit::Failure } else { Exit::Success })
 }
 

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use super::features;
 use crate::files::Source;
 use crate::{Error, FastMath, Optimizer, RuleSet, Target};
 
@@ -16,7 +17,7 @@ pub struct TargetOptions {
 
 impl TargetOptions {
     pub fn load(&self) -> Result<Target, Error> {
-        self.overrides.load(&self.target)
+        self.overrides.load_alone(&self.target)
     }
 }
 
@@ -28,6 +29,11 @@ pub struct Overrides {
 }
 
 impl Overrides {
+    /// [`Overrides::load`], for a command that has no rules.
+    pub fn load_alone(&self, name: &str) -> Result<Target, Error> {
+        self.load(name).inspect(|target| features::warn(Some(target), None))
+    }
+
     /// The built-in target or target file `name`, with these values set.
     pub fn load(&self, name: &str) -> Result<Target, Error> {
         let path = Path::new(name);
@@ -72,18 +78,26 @@ impl RuleOptions {
     }
 }
 
+/// `path` if it is a file, and else the `.rules` files under it.
+fn rule_files(path: &Path) -> impl Iterator<Item = Result<PathBuf, Error>> {
+    let is_wanted = |entry: &walkdir::DirEntry| {
+        !entry.file_type().is_dir()
+            && (entry.depth() == 0 || entry.path().extension().is_some_and(|ending| ending == "rules"))
+    };
+    let entries = walkdir::WalkDir::new(path).follow_links(true).sort_by_file_name().into_iter();
+    entries.filter(move |entry| entry.as_ref().map_or(true, is_wanted)).map(move |entry| {
+        entry.map(walkdir::DirEntry::into_path).map_err(|cause| crate::files::unreadable(path, &cause))
+    })
+}
+
 /// Adds each path that is a file, and the `.rules` files under each that is a folder.
 pub fn add_rule_files(rules: &mut RuleSet, paths: &[PathBuf]) -> Result<(), Error> {
     for path in paths {
         let mut found = false;
-        for entry in walkdir::WalkDir::new(path).follow_links(true).sort_by_file_name() {
-            let entry = entry.map_err(|cause| crate::files::unreadable(path, &cause))?;
-            let is_wanted = entry.depth() == 0 || entry.path().extension().is_some_and(|ending| ending == "rules");
-            if is_wanted && !entry.file_type().is_dir() {
-                let source = Source::read(entry.path())?;
-                rules.add(&source.name, &source.text)?;
-                found = true;
-            }
+        for file in rule_files(path) {
+            let source = Source::read(&file?)?;
+            rules.add(&source.name, &source.text)?;
+            found = true;
         }
         if !found {
             return Err(Error::in_file(crate::files::display(path), "the folder holds no `.rules` file"));
@@ -127,9 +141,24 @@ pub struct OptimizerOptions {
 
 impl OptimizerOptions {
     pub fn load(&self) -> Result<Optimizer, Error> {
-        let optimizer = Optimizer::new(self.target.load()?).with_fast_math(self.fast_math.flags());
+        let TargetOptions { target: name, overrides } = &self.target;
+        let target = overrides.load(name)?;
         let RuleOptions { paths, no_default_rules, disabled } = &self.rules;
         let is_default = paths.is_empty() && !no_default_rules && disabled.is_empty();
-        Ok(if is_default { optimizer } else { optimizer.with_rules(self.rules.load()?) })
+        let rules = if is_default { None } else { Some(self.rules.load()?) };
+        // The check reads every built-in target, which takes as long as optimizing a small kernel.
+        let sets_features = overrides.assignments.iter().any(|(key, _)| key == "features");
+        if sets_features || !paths.is_empty() || Target::builtin_text(name).is_none() {
+            features::warn(Some(&target), rules.as_ref());
+        }
+        let optimizer = Optimizer::new(target).with_fast_math(self.fast_math.flags());
+        Ok(rules.into_iter().fold(optimizer, Optimizer::with_rules))
+    }
+
+    /// The rule files and the target file that it names.
+    pub fn files(&self) -> Vec<PathBuf> {
+        let rule_files = self.rules.paths.iter().flat_map(|path| rule_files(path).flatten());
+        let target_file = Some(&self.target.target).filter(|name| Target::builtin_text(name).is_none());
+        rule_files.chain(target_file.map(PathBuf::from)).collect()
     }
 }

@@ -69,6 +69,7 @@ impl Selection {
     fn load(&self) -> Result<RuleSet, Error> {
         let mut rules = if self.is_builtin() { RuleSet::builtin() } else { RuleSet::empty() };
         add_rule_files(&mut rules, &[&self.paths[..], &self.added].concat())?;
+        super::features::warn(None, Some(&rules));
         let names = || rules.names().chain(rules.natives().iter().map(|native| native.name()));
         match self.only.iter().find(|part| !names().any(|name| name.contains(*part))) {
             Some(part) => Err(Error::new(format_args!("no rule's name contains `{}`", visible(part)))),

@@ -42,7 +42,7 @@ pub fn run(args: Args) -> Result<Exit, Error> {
     terminal::print(match args.action {
         Action::List => list()?,
         Action::Show { target, overrides, quirk: Some(name), .. } => kernel(&overrides.load(&target)?, &name)?,
-        Action::Show { target, overrides, toml: false, .. } => show(&overrides.load(&target)?),
+        Action::Show { target, overrides, toml: false, .. } => show(&overrides.load_alone(&target)?),
         Action::Show { target, .. } => file_of(&target)?.into(),
     })?;
     Ok(Exit::Success)

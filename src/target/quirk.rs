@@ -140,6 +140,12 @@ impl Quirk {
         self.row().is_hazard
     }
 
+    /// Whether it is a hazard that spoils ordinary launches. The others need large numbers, NaNs or rare roundings.
+    pub fn is_serious(self) -> bool {
+        use Quirk::*;
+        self.is_hazard() && !matches!(self, IntegersInF32 | QuotientByReciprocal | SelectAsExtreme | MaskUnsigned)
+    }
+
     pub fn effect(self) -> &'static str {
         self.row().effect
     }

@@ -42,7 +42,7 @@ fn the_json_report_has_the_documented_keys() {
     let rest = json!({
         "path": "wasteful.ttir", "status": "improved", "legal_before": true, "legal_after": true, "verified": "skipped",
         "rules": {"undo": 1}, "stop": "saturated", "stopped_rules": [], "error": null, "functions": ["wasteful"],
-        "unverified": null, "illegal": [], "hazards": [],
+        "unknown_ops": [], "unverified": null, "illegal": [], "hazards": [],
     });
     assert_eq!(report["kernels"][0], rest);
 }

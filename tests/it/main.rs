@@ -3,6 +3,7 @@
 mod batch;
 mod common;
 mod docs;
+mod gate;
 mod opt;
 mod rankings;
 mod reader;

@@ -161,3 +161,42 @@ fn a_part_of_a_tensor_of_unknown_elements_is_priced() {
         Folder::new().pipe(&["opt", "--target", target], kernel).exits(0).prints("tensor.extract_slice");
     }
 }
+
+#[test]
+fn no_file_that_is_written_may_be_another_file_of_the_run() {
+    let folder = Folder::new().with("k.json", WASTEFUL).with("k.ttir", WASTEFUL).with("k.launch.json", "{}");
+    let refusals: [(&[&str], &str); 8] = [
+        (&["opt", "k.ttir", "--dot", "k.ttir"], "the e-graph would overwrite an input"),
+        (&["opt", "k.ttir", "--dot", "undo.rules"], "would overwrite a rule or target file"),
+        (&["opt", "k.ttir", "-o", "undo.rules"], "would overwrite a rule or target file"),
+        (&["opt", "k.ttir", "-o", "o.json", "--report", "new/../o.json"], "a report would overwrite the output"),
+        (&["opt", "k.ttir", "--dot", "g.md", "--report", "./g.md"], "a report would overwrite the e-graph"),
+        (&["opt", "k.ttir", "--report", "k.launch.json"], "would overwrite an input's launch"),
+        (&["batch", "k.json", "--report", "k.json"], "a report would overwrite an input"),
+        (&["batch", "k.json", "-o", "out", "--report", "out/k.json"], "a report would overwrite a result"),
+    ];
+    for (args, refusal) in refusals {
+        optimize(&folder, args).exits(2).says(refusal);
+    }
+    assert_eq!([folder.read("k.ttir"), folder.read("k.json")], [WASTEFUL; 2]);
+    assert_eq!(std::fs::read_dir(folder.path("")).unwrap().count(), 4, "nothing was written");
+    optimize(&folder, &["opt", "k.ttir", "-o", "k.ttir"]).exits(0);
+    assert!(!folder.read("k.ttir").contains("xori"));
+}
+
+#[test]
+fn a_misspelt_feature_gets_a_warning_with_the_nearest_name() {
+    let rule = |feature: &str| format!("(rule mine :on {feature} (arith.xori ?x ?x) => 0)");
+    let target = tilesat::Target::builtin_text("sm90").unwrap().replace("[\"simt\"", "[\"smit\", \"my-own\"");
+    let folder = Folder::new().with("k.ttir", PLAIN).with("t.toml", target).with("own.rules", rule("my-own"));
+    let folder = folder.with("slip.rules", rule("!float-vector")).with("own_slip.rules", rule("my-onw"));
+    let opt = |args: &[&str]| folder.run(&[&["opt", "k.ttir", "--quiet", "--target"], args].concat()).exits(0);
+    opt(&["tx81", "--rules", "slip.rules"]).says("slip.rules:1:").says("did you mean `float-vectors`?");
+    opt(&["t.toml"]).says("warning: no rule is `:on` the feature `smit`").says("did you mean `simt`?");
+    opt(&["t.toml", "--rules", "own_slip.rules"]).says("did you mean `my-own`?");
+    opt(&["tx81", "--set", "features=dam"]).says("did you mean `dma`?");
+    folder.run(&["rules", "list", "slip.rules"]).exits(0).says("did you mean `float-vectors`?");
+    folder.run(&["targets", "show", "t.toml"]).exits(0).says("did you mean `simt`?");
+    assert_eq!(opt(&["tx81", "--rules", "own.rules"]).stderr, "");
+    assert_eq!(opt(&["tx81", "--rules", &repository("rules")]).stderr, "");
+}

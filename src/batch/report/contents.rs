@@ -1,11 +1,10 @@
 //! What the Markdown and the HTML report say.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::table::Column::{Figures, Words};
 use super::table::{Cell, Column, Table};
 use super::{Report, VERSION};
-use crate::batch::record::Remark;
 use crate::batch::{Record, Status, grouped};
 
 /// A file whose path has so many of the first letters of its kernel's name is taken to be named after it.
@@ -33,6 +32,15 @@ pub const KERNEL_COLUMNS: &[Column] = &[
 pub struct Bar {
     pub label: String,
     pub files: usize,
+}
+
+/// One expense over all files.
+pub struct Total<'a> {
+    /// Of a result's modelled cost, on average.
+    pub share: f64,
+    pub files: u64,
+    /// The most cycles in one file, and that file.
+    pub worst: (f64, &'a str),
 }
 
 impl<'a> Report<'a> {
@@ -64,46 +72,13 @@ impl<'a> Report<'a> {
         ranked
     }
 
-    /// What needs a reviewer's attention, then what the gains came from and what is left.
-    pub(super) fn findings(&self) -> impl Iterator<Item = Table<'a>> {
-        let illegal = "These ops of the results are not expected to compile. Lines are those of the input.";
-        let hazards = "These ops of the results compile, but may not mean what the IR says.";
-        let tables = [
-            self.messages("Failures", |record| record.error.as_ref()),
-            self.messages("Not verified", |record| record.unverified.as_ref()),
-            self.regressions(),
-            self.remarks("Illegal ops", illegal, |record| &record.illegal),
-            self.remarks("Hazards", hazards, |record| &record.hazards),
-            self.best_rules(),
-            self.expenses(),
-        ];
-        tables.into_iter().filter_map(Table::if_filled)
+    /// What the gains came from, and what is left.
+    pub(super) fn analysis(&self) -> impl Iterator<Item = Table<'a>> {
+        [self.expenses(), self.best_rules()].into_iter().filter_map(Table::if_filled)
     }
 
     pub(super) fn background(&self) -> impl Iterator<Item = Table<'a>> {
         [self.primitives(), self.settings()].into_iter().filter_map(Table::if_filled)
-    }
-
-    /// The first line of each file's message.
-    fn messages(&self, title: &'static str, of: fn(&Record) -> Option<&String>) -> Table<'a> {
-        let row = move |record: &Record| Some(vec![Cell::name(&record.path), Cell::text(of(record)?.lines().next()?)]);
-        Table::new(title, "", &[Words("File"), Words("Cause")], self.records.iter().filter_map(row))
-    }
-
-    fn regressions(&self) -> Table<'a> {
-        let rows = self.records.iter().filter(|record| record.is_dearer()).map(kernel_row);
-        Table::new("Regressions", "A result costs more only where that made it legal.", KERNEL_COLUMNS, rows)
-    }
-
-    fn remarks(&self, title: &'static str, note: &str, of: fn(&Record) -> &[Remark]) -> Table<'a> {
-        let mut rows: Vec<_> =
-            self.records.iter().flat_map(|record| of(record).iter().map(move |remark| (record, remark))).collect();
-        rows.sort_by_key(|(_, remark)| &remark.message);
-        let row = |(record, remark): (&Record, &Remark)| {
-            let place = Cell::name(format!("{}:{}", record.path, remark.line));
-            vec![Cell::Prose(remark.message.to_string()), place, Cell::count(remark.count.into())]
-        };
-        Table::new(title, note, &[Words("Cause"), Words("First at"), Figures("Ops")], rows.into_iter().map(row))
     }
 
     fn best_rules(&self) -> Table<'a> {
@@ -133,20 +108,16 @@ impl<'a> Report<'a> {
         )
     }
 
-    fn expenses(&self) -> Table<'a> {
-        struct Total<'a> {
-            shares: f64,
-            files: u64,
-            /// The most cycles in one file, and that file.
-            worst: (f64, &'a str),
-        }
+    /// Each op with what it lowers to, the dearest first.
+    pub(super) fn ranked_expenses(&self) -> Vec<((&'a str, &'a str), Total<'a>)> {
+        let files = (self.summary.files - self.summary.failed).max(1) as f64;
         let mut totals = BTreeMap::<(&str, &str), Total>::new();
         for record in self.records {
             for expense in record.review.iter().flat_map(|review| &review.expenses) {
                 let here = (expense.share * record.cost_after.unwrap_or_default() as f64, record.path.as_str());
                 let key = (expense.op.as_str(), expense.instructions.as_str());
-                let total = totals.entry(key).or_insert(Total { shares: 0.0, files: 0, worst: here });
-                total.shares += expense.share;
+                let total = totals.entry(key).or_insert(Total { share: 0.0, files: 0, worst: here });
+                total.share += expense.share / files;
                 total.files += 1;
                 if here.0 > total.worst.0 {
                     total.worst = here;
@@ -154,10 +125,13 @@ impl<'a> Report<'a> {
             }
         }
         let mut ranked: Vec<_> = totals.into_iter().collect();
-        ranked.sort_by(|(_, a), (_, b)| b.shares.total_cmp(&a.shares));
-        let files = (self.summary.files - self.summary.failed).max(1) as f64;
-        let row = move |((op, instructions), total): ((&str, &str), Total)| {
-            let (share, worst) = (Cell::share(total.shares / files), Cell::name(total.worst.1));
+        ranked.sort_by(|(_, a), (_, b)| b.share.total_cmp(&a.share));
+        ranked
+    }
+
+    fn expenses(&self) -> Table<'a> {
+        let row = |((op, instructions), total): ((&str, &str), Total)| {
+            let (share, worst) = (Cell::share(total.share), Cell::name(total.worst.1));
             vec![Cell::name(op), Cell::text(instructions), share, Cell::count(total.files), worst]
         };
         Table::new(
@@ -165,7 +139,7 @@ impl<'a> Report<'a> {
             "Each op's share of a result's modelled cost, averaged over all files. \
              `tilesat cost --listing` shows one file op by op.",
             &[Words("Op"), Words("Lowers to"), Figures("Share"), Figures("Files"), Words("Dearest in")],
-            ranked.into_iter().take(TOP).map(row),
+            self.ranked_expenses().into_iter().take(TOP).map(row),
         )
     }
 
@@ -222,9 +196,12 @@ fn notes(record: &Record) -> String {
         (record.is_made_legal(), "made legal"),
         (record.legal_after == Some(false), "illegal"),
         (!record.hazards.is_empty(), "hazard"),
+        (record.unverified.is_some(), "not verified"),
         (record.is_verified(), "verified"),
     ];
     let mut notes: Vec<String> = flags.into_iter().filter(|&(holds, _)| holds).map(|(_, note)| note.into()).collect();
+    let quirks = record.illegal.iter().chain(&record.hazards).filter_map(|remark| remark.quirk());
+    notes.extend(quirks.collect::<BTreeSet<_>>().into_iter().map(|quirk| quirk.name().into()));
     notes.extend(record.stopped_rules.iter().map(|rule| format!("{rule} stopped at its budget")));
     // A file is mostly named after its kernel, and then the name says nothing new.
     let start = |name: &str| name.trim_matches('_').chars().take(TELLING_LENGTH).collect::<String>();

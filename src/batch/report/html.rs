@@ -5,17 +5,23 @@ use std::io::{self, Write};
 
 use super::Report;
 use super::contents::{Bar, CAVEAT, KERNEL_COLUMNS, kernel_row};
-use super::table::{Cell, Column, Table};
+use super::table::{Cell, Column, Table, left_out, shortened};
 use crate::batch::{Record, grouped};
 use crate::files::visible;
 
 /// Of those that are listed under one kernel.
 const MOST_EXPENSES: usize = 4;
+/// The rows of kernels that show at first. Laying out thousands would keep a browser busy for seconds.
+const FIRST_ROWS: usize = 200;
+/// The page stays under 10 MB: so much for each table of findings, for the kernels' rows, and for what opens below them.
+const MOST_TABLE_BYTES: usize = 100_000;
+const MOST_ROW_BYTES: usize = 4_000_000;
+const MOST_REVIEW_BYTES: usize = 4_500_000;
 const STYLE: &str = include_str!("page.css");
 const SCRIPT: &str = include_str!("page.js");
 
 pub fn write(report: &Report, out: &mut impl Write) -> io::Result<()> {
-    let title = report.title();
+    let title = shortened(&report.title());
     write!(
         out,
         "<!doctype html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n\
@@ -25,9 +31,10 @@ pub fn write(report: &Report, out: &mut impl Write) -> io::Result<()> {
         title = Escaped(&title),
         headline = report.headline(),
     )?;
+    report.attention().try_for_each(|table| write_table(table, out))?;
     plot(&report.distribution(), out)?;
-    kernels(&report.ranked(), out)?;
-    report.findings().chain(report.background()).try_for_each(|table| write_table(table, out))?;
+    kernels(report, out)?;
+    report.analysis().chain(report.background()).try_for_each(|table| write_table(table, out))?;
     writeln!(out, "<script>\n{SCRIPT}</script>\n</body>\n</html>")
 }
 
@@ -61,24 +68,71 @@ fn plot(bars: &[Bar], out: &mut impl Write) -> io::Result<()> {
     writeln!(out, "<line x1=\"0\" x2=\"{width}\" y1=\"{axis}\" y2=\"{axis}\"/>\n</svg>")
 }
 
-/// Each kernel is a row group: its figures, and a row that opens beneath them.
-fn kernels(records: &[&Record], out: &mut impl Write) -> io::Result<()> {
+/// Each kernel is a row group: its figures, and if there is room a row that opens beneath them.
+fn kernels(report: &Report, out: &mut impl Write) -> io::Result<()> {
+    let ranked = report.ranked();
+    // Where there is not room for all, the kernels that need attention come before those that gained most.
+    let mut by_urgency: Vec<_> = ranked.iter().copied().enumerate().collect();
+    by_urgency.sort_by_key(|&(_, record)| !needs_attention(record));
+    let mut groups = vec![Vec::new(); ranked.len()];
+    let (mut row_bytes, mut review_bytes, mut listed, mut reviewed) = (0, 0, 0, 0);
+    for (rank, record) in by_urgency {
+        let (row, mut figures, mut opened) = (kernel_row(record), Vec::new(), Vec::new());
+        cells(&row[1..], &mut figures)?;
+        let name = Runs(&row[0]).to_string();
+        row_bytes += name.len() + figures.len() + "<tbody hidden><tr><td></td></tr></tbody>\n".len();
+        if row_bytes > MOST_ROW_BYTES {
+            break;
+        }
+        write!(opened, "<tr class=\"review\"><td colspan=\"{}\">", row.len())?;
+        review(record, &mut opened)?;
+        write!(opened, "</td></tr>")?;
+        let (open, close) = ("<details><summary>", "</summary></details>");
+        let needed = opened.len() + open.len() + close.len();
+        let group = &mut groups[rank];
+        if review_bytes + needed <= MOST_REVIEW_BYTES {
+            (review_bytes, reviewed) = (review_bytes + needed, reviewed + 1);
+            write!(group, "<tr><td>{open}{name}{close}</td>")?;
+            group.extend([&figures[..], b"</tr>", &opened].concat());
+        } else {
+            write!(group, "<tr><td>{name}</td>")?;
+            group.extend([&figures[..], b"</tr>"].concat());
+        }
+        listed += 1;
+    }
+
+    write!(
+        out,
+        "<h2>Kernels</h2>\n<p class=\"note\">Click a heading to sort, and a file for its explanation and diff. "
+    )?;
+    if reviewed < listed {
+        let count = grouped(reviewed as u64);
+        write!(out, "There is room for those of {count} files; <code>tilesat opt --explain</code> shows any other. ")?;
+    }
     writeln!(
         out,
-        "<h2>Kernels</h2>\n<p class=\"note\">Click a heading to sort, and a file for its explanation and diff. \
-         <input id=\"filter\" type=\"search\" placeholder=\"Filter\" aria-label=\"Filter the kernels\"></p>\n\
-         <div class=\"frame tall\"><table id=\"kernels\">"
+        "<input id=\"filter\" type=\"search\" placeholder=\"Filter\" aria-label=\"Filter the kernels\"></p>\n\
+         <div class=\"frame tall\"><table id=\"kernels\" data-rows=\"{FIRST_ROWS}\">"
     )?;
     heading(KERNEL_COLUMNS, out)?;
-    for record in records {
-        let row = kernel_row(record);
-        write!(out, "<tbody><tr><td><details><summary>{}</summary></details></td>", Runs(&row[0]))?;
-        cells(&row[1..], out)?;
-        write!(out, "</tr>\n<tr class=\"review\"><td colspan=\"{}\">", row.len())?;
-        review(record, out)?;
-        writeln!(out, "</td></tr></tbody>")?;
+    for (index, group) in groups.iter().filter(|group| !group.is_empty()).enumerate() {
+        write!(out, "<tbody{}>", if index < FIRST_ROWS { "" } else { " hidden" })?;
+        out.write_all(group)?;
+        writeln!(out, "</tbody>")?;
     }
-    writeln!(out, "</table></div>")
+    writeln!(
+        out,
+        "</table></div>\n<p class=\"note\"><span id=\"shown\"></span> <button id=\"more\">Show more</button></p>"
+    )?;
+    write_left_out(ranked.len() - listed, out)
+}
+
+fn needs_attention(record: &Record) -> bool {
+    record.error.is_some() || !record.illegal.is_empty() || record.hazards.iter().any(|remark| remark.is_serious())
+}
+
+fn write_left_out(rows: usize, out: &mut impl Write) -> io::Result<()> {
+    if rows == 0 { Ok(()) } else { writeln!(out, "<p class=\"note\">{}</p>", left_out(rows)) }
 }
 
 fn review(record: &Record, out: &mut impl Write) -> io::Result<()> {
@@ -86,6 +140,12 @@ fn review(record: &Record, out: &mut impl Write) -> io::Result<()> {
     paragraph("Functions", functions, out)?;
     let rules = record.rules.iter().map(|rule| format!("<code>{}</code>&nbsp;×{}", Escaped(&rule.name), rule.uses));
     paragraph("Rules", rules, out)?;
+    for (label, remarks) in [("Illegal", &record.illegal), ("Hazard", &record.hazards)] {
+        for remark in remarks {
+            let message = Cell::Prose(format!("line {}: {}", remark.line, remark.message));
+            write!(out, "<p><b>{label}:</b> {}</p>", Runs(&message))?;
+        }
+    }
     listing("Error", record.error.as_deref().unwrap_or_default(), false, out)?;
     let Some(review) = &record.review else { return Ok(()) };
     let expenses = review.expenses.iter().take(MOST_EXPENSES).map(|expense| {
@@ -117,19 +177,24 @@ fn listing(label: &str, text: &str, is_diff: bool, out: &mut impl Write) -> io::
     write!(out, "</pre>")
 }
 
-fn write_table(table: Table, out: &mut impl Write) -> io::Result<()> {
+fn write_table(mut table: Table, out: &mut impl Write) -> io::Result<()> {
     writeln!(out, "<h2>{}</h2>", table.title)?;
     if !table.note.is_empty() {
         writeln!(out, "<p class=\"note\">{}</p>", Runs(&Cell::Prose(table.note)))?;
     }
     writeln!(out, "<div class=\"frame\"><table>")?;
     heading(table.columns, out)?;
-    for row in table.rows {
-        write!(out, "<tbody><tr>")?;
-        cells(&row, out)?;
-        writeln!(out, "</tr></tbody>")?;
+    let mut rows = Vec::new();
+    while rows.len() < MOST_TABLE_BYTES
+        && let Some(row) = table.rows.next()
+    {
+        write!(rows, "<tbody><tr>")?;
+        cells(&row, &mut rows)?;
+        writeln!(rows, "</tr></tbody>")?;
     }
-    writeln!(out, "</table></div>")
+    out.write_all(&rows)?;
+    writeln!(out, "</table></div>")?;
+    write_left_out(table.rows.count(), out)
 }
 
 fn heading(columns: &[Column], out: &mut impl Write) -> io::Result<()> {
@@ -145,7 +210,7 @@ fn heading(columns: &[Column], out: &mut impl Write) -> io::Result<()> {
 
 fn cells(cells: &[Cell], out: &mut impl Write) -> io::Result<()> {
     cells.iter().try_for_each(|cell| match cell {
-        Cell::Figure(_, value) => write!(out, "<td data-value=\"{value}\">{}</td>", Runs(cell)),
+        Cell::Figure(_, value) => write!(out, "<td data-value=\"{}\">{}</td>", *value as f32, Runs(cell)),
         _ => write!(out, "<td>{}</td>", Runs(cell)),
     })
 }
@@ -155,7 +220,7 @@ struct Runs<'a>(&'a Cell);
 impl Display for Runs<'_> {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         self.0.runs().into_iter().try_for_each(|(text, is_name)| {
-            if is_name { write!(out, "<code>{}</code>", Escaped(text)) } else { Escaped(text).fmt(out) }
+            if is_name { write!(out, "<code>{}</code>", Escaped(&text)) } else { Escaped(&text).fmt(out) }
         })
     }
 }

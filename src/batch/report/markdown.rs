@@ -4,18 +4,29 @@ use std::io::{self, Write};
 
 use super::Report;
 use super::contents::{CAVEAT, KERNEL_COLUMNS, kernel_row};
-use super::table::{Cell, Column, Table};
+use super::table::{Cell, Column, Table, left_out, shortened};
 use crate::files::visible;
 
 const LONGEST_BAR: usize = 30;
+/// GitHub refuses a comment of more than 65,536 characters. This leaves a CI job room for a few lines of its own.
+const MOST_BYTES: usize = 64_000;
+/// What is kept back for each table that is still to come: enough for its heading and a few rows.
+const LEAST_TABLE_BYTES: usize = 3_000;
+/// Keeps one long list from crowding out the tables after it.
+const MOST_TABLE_BYTES: usize = 12_000;
 
 pub fn write(report: &Report, out: &mut impl Write) -> io::Result<()> {
-    writeln!(out, "# {}\n\n{}\n\n{CAVEAT}", escaped(&report.title()), report.headline())?;
-    // The one long table comes last, where it is easy to cut off.
+    let mut text = format!("# {}\n\n{}\n\n{CAVEAT}\n", escaped(&shortened(&report.title())), report.headline());
+    let tables: Vec<_> =
+        report.attention().chain([distribution(report)]).chain(report.analysis()).chain(report.background()).collect();
+    for (later, table) in (1..=tables.len()).rev().zip(tables) {
+        let room = MOST_BYTES.saturating_sub(text.len() + later * LEAST_TABLE_BYTES);
+        text += &table_text(table, room.min(MOST_TABLE_BYTES));
+    }
+    // The one long table comes last, and takes whatever room is left.
     let kernels = Table::new("Kernels", "", KERNEL_COLUMNS, report.ranked().into_iter().map(kernel_row));
-    let mut tables =
-        [distribution(report)].into_iter().chain(report.findings()).chain(report.background()).chain([kernels]);
-    tables.try_for_each(|table| write_table(table, out))
+    text += &table_text(kernels, MOST_BYTES.saturating_sub(text.len()));
+    out.write_all(text.as_bytes())
 }
 
 fn distribution(report: &Report) -> Table<'static> {
@@ -28,28 +39,34 @@ fn distribution(report: &Report) -> Table<'static> {
     Table::new("Modelled gains", "", &[Column::Words("Gain"), Column::Figures("Files"), Column::Words("")], rows)
 }
 
-fn write_table(table: Table, out: &mut impl Write) -> io::Result<()> {
-    writeln!(out, "\n## {}\n", table.title)?;
+/// The table with as many rows as fit in `room` bytes.
+fn table_text(mut table: Table, room: usize) -> String {
+    let mut text = format!("\n## {}\n\n", table.title);
     if !table.note.is_empty() {
-        writeln!(out, "{}\n", cell(&Cell::Prose(table.note)))?;
+        text += &format!("{}\n\n", cell(&Cell::Prose(table.note)));
     }
     let heads = table.columns.iter().map(|column| match *column {
         Column::Words(title) => (title, "---"),
         Column::Figures(title) => (title, "--:"),
     });
     let (titles, rules): (Vec<_>, Vec<_>) = heads.unzip();
-    writeln!(out, "| {} |\n| {} |", titles.join(" | "), rules.join(" | "))?;
-    for row in table.rows {
-        writeln!(out, "| {} |", row.iter().map(cell).collect::<Vec<_>>().join(" | "))?;
+    text += &format!("| {} |\n| {} |\n", titles.join(" | "), rules.join(" | "));
+    let room = room.saturating_sub(left_out(usize::MAX).len() + 2);
+    while let Some(row) = table.rows.next() {
+        let row = format!("| {} |\n", row.iter().map(cell).collect::<Vec<_>>().join(" | "));
+        if text.len() + row.len() > room {
+            return format!("{text}\n{}\n", left_out(1 + table.rows.count()));
+        }
+        text += &row;
     }
-    Ok(())
+    text
 }
 
 fn cell(cell: &Cell) -> String {
     // In a table, a code span cannot hold every text, so only plain names get one.
     let is_plain = |letter: char| letter.is_alphanumeric() || "_-./:= ".contains(letter);
-    let run = |(text, is_name): (&str, bool)| {
-        if is_name && !text.is_empty() && text.chars().all(is_plain) { format!("`{text}`") } else { escaped(text) }
+    let run = |(text, is_name): (String, bool)| {
+        if is_name && !text.is_empty() && text.chars().all(is_plain) { format!("`{text}`") } else { escaped(&text) }
     };
     cell.runs().into_iter().map(run).collect()
 }

@@ -1,5 +1,6 @@
 //! The reports on a batch.
 
+mod attention;
 mod contents;
 mod html;
 mod markdown;
@@ -11,7 +12,7 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
-use super::{Depth, Record, Summary};
+use super::{Depth, Gate, Record, Summary};
 use crate::{Error, Target, files};
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
@@ -72,6 +73,7 @@ pub struct Report<'a> {
     pub target: &'a Target,
     pub settings: &'a Settings,
     pub summary: &'a Summary,
+    pub gate: Option<&'a Gate>,
     pub records: &'a [Record],
 }
 
@@ -96,10 +98,12 @@ impl Report<'_> {
             version: &'a str,
             settings: &'a Settings,
             summary: &'a Summary,
+            #[serde(skip_serializing_if = "Option::is_none")]
+            gate: Option<&'a Gate>,
             kernels: &'a [Record],
         }
-        let Self { target, settings, summary, records: kernels } = *self;
-        let json = Json { schema: 1, target: target.name(), version: VERSION, settings, summary, kernels };
+        let Self { target, settings, summary, gate, records: kernels } = *self;
+        let json = Json { schema: 1, target: target.name(), version: VERSION, settings, summary, gate, kernels };
         serde_json::to_writer_pretty(&mut *out, &json)?;
         writeln!(out)
     }

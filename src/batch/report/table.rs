@@ -2,6 +2,9 @@
 
 use crate::batch::grouped;
 
+/// Of the text in a cell, so many characters are shown. A name or a message can be as long as its file.
+const LONGEST_TEXT: usize = 300;
+
 pub struct Table<'a> {
     pub title: &'static str,
     /// What stands between the title and the rows, with names in backticks.
@@ -21,6 +24,8 @@ pub enum Cell {
     Text(String),
     /// A path, or the name of an op, a rule or a function.
     Name(String),
+    /// Several names, and how many more there are.
+    Names(Vec<String>, usize),
     /// Text with names in backticks.
     Prose(String),
     /// How a figure is shown, and what it sorts by.
@@ -70,13 +75,31 @@ impl Cell {
     }
 
     /// Its stretches of text, each with whether it is a name.
-    pub fn runs(&self) -> Vec<(&str, bool)> {
+    pub fn runs(&self) -> Vec<(String, bool)> {
         match self {
-            Self::Name(name) => vec![(name, true)],
-            Self::Prose(text) if text.matches('`').count() % 2 == 0 => {
-                text.split('`').zip([false, true].into_iter().cycle()).collect()
+            Self::Name(name) => vec![(shortened(name), true)],
+            Self::Names(names, more) => {
+                let separated = names.iter().flat_map(|name| [(", ".into(), false), (shortened(name), true)]).skip(1);
+                separated.chain((*more > 0).then(|| (format!(" and {} more", grouped(*more as u64)), false))).collect()
             }
-            Self::Text(text) | Self::Prose(text) | Self::Figure(text, _) => vec![(text, false)],
+            Self::Prose(text) if shortened(text).matches('`').count().is_multiple_of(2) => {
+                shortened(text).split('`').map(String::from).zip([false, true].into_iter().cycle()).collect()
+            }
+            Self::Text(text) | Self::Prose(text) | Self::Figure(text, _) => vec![(shortened(text), false)],
         }
     }
+}
+
+/// `text`, without its middle if it is too long, since a path or a message says most at its ends.
+pub fn shortened(text: &str) -> String {
+    let offset = |letter: usize| text.char_indices().nth(letter).map_or(text.len(), |(offset, _)| offset);
+    match text.chars().count() {
+        ..=LONGEST_TEXT => text.into(),
+        length => format!("{}…{}", &text[..offset(LONGEST_TEXT / 2)], &text[offset(length - LONGEST_TEXT / 2)..]),
+    }
+}
+
+/// What to say in the place of rows that do not fit.
+pub fn left_out(rows: usize) -> String {
+    format!("{} more rows are left out. A JSON report has every file.", grouped(rows as u64))
 }
