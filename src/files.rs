@@ -7,7 +7,7 @@ use std::path::{Component, Path, PathBuf};
 use crate::Error;
 use crate::diagnostic::Diagnostic;
 use crate::ir::Module;
-use crate::mlir::{self, MAX_BYTES, Part};
+use crate::mlir::{self, MAX_BYTES};
 
 const BYTECODE_MAGIC: &[u8] = b"ML\xefR";
 
@@ -66,19 +66,20 @@ impl Source {
         mlir::parse(&self.text).map_err(|diagnostic| self.error(diagnostic))
     }
 
-    /// One module, or with `split` one for each part between `// -----` lines.
+    /// One module for each dump of a log, and with `split` for each part between `// -----` lines.
     pub fn parse_parts(&self, split: bool) -> Result<Vec<Module>, Error> {
-        let parts = if split { mlir::split(&self.text) } else { vec![Part::whole(&self.text)] };
+        let parts = mlir::split(&self.text, split);
         parts.into_iter().map(|part| part.parse().map_err(|diagnostic| self.error(diagnostic))).collect()
     }
 }
 
 /// The text of the modules that [`Source::parse_parts`] gave.
 pub fn print_parts(modules: &[Module]) -> String {
-    match modules {
-        [only] => mlir::print(only),
-        _ => modules.iter().map(mlir::print).collect::<Vec<_>>().join(&format!("\n{}\n\n", mlir::SEPARATOR)),
-    }
+    let Some((first, rest)) = modules.split_first() else { return String::new() };
+    rest.iter().fold(mlir::print(first), |text, module| {
+        let separator = if module.banner.is_some() { "\n".into() } else { format!("\n{}\n\n", mlir::SEPARATOR) };
+        text + &separator + &mlir::print(module)
+    })
 }
 
 /// What a file is to a command, such as "the input", and its path.

@@ -7,11 +7,20 @@ from pathlib import Path
 
 from common import CASES, CORPUS, KERNEL_FOLDERS, ROOT, SHARED, expect, finish, ir_files, scratch, tilesat, tool
 
+# The cases that must be refused, each with what the error must say.
+REFUSED = {
+    CASES / "pasted/reproducer_then_error_lines.mlir": "a message from a log",
+    CASES / "pasted/triton_2_syntax.mlir": "the syntax of Triton 2",
+}
+
 
 def fault(path: Path, out: Path) -> str | None:
     """Prints `path` to its place under `out`, and says what went wrong."""
     options = ["--split-input-file"] if path.is_relative_to(CORPUS / "lit") else []
     once = tilesat("print", path, *options, check=False)
+    if cause := REFUSED.get(path):
+        is_refused = once.returncode == 2 and cause in once.stderr
+        return None if is_refused else f"{path}: it is not refused as {cause}\n{once.stderr}"
     if once.returncode != 0:
         # A peer's output may be invalid, but even then it must get a clean refusal.
         return None if "peer" in path.parts and once.returncode == 2 else once.stderr
@@ -32,9 +41,8 @@ def main() -> None:
     with scratch() as out, ThreadPoolExecutor() as pool:
         faults = [found for found in pool.map(lambda path: fault(path, out), files) if found]
         print("".join(faults), end="")
-        expect(
-            bool(files) and not faults, f"{len(files) - len(faults)} of {len(files)} files are read and print stably"
-        )
+        good = f"{len(files) - len(faults)} of {len(files)}"
+        expect(bool(files) and not faults, f"{good} files are read and print stably, or are refused as they must be")
         judged = out / "judged"
         judged.mkdir()
         for folder in (*KERNEL_FOLDERS, "ttgir", "timing"):

@@ -18,7 +18,7 @@ pub use integer::never_wraps;
 pub use spreads::Spread;
 pub use steps::span;
 pub use transfer::{is_defined, transfer};
-pub use value::{Facts, FloatFacts, Interval, Step};
+pub use value::{Facts, FloatFacts, Interval, Rearranged, Step};
 
 use crate::ir::{Attrs, OpKind, Type};
 

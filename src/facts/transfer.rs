@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::{Facts, Interval, OpView, Operand, Step, float, integer, spreads, steps, whole};
+use super::{Facts, Interval, OpView, Operand, Rearranged, Step, float, integer, spreads, steps, whole};
 use crate::ir::{Attr, Elem, Extent, FastMath, OpKind, Slice, Type, scalar};
 
 /// The largest grid that any backend launches, along one axis.
@@ -35,6 +35,14 @@ pub fn transfer(view: &OpView) -> Facts {
             *spread = spreads::transfer(view, axis);
         }
     }
+    facts.rearranged = match view.kind {
+        OpKind::Trans if elem.is_ptr() => Some(Rearranged::Transposed),
+        OpKind::Reshape if elem.is_ptr() && view.ty.rank() == 1 && !view.attrs.flag("allow_reorder") => {
+            let tile = view.operands[0];
+            (tile.ty.rank() > 1).then(|| Rearranged::Flattened((tile.ty.clone(), tile.facts.clone()).into()))
+        }
+        _ => None,
+    };
     settle(facts, elem)
 }
 

@@ -1,5 +1,7 @@
 //! The facts themselves, and how two sets of facts about one value combine.
 
+use std::sync::Arc;
+
 use super::Spread;
 use crate::ir::{Elem, Type};
 
@@ -84,6 +86,14 @@ impl Step {
     }
 }
 
+/// How a tile of pointers was rearranged, which decides the threads that its lanes go to. Good only for prices.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Rearranged {
+    Transposed,
+    /// Reshaped to one axis, from a tile with this type and these facts.
+    Flattened(Arc<(Type, Facts)>),
+}
+
 /// What holds of every element of a value, wherever the value is computed.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Facts {
@@ -104,6 +114,7 @@ pub struct Facts {
     pub steps: smallvec::SmallVec<[Step; 2]>,
     /// Of the first axes, where their steps are irregular. Read through [`Facts::spread`].
     pub(super) spreads: [Spread; Spread::AXES],
+    pub rearranged: Option<Rearranged>,
 }
 
 impl Facts {
@@ -119,6 +130,7 @@ impl Facts {
             may_be_poison: false,
             steps: ty.shape().iter().map(|&size| if size == 1 { Step::UNIFORM } else { Step::Irregular }).collect(),
             spreads: [Spread::FAR; Spread::AXES],
+            rearranged: None,
         }
     }
 
@@ -148,6 +160,7 @@ impl Facts {
             may_be_poison: self.may_be_poison || other.may_be_poison,
             steps: self.steps.iter().zip(&other.steps).map(step).collect(),
             spreads: self.spreads,
+            rearranged: self.rearranged.clone(),
         }
     }
 }

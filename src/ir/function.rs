@@ -1,8 +1,10 @@
 //! Whole files and single functions.
 
+use std::ops::RangeInclusive;
+
 use rustc_hash::FxHashMap;
 
-use super::{Attr, Attrs, Block, Op, OpKind, Text, Value, Values};
+use super::{Attr, Attrs, Block, Elem, Op, OpKind, Release, Text, Value, Values};
 
 /// `#name = ...` or `!name = ...` at the top level of a file.
 #[derive(Clone, Debug, PartialEq)]
@@ -22,6 +24,9 @@ pub struct Module {
     pub values: Values,
     /// The `{-# ... #-}` sections, as text.
     pub resources: Vec<Text>,
+    pub release: Release,
+    /// The comment that heads it in the log of a dump.
+    pub banner: Option<Text>,
 }
 
 /// A function with a value table of its own: the unit that is optimized, costed and run.
@@ -30,9 +35,11 @@ pub struct Function {
     /// A `tt.func` or `func.func` with a body.
     pub op: Op,
     pub values: Values,
-    /// The attributes of the module around it, such as `ttg.num-warps`.
+    /// The attributes of the module around it, such as `ttg.num-warps`, and what [`Function::triton_minors`] reads.
     pub module_attrs: Attrs,
 }
+
+const TRITON_MINORS: &str = "tilesat.triton_minors";
 
 /// Moves the values that `op` mentions from one table to another.
 fn rehome(op: &mut Op, from: &Values, to: &mut Values) {
@@ -58,6 +65,11 @@ impl Module {
         }
         let mut found = Vec::new();
         collect(&self.ops, &Attrs::default(), &self.values, &mut found);
+        let minors = self.release.minors();
+        if minors != Release::default().minors() {
+            let ends = Attr::ints(&[*minors.start(), *minors.end()], Elem::I64);
+            found.iter_mut().for_each(|each| each.module_attrs = each.module_attrs.with(TRITON_MINORS, ends.clone()));
+        }
         found
     }
 
@@ -82,6 +94,14 @@ impl Module {
 impl Function {
     pub fn name(&self) -> &str {
         self.op.attrs.str("sym_name").unwrap_or_default()
+    }
+
+    /// See [`Release::minors`].
+    pub fn triton_minors(&self) -> RangeInclusive<i64> {
+        match self.module_attrs.ints(TRITON_MINORS) {
+            Some(&[first, last]) => first..=last,
+            _ => Release::default().minors(),
+        }
     }
 
     pub fn entry(&self) -> &Block {

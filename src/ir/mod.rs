@@ -6,6 +6,7 @@ pub mod dominance;
 mod function;
 mod op;
 mod op_table;
+mod release;
 pub mod scalar;
 mod slice;
 mod types;
@@ -17,6 +18,7 @@ pub use builder::Builder;
 pub use function::{Alias, Definition, Definitions, Function, Module};
 pub use op::{Block, Foreign, Op, Piece, Position, Region, Successor, Value, ValueInfo, Values};
 pub use op_table::{Effect, OpKind, Signature};
+pub use release::{Age, Release};
 pub use slice::{Extent, Slice, slice_attrs};
 pub use types::{DYNAMIC, Elem, Float, MemDesc, Number, Shape, Shaped, Spelled, Type};
 

@@ -297,7 +297,8 @@ op_table! {
     Store "tt.store" effect(Write).partial().attrs(&["boundaryCheck", "cache", "evict"]);
     AtomicRmw "tt.atomic_rmw" effect(Any).partial().attrs(&["atomic_rmw_op", "sem", "scope"]);
     AtomicCas "tt.atomic_cas" effect(Any).partial().attrs(&["sem", "scope"]);
-    Assert "tt.assert" effect(Any).attrs(&["message"]);
+    /// Only Triton 3.1 gives it a place in the source.
+    Assert "tt.assert" effect(Any).attrs(&["message", "file", "func", "line"]);
     Print "tt.print" effect(Any).attrs(&["prefix", "hex", "isSigned"]);
 
     ConvertLayout "ttg.convert_layout" pure();

@@ -327,7 +327,9 @@ impl fmt::Display for Type {
             Self::Tensor(shaped) => write!(f, "tensor<{shaped}>"),
             Self::MemRef(shaped) => write!(f, "memref<{shaped}>"),
             Self::MemDesc(buffer) => {
-                write!(f, "!ttg.memdesc<{}, {}", buffer.shaped, buffer.space.spelling)?;
+                // The type changed its dialect in the release that renamed the dialect of its space.
+                let dialect = if buffer.space.spelling.starts_with("#triton_gpu.") { "tt" } else { "ttg" };
+                write!(f, "!{dialect}.memdesc<{}, {}", buffer.shaped, buffer.space.spelling)?;
                 if buffer.mutable {
                     f.write_str(", mutable")?;
                 }

@@ -4,7 +4,7 @@ use super::cursor::{Cause, Parsed, refuse};
 use super::parser::{Draft, Parser};
 use super::printer::Printer;
 use super::scope::Use;
-use crate::ir::{Attr, Elem, Op, OpKind, Type};
+use crate::ir::{Attr, Elem, Op, Type};
 
 pub type Format = &'static [Item];
 
@@ -59,7 +59,11 @@ pub struct Keywords {
 }
 
 impl Keywords {
-    fn word(&self, op: &Op) -> Option<&'static str> {
+    pub fn value(&self, word: &str) -> Option<i64> {
+        self.words.iter().find(|entry| entry.0 == word).map(|entry| entry.1)
+    }
+
+    pub fn word(&self, op: &Op) -> Option<&'static str> {
         let value = op.attrs.int(self.attr)?;
         self.words.iter().find(|entry| entry.1 == value).map(|entry| entry.0)
     }
@@ -208,7 +212,7 @@ impl Parser<'_> {
         let choices = || keywords.words.iter().map(|(word, _)| format!("`{word}`")).collect::<Vec<_>>().join(", ");
         let word = if self.cursor.peek() == b'"' { Some(self.cursor.string()?) } else { self.cursor.opt_word() };
         let Some(word) = word else { return self.cursor.expected(&format!("one of {}", choices())) };
-        let Some(&(_, value)) = keywords.words.iter().find(|entry| entry.0 == word) else {
+        let Some(value) = keywords.value(word) else {
             // Forks add cache hints and precisions, but no comparison and no fourth axis.
             let is_closed = matches!(keywords.attr, "predicate" | "axis");
             let cause = if is_closed { Cause::Invalid } else { Cause::Unfamiliar };
@@ -235,7 +239,7 @@ impl Parser<'_> {
 
 impl Printer<'_> {
     pub fn formatted_op(&mut self, format: Format, op: &Op) {
-        self.put(if op.kind == OpKind::Module { "module" } else { op.name() });
+        self.op_name(op);
         for item in format {
             self.item(item, format, op);
         }

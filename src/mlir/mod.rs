@@ -10,7 +10,9 @@ mod generic;
 mod location;
 mod names;
 mod parser;
+mod pasted;
 mod printer;
+mod release;
 mod scope;
 mod split;
 #[cfg(test)]

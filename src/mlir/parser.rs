@@ -10,8 +10,9 @@ use super::attrs::{Entries, normalize};
 use super::cursor::{Cause, Cursor, Parsed, Refusal, invalid, is_word_start, too_deep};
 use super::scope::{Labels, Scopes, Use};
 use super::types::Aliases;
-use super::{MAX_NESTING, MAX_OPS, dialect};
-use crate::ir::{Block, Foreign, Module, Op, OpKind, Position, Region, Successor, Text, Type, ValueInfo, Values};
+use super::{MAX_NESTING, MAX_OPS, dialect, pasted, release};
+use crate::ir::{Age, Block, Foreign, Module, Op, OpKind, Position, Region, Release};
+use crate::ir::{Successor, Text, Type, ValueInfo, Values};
 
 pub struct Parser<'a> {
     pub cursor: Cursor<'a>,
@@ -25,6 +26,7 @@ pub struct Parser<'a> {
     pub locations: FxHashMap<&'a str, (Text, usize)>,
     /// How many types and attributes enclose the cursor.
     pub nesting: usize,
+    pub release: Release,
     texts: FxHashMap<&'a str, Text>,
     regions: usize,
     ops: usize,
@@ -88,6 +90,7 @@ impl<'a> Parser<'a> {
             types: FxHashMap::default(),
             locations: FxHashMap::default(),
             nesting: 0,
+            release: Release { age: Age::Unknown, ..Release::default() },
             texts: FxHashMap::default(),
             regions: 0,
             ops: 0,
@@ -105,6 +108,11 @@ impl<'a> Parser<'a> {
                 let start = self.cursor.at;
                 self.cursor.bracketed()?;
                 module.resources.push(self.cursor.replay(start).tidied()?.into());
+            } else if pasted::starts_with_message(&self.cursor.text[self.cursor.at..]) {
+                return invalid(self.cursor.at, pasted::NOT_IR);
+            } else if !module.resources.is_empty() && !module.ops.is_empty() && !self.cursor.sees("module") {
+                // MLIR prints that section last, and almost any text would pass for an unknown op.
+                return invalid(self.cursor.at, "the IR ends with its `{-# ... #-}` section; remove what follows it");
             } else {
                 module.ops.push(self.op()?);
                 leading = module.aliases.len();
@@ -116,7 +124,8 @@ impl<'a> Parser<'a> {
         self.scopes.check_resolved()?;
         self.labels.resolve(&mut [])?;
         self.check_locations()?;
-        Ok(Module { values: self.values, ..module })
+        module.values = self.values;
+        Ok(Module { release: release::complete(self.release, &module), ..module })
     }
 
     pub fn intern(&mut self, text: &'a str) -> Text {
@@ -218,16 +227,20 @@ impl<'a> Parser<'a> {
             return before.expected(if self.regions == 0 || bound > 0 { "an op" } else { "an op or `}`" });
         }
         let after_name = self.cursor;
-        let kind = OpKind::from_name(if is_generic { name } else { qualified(name) }).unwrap_or(OpKind::Unknown);
+        let kind = release::kind_named(if is_generic { name } else { qualified(name) }).unwrap_or(OpKind::Unknown);
         if kind != OpKind::Unknown {
             let (ops, labels) = (self.ops, self.labels.len());
             let mut draft = Draft::new(kind);
             let outcome = match dialect::format(kind) {
                 _ if is_generic => self.generic_op(&mut draft, name),
-                Some(format) => self.formatted_op(format, &mut draft),
+                Some(format) => {
+                    self.barrier_spaces(name, &mut draft);
+                    self.formatted_op(format, &mut draft)
+                }
                 None => self.cursor.expected("the generic form of this op"),
             };
-            match outcome.and_then(|()| dialect::check_familiar(self, &draft)) {
+            let outcome = outcome.and_then(|()| dialect::check_familiar(self, &draft));
+            match outcome.and_then(|()| self.modernize(name, &mut draft, before)) {
                 Ok(()) => return Ok(draft),
                 // Reading regions twice would take time exponential in their depth.
                 Err(refusal) if (ops, labels) == (self.ops, self.labels.len()) && self.is_fork(kind, &refusal) => {
@@ -239,6 +252,8 @@ impl<'a> Parser<'a> {
         let mut draft = Draft::new(OpKind::Unknown);
         if is_generic {
             self.generic_op(&mut draft, name)?
+        } else if pasted::starts_with_message(&before.text[before.at..]) {
+            return invalid(before.at, pasted::NOT_IR);
         } else {
             self.foreign_op(&mut draft, name, bound)?
         }

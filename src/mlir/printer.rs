@@ -5,15 +5,18 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::dialect;
 use super::names::{Names, stem};
-use crate::ir::{Block, Module, Op, OpKind, Region, Shaped, Text, Type, Value, Values};
+use super::release;
+use crate::ir::{Block, Module, Op, OpKind, Region, Release, Shaped, Text, Type, Value, Values};
 
 /// The text of a verified module.
 pub fn print(module: &Module) -> String {
-    let values = &module.values;
+    let module = &*release::lowered(module);
+    let (values, release) = (&module.values, module.release);
     let out = String::with_capacity(96 * values.len());
-    let mut printer = Printer { out, values, names: Names::new(values), tensors: FxHashMap::default(), depth: 0 };
+    let mut printer =
+        Printer { out, values, release, names: Names::new(values), tensors: FxHashMap::default(), depth: 0 };
+    module.banner.iter().for_each(|banner| printer.show(format_args!("{banner}\n")));
     printer.aliases(module, false);
     module.ops.iter().for_each(|op| printer.op(op));
     printer.aliases(module, true);
@@ -24,6 +27,7 @@ pub fn print(module: &Module) -> String {
 pub struct Printer<'a> {
     out: String,
     pub values: &'a Values,
+    pub release: Release,
     names: Names<'a>,
     /// Where each tensor type of the module was first written, by its address.
     tensors: FxHashMap<*const Shaped, std::ops::Range<usize>>,
@@ -119,10 +123,10 @@ impl Printer<'_> {
     fn op(&mut self, op: &Op) {
         self.indent(self.depth);
         self.results(&op.results);
-        match (op.foreign.as_ref().and_then(|foreign| foreign.custom.as_ref()), dialect::format(op.kind)) {
-            (Some(pieces), _) => self.foreign_op(op, pieces),
-            (None, Some(format)) => self.formatted_op(format, op),
-            (None, None) => self.generic_op(op),
+        match op.foreign.as_ref().map(|foreign| &foreign.custom) {
+            Some(Some(pieces)) => self.foreign_op(op, pieces),
+            Some(None) => self.generic_op(op),
+            None => self.known_op(op),
         }
         self.names.reserve(&op.results);
         self.location(op.loc.as_ref());

@@ -6,7 +6,8 @@ macro_rules! samples {
     ($($name:literal)*) => { [$(include_str!(concat!("../../tests/reader/canonical/", $name, ".mlir"))),*] };
 }
 
-const SAMPLES: &[&str] = &samples!("arith" "control" "layouts" "tiles" "tt" "unknown");
+const SAMPLES: &[&str] =
+    &samples!("arith" "control" "layouts" "tiles" "triton_3_1" "triton_3_2" "triton_3_9" "tt" "unknown");
 
 #[test]
 fn a_file_cut_off_inside_a_function_is_refused() {

@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 use super::MAX_NESTING;
 use super::cursor::{Cursor, LINE_ENDS, Parsed, invalid, too_deep};
 use super::parser::Parser;
+use super::release::modern_token;
 use crate::ir::{Alias, Attr, DYNAMIC, Elem, MemDesc, Number, Shape, Shaped, Spelled, Text, Type};
 
 pub struct Aliases<'a> {
@@ -126,7 +127,7 @@ impl<'a> Parser<'a> {
                     meaning.push_str(expansion);
                 }
                 // An alias that is not expanded still equals itself.
-                _ => meaning.push_str(token),
+                _ => meaning.push_str(&modern_token(token)),
             }
         }
         let spelled = Spelled { spelling: self.cursor.replay(start).tidied()?.into(), meaning: meaning.into() };
@@ -203,7 +204,7 @@ impl<'a> Parser<'a> {
             "tensor" => Ok(parser.shaped(false)?.map(|shaped| Type::Tensor(Arc::new(shaped)))),
             "memref" => Ok(parser.shaped(true)?.map(|shaped| Type::MemRef(Arc::new(shaped)))),
             "!tt.ptr" => parser.pointer(),
-            "!ttg.memdesc" => parser.memdesc(),
+            "!ttg.memdesc" | "!tt.memdesc" => parser.memdesc(head == "!tt.memdesc"),
             _ => Ok(None),
         })?;
         let is_complete = self.cursor.at + 1 == after.end;
@@ -249,7 +250,7 @@ impl<'a> Parser<'a> {
         Ok(space.map(|space| Elem::Ptr { to, space }.into()))
     }
 
-    fn memdesc(&mut self) -> Parsed<Option<Type>> {
+    fn memdesc(&mut self, is_old: bool) -> Parsed<Option<Type>> {
         let Some(shaped) = self.shaped(false)? else { return Ok(None) };
         if !self.cursor.eat(",") || self.cursor.sees("mutable") {
             return Ok(None);
@@ -257,6 +258,10 @@ impl<'a> Parser<'a> {
         let start = self.cursor.at;
         self.attr()?;
         let mut buffer = MemDesc { shaped, space: self.spelled(start)?, mutable: false, alloc_shape: None };
+        // The printer tells the name of the type from the spelling of its space.
+        if is_old != buffer.space.spelling.starts_with("#triton_gpu.") {
+            return Ok(None);
+        }
         let mut has_more = self.cursor.eat(",");
         if has_more && self.cursor.eat("mutable") {
             buffer.mutable = true;

@@ -104,10 +104,14 @@ impl Cost {
 
     /// An illegal op or a hazard of a kind of which `input` has fewer.
     pub fn introduced(&self, input: &Cost) -> Option<&Finding> {
-        // One illegal op is no licence for another, but a hazard stays the same when its op is respelled.
-        // Nor is it a new one if that op is now spelled twice.
+        // One illegal op is no licence for another, but a copy of it, as in the second arm of a guard, is not new.
+        let origin = |problem: &Finding| (problem.position, problem.reason, problem.kind);
+        let own: FxHashSet<_> = input.problems.iter().map(origin).collect();
+        let mut copied = FxHashSet::default();
+        let distinct = self.problems.iter().filter(|each| !own.contains(&origin(each)) || copied.insert(origin(each)));
+        // A hazard stays the same when its op is respelled.
         let place = |warning: &Finding| (warning.position, warning.reason);
-        surplus(&self.problems, &input.problems, |problem| (problem.reason, Some(problem.kind))).or_else(|| {
+        surplus(distinct, &input.problems, |problem| (problem.reason, Some(problem.kind))).or_else(|| {
             surplus(&self.warnings, &input.warnings, |warning| (warning.reason, None))?;
             let known: FxHashSet<_> = input.warnings.iter().map(place).collect();
             self.warnings.iter().find(|warning| !known.contains(&place(warning)))
@@ -116,13 +120,13 @@ impl Cost {
 }
 
 fn surplus<'a>(
-    findings: &'a [Finding],
+    findings: impl IntoIterator<Item = &'a Finding>,
     allowed: &[Finding],
     kind: impl Fn(&Finding) -> (&'static str, Option<OpKind>),
 ) -> Option<&'a Finding> {
     let mut left = FxHashMap::<_, i64>::default();
     allowed.iter().for_each(|finding| *left.entry(kind(finding)).or_default() += 1);
-    findings.iter().find(|finding| {
+    findings.into_iter().find(|finding| {
         let count = left.entry(kind(finding)).or_default();
         *count -= 1;
         *count < 0

@@ -101,6 +101,7 @@ impl Target {
 
     /// Overrides an option, a number or an entry of `[ops]`, named with or without its table; or `features` or
     /// `quirks`, with a list separated by commas. `quirks=-a,+b` switches one off and one on, and keeps the others.
+    /// `lacks` takes such changes to the entries of `[lacks]`.
     pub fn set(&mut self, key: &str, value: &str) -> Result<(), Error> {
         let error = |cause: String| Error::new(format!("cannot set `{key}` to `{value}`: {cause}"));
         let tables = ["options.", "numbers.", "ops."];
@@ -122,9 +123,19 @@ impl Target {
         } else if key == "quirks" {
             let quirks = self.quirks.changed(value, self.machine_kind()).map_err(error)?;
             file.quirks = Some(quirks.iter().map(|quirk| Spanned::new(0..0, quirk.name().to_owned())).collect());
+        } else if key == "lacks" {
+            for change in value.split(',').map(str::trim).filter(|change| !change.is_empty()) {
+                let pattern = Spanned::new(0..0, change.trim_start_matches(['+', '-']).to_owned());
+                file::ops_named(&pattern).map_err(|mistake| error(mistake.message))?;
+                match change.as_bytes()[0] {
+                    b'+' => _ = file.lacks.entry(pattern).or_insert_with(|| "it was set so".into()),
+                    b'-' => _ = file.lacks.remove(&pattern),
+                    _ => return Err(error("each name needs a `+` or a `-` before it".into())),
+                }
+            }
         } else {
             let keys = self.options().map(|(key, _)| key).chain(self.numbers().map(|(key, _)| key));
-            let keys = keys.chain(["features", "quirks"]);
+            let keys = keys.chain(["features", "quirks", "lacks"]);
             return Err(error(format!("target `{}` has no such key{}", self.name(), suggestion(name, keys))));
         }
         *self = Self::new(file).map_err(|mistake| error(mistake.message))?;
@@ -194,7 +205,8 @@ impl Target {
 
     /// Prices the ops of `function`, or of any function that is made from it.
     pub(crate) fn pricer(&self, function: &Function) -> Pricer<'_> {
-        Pricer { target: self, lowering: self.machine.lowering(function) }
+        let has_negation = *function.triton_minors().start() >= 8 && self.has_feature("stock-triton");
+        Pricer { target: self, lowering: self.machine.lowering(function), has_negation }
     }
 
     /// Whether the only merit of `cost` is a gain too small for the model to be sure of.

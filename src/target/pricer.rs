@@ -6,7 +6,7 @@ use super::labels::Labels;
 use super::machine::Lowering;
 use super::{Covers, Role, Target};
 use crate::facts::{Facts, OpView};
-use crate::ir::{Function, Value};
+use crate::ir::{Function, OpKind, Value};
 
 pub const LACKED: &str = "the target lacks this op";
 
@@ -17,6 +17,8 @@ const MOST_CYCLES: f64 = 1e18;
 pub struct Pricer<'a> {
     pub(super) target: &'a Target,
     pub(super) lowering: Box<dyn Lowering + 'a>,
+    /// Whether the compiler is a Triton that makes `arith.negf` itself, and so lowers it whatever the target file says.
+    pub(super) has_negation: bool,
 }
 
 impl Pricer<'_> {
@@ -25,7 +27,7 @@ impl Pricer<'_> {
         for cover in &mut covers {
             debug_assert_eq!(cover.operands.len(), view.operands.len(), "{:?}", view.kind);
             cover.cycles = cover.cycles.min(MOST_CYCLES);
-            if self.target.lacks(view.kind) {
+            if self.target.lacks(view.kind) && !(view.kind == OpKind::Negf && self.has_negation) {
                 (cover.forbidden, cover.is_hazard) = (Some(LACKED), false);
             }
         }

@@ -132,3 +132,71 @@ fn an_op_that_is_cut_short_before_a_bare_return_is_refused() {
     let text = "func.func @f(%x: tensor<4xi32>, %i: index) -> i32 {\n%e = tensor.extract %x[%i]\nreturn %e : i32\n}";
     print(text).exits(2).says(":3:1: error: expected `:`");
 }
+
+fn pasted(name: &str) -> String {
+    fs::read_to_string(repository(&format!("tests/reader/pasted/{name}.mlir"))).unwrap()
+}
+
+#[test]
+fn a_dump_log_is_split_at_its_banners() {
+    let log = pasted("dump_log");
+    let banners =
+        |text: &str| text.lines().filter(|line| line.contains("IR Dump")).map(String::from).collect::<Vec<_>>();
+    let printed = print(&log).exits(0).stdout;
+    assert_eq!((banners(&printed), printed.matches("tt.func public").count()), (banners(&log), 3));
+    for text in [&printed, &log.replace('\n', "\r\n"), &format!("// From a bug report.\n\n{log}")] {
+        assert_same(&printed, &print(text).exits(0).stdout);
+    }
+    let folder = Folder::new().with("log.mlir", &log);
+    assert_same(&printed, &folder.run(&["print", "log.mlir", "--split-input-file"]).exits(0).stdout);
+    folder.run(&["opt", "log.mlir", "--target", "tx81", "--report", "r.json"]).exits(0);
+    assert_eq!(folder.json("r.json")["kernels"][0]["functions"].as_array().unwrap().len(), 3);
+    folder.run(&["cost", "log.mlir", "--target", "tx81"]).exits(2).says("this is a log of 3 dumps");
+    print(&format!("{log}tt.return %x : i32")).exits(2).says("in.mlir:195:11: error");
+}
+
+#[test]
+fn the_lines_of_a_log_are_not_taken_for_ops() {
+    let text = pasted("reproducer_then_error_lines");
+    let line = text.lines().position(|line| line.starts_with("kernel.py")).unwrap() + 1;
+    print(&text).exits(2).says(&format!("in.mlir:{line}:1: error: this line is a message from a log"));
+    let reproducer = text.split_once("kernel.py").unwrap().0;
+    print(reproducer).exits(0).prints("mlir_reproducer");
+    print(&format!("{reproducer}e.g. on an H100")).exits(2).says("remove what follows it");
+    for message in
+        ["/src/k.py:7:0: error: no", "triton.errors.CompilationError: at 1", "Traceback (most recent call last):"]
+    {
+        print(&format!("module {{\n}}\n{message}")).exits(2).says("in.mlir:3:1: error: this line is a message");
+    }
+    print("module {\n  k.py:7:0: note: here\n}").exits(2).says("in.mlir:2:3: error: this line is a message");
+}
+
+#[test]
+fn the_syntax_of_triton_2_is_named() {
+    let text = pasted("triton_2_syntax");
+    print(&text).exits(2).says("in.mlir:9:").says("this is the syntax of Triton 2");
+    let load = "tt.func @k(%p: !tt.ptr<f32>) {\n%x = tt.load %p {cache = 1 : i32, evict = 1 : i32} : f32\ntt.return\n}";
+    print(load).exits(2).says("Triton 2");
+    assert!(!print("tt.func @k() {\n%x = tt.splat %y : i32 -> tensor<4xi32>\n}").exits(2).stderr.contains("Triton 2"));
+}
+
+#[test]
+fn the_spellings_of_each_release_are_understood() {
+    for (release, unknown) in [("3_1", &[][..]), ("3_2", &["tt.trans"]), ("3_9", &["ttg.barrier"])] {
+        let (folder, path) = (Folder::new(), repository(&format!("tests/reader/canonical/triton_{release}.mlir")));
+        folder.run(&["opt", &path, "--target", "sunrise", "--report", "r.json"]).exits(0);
+        assert_eq!(folder.json("r.json")["kernels"][0]["unknown_ops"], serde_json::json!(unknown));
+    }
+}
+
+#[test]
+fn the_forms_that_every_release_reads_show_none() {
+    let text = r#"tt.func @k(%arg0: tensor<2x2xi1>, %arg1: i1) {
+  %0 = "tt.reshape"(%arg0) <{}> {allow_reorder = false} : (tensor<2x2xi1>) -> tensor<4xi1>
+  "llvm.intr.assume"(%arg1) {op_bundle_sizes = array<i32>} : (i1) -> ()
+  tt.return
+}
+"#;
+    assert_same(text, &print(text).exits(0).stdout);
+    print(&text.replace("%arg0", "%x")).exits(0).prints("= tt.reshape %x :").prints("  llvm.intr.assume %arg1 : i1");
+}

@@ -88,7 +88,7 @@ fn is_optional(kind: OpKind, name: &str) -> bool {
         "sym_visibility" | "function_type" | "arg_attrs" | "res_attrs" | "fastmath" | "overflowFlags"
         | "roundingmode" | "rounding" | "allow_reorder" | "efficient_layout" | "inputPrecision"
         | "maxNumImpreciseAcc" | "boundaryCheck" | "padding" | "cache" | "evict" | "isVolatile" | "alignment"
-        | "unsignedCmp" | "writable" | "hex" | "isSigned" => true,
+        | "unsignedCmp" | "writable" | "hex" | "isSigned" | "file" | "func" | "line" => true,
         _ => false,
     }
 }
@@ -98,8 +98,8 @@ fn attribute(op: &Op, name: &str, attr: &Attr) -> Checked {
     let is_dict = |attr: &Attr| matches!(attr, Attr::Dict(_));
     let (fits, expected) = match name {
         "value" => (matches!(attr, Attr::Number { .. } | Attr::Elements(_)), "a number or a `dense` literal"),
-        "sym_name" | "callee" | "libname" | "libpath" | "symbol" | "message" | "prefix" | "asm_string"
-        | "constraints" => (matches!(attr, Attr::Str(_)), "a string"),
+        "sym_name" | "callee" | "libname" | "libpath" | "symbol" | "message" | "prefix" | "file" | "func"
+        | "asm_string" | "constraints" => (matches!(attr, Attr::Str(_)), "a string"),
         "sym_visibility" => {
             (matches!(op.attrs.str(name), Some("public" | "private" | "nested")), "`public`, `private` or `nested`")
         }

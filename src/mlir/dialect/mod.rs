@@ -10,6 +10,8 @@ mod tle;
 mod tt;
 mod ttg;
 
+pub use tt::{CACHE, EVICTION};
+
 use super::cursor::{Cause, Parsed, refuse};
 use super::format::Format;
 use super::format::Item::{self, *};
@@ -22,7 +24,7 @@ const COLON: Item = Text(" : ");
 const ARROW: Item = Text(" -> ");
 
 /// `%x : a -> b`.
-const CONVERSION: Format = &[SPACE, Operand(0), Dict, COLON, OperandType(0), ARROW, ResultType(0)];
+pub const CONVERSION: Format = &[SPACE, Operand(0), Dict, COLON, OperandType(0), ARROW, ResultType(0)];
 /// `%a, %b : a, b`.
 const CONSUMER: Format = &[SPACE, Operands(0), Dict, COLON, OperandTypes(0)];
 /// `%a, %b : (a, b) -> c`.
@@ -64,6 +66,11 @@ pub fn check_familiar(parser: &Parser, draft: &Draft) -> Parsed<()> {
     let is_boxed_scalar = |ty: Type| ty.is_tensor() && ty.rank() == 0;
     if draft.kind == OpKind::Splat && is_boxed_scalar(parser.operand_type(draft, 0)) {
         return refuse(Cause::Unfamiliar, parser.cursor.at, "expected a scalar");
+    }
+    let takes_buffer =
+        || (0..draft.operands.len()).any(|at| matches!(parser.operand_type(draft, at), Type::MemDesc(_)));
+    if matches!(draft.kind, OpKind::Trans | OpKind::Dot | OpKind::InlineAsm) && takes_buffer() {
+        return refuse(Cause::Unfamiliar, parser.cursor.at, "expected no buffer");
     }
     if draft.kind == OpKind::Assume && draft.operands.len() > 1 {
         return refuse(Cause::Unfamiliar, parser.cursor.at, "expected no operand bundle");

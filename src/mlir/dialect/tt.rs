@@ -2,20 +2,21 @@
 
 use super::{ARROW, COLON, COMMA, CONSUMER, CONVERSION, FUNCTIONAL, SOURCE, SPACE};
 use super::{element_result, like_operands, with_elem};
-use crate::ir::{Elem, OpKind};
+use crate::ir::{Attr, Elem, Op, OpKind};
 use crate::mlir::cursor::Parsed;
 use crate::mlir::format::Item::{self, *};
 use crate::mlir::format::{Format, Keywords};
 use crate::mlir::parser::{Draft, Parser};
+use crate::mlir::printer::Printer;
 
 const fn keywords(attr: &'static str, words: &'static [(&'static str, i64)]) -> Keywords {
     Keywords { attr, elem: Elem::I32, words }
 }
 
 const AXIS: Keywords = keywords("axis", &[("x", 0), ("y", 1), ("z", 2)]);
-const CACHE: Keywords =
+pub const CACHE: Keywords =
     keywords("cache", &[("none", 1), ("ca", 2), ("cg", 3), ("wb", 4), ("cs", 5), ("wt", 6), ("cv", 7)]);
-const EVICTION: Keywords = keywords("evict", &[("evict_normal", 1), ("evict_first", 2), ("evict_last", 3)]);
+pub const EVICTION: Keywords = keywords("evict", &[("evict_normal", 1), ("evict_first", 2), ("evict_last", 3)]);
 const ROUNDING: Keywords = keywords("rounding", &[("rtz", 0), ("rtne", 1)]);
 const NAN: Keywords = keywords("propagateNan", &[("none", 0), ("all", 0xFFFF)]);
 const PRECISION: Keywords =
@@ -54,10 +55,31 @@ pub fn format(kind: OpKind) -> Option<Format> {
         Op::Store => &[SPACE, Operands(0), CACHE_CLAUSE, EVICTION_CLAUSE, Dict, COLON, OperandType(0), Infer(store)],
         Op::AtomicRmw => &[SPACE, Keyword(&UPDATE), COMMA, Keyword(&ORDERING), COMMA, Keyword(&SCOPE), COMMA, Operands(0), Dict, COLON, Signature],
         Op::AtomicCas => &[SPACE, Keyword(&ORDERING), COMMA, Keyword(&SCOPE), COMMA, Operands(0), Dict, COLON, Signature],
-        Op::Assert => &[SPACE, Operand(0), COMMA, Quoted("message"), Dict, COLON, OperandType(0)],
+        Op::Assert => &[SPACE, Operand(0), COMMA, Quoted("message"), Special(read_place, print_place), Shown(&["file", "func", "line"]), Dict, COLON, OperandType(0)],
         Op::Print => &[SPACE, Quoted("prefix"), Dict, OptTypedOperands(" : ", 0)],
         _ => return None,
     })
+}
+
+/// `, "file", "function", line`, which Triton 3.1 has after the message of an assert.
+fn read_place(parser: &mut Parser, draft: &mut Draft) -> Parsed<()> {
+    if parser.cursor.eat(",") {
+        for name in ["file", "func"] {
+            let text = parser.cursor.string()?;
+            parser.set(draft, name, Attr::Str(text.into()));
+            parser.cursor.expect(",")?;
+        }
+        let line = parser.cursor.integer()?;
+        parser.set(draft, "line", Attr::int(line, Elem::I32));
+    }
+    Ok(())
+}
+
+fn print_place(printer: &mut Printer, op: &Op) {
+    if let Some(file) = op.attrs.str("file") {
+        let (function, line) = (op.attrs.str("func").unwrap_or_default(), op.attrs.int("line").unwrap_or_default());
+        printer.show(format_args!(", \"{file}\", \"{function}\", {line}"));
+    }
 }
 
 fn split(_: &mut Parser, draft: &mut Draft) -> Parsed<()> {

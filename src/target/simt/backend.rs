@@ -2,10 +2,10 @@
 
 use rustc_hash::FxHashSet;
 
-use super::Simt;
+use super::{Simt, memory};
 use crate::facts::memory::{Base, Bases};
 use crate::facts::{self, Facts, OpView, Operand, Step};
-use crate::ir::{Block, Effect, Function, Op, OpKind, Value};
+use crate::ir::{Block, Effect, Function, Op, OpKind, Value, Values};
 
 /// Whether an elementwise op leaves no instruction behind.
 pub fn folds(view: &OpView) -> bool {
@@ -45,6 +45,7 @@ pub fn surviving_shares(chip: &Simt, function: &Function, facts: &[Facts], trip_
     let values = function.values.len();
     let mut walk = Walk {
         chip,
+        values: &function.values,
         facts,
         bases: Bases::of(function),
         trip_count,
@@ -62,6 +63,7 @@ const REMAINDER_FROM_QUOTIENT: f64 = 0.15;
 
 struct Walk<'a> {
     chip: &'a Simt,
+    values: &'a Values,
     facts: &'a [Facts],
     bases: Bases,
     trip_count: f64,
@@ -121,7 +123,8 @@ impl Walk<'_> {
     fn is_cached(&self, op: &Op, gathered: &mut Vec<Base>) -> bool {
         let Some(&pointers) = op.operands.first().filter(|_| op.kind == OpKind::Load) else { return false };
         let base = self.bases.get(pointers);
-        let is_gather = self.facts[pointers.index()].steps.contains(&Step::Irregular) && base != Base::Unknown;
+        let tile = memory::tile(Operand { ty: self.values.ty(pointers), facts: &self.facts[pointers.index()] });
+        let is_gather = tile.facts.steps.contains(&Step::Irregular) && base != Base::Unknown;
         let is_repeated = is_gather && gathered.contains(&base);
         if is_gather && !is_repeated {
             gathered.push(base);

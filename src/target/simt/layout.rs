@@ -2,7 +2,30 @@
 
 use super::{ThreadBlock, Work};
 use crate::facts::OpView;
-use crate::ir::{Elem, OpKind, Shape, Type};
+use crate::ir::{Elem, Function, OpKind, Shape, Type};
+
+/// The axis along which Triton lays the lanes of a warp when it sees no contiguous one. It was the first up to Triton 3.6,
+/// and is the last from 3.7 on, but not in every fork.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum LaneOrder {
+    Unknown,
+    FirstAxis,
+    LastAxis,
+}
+
+impl LaneOrder {
+    /// By the values of the option `lane_order`.
+    pub const ALL: [Self; 3] = [Self::Unknown, Self::FirstAxis, Self::LastAxis];
+
+    /// This order if it is known, and else that of the release that printed `function`.
+    pub fn for_function(self, function: &Function) -> Self {
+        match (self, function.triton_minors().into_inner()) {
+            (Self::Unknown, (7.., _)) => Self::LastAxis,
+            (Self::Unknown, (_, ..7)) => Self::FirstAxis,
+            _ => self,
+        }
+    }
+}
 
 /// The list `name=[...]` of a layout.
 fn list(layout: &str, name: &str) -> Option<Shape> {

@@ -2,8 +2,9 @@
 
 use smallvec::SmallVec;
 
-use super::{ThreadBlock, Work, layout};
-use crate::facts::{OpView, Operand, Spread, Step};
+use super::layout::{self, LaneOrder};
+use super::{ThreadBlock, Work};
+use crate::facts::{OpView, Operand, Rearranged, Spread, Step};
 use crate::ir::{Elem, OpKind};
 use crate::target::Access;
 
@@ -14,7 +15,7 @@ struct Footprint {
     run: f64,
     /// The distance between the elements of a run.
     stride: f64,
-    /// Whether any step along an axis is.
+    /// Whether the step along some axis is a constant.
     is_known: bool,
 }
 
@@ -38,6 +39,14 @@ impl Footprint {
     }
 }
 
+/// The pointers of an access as a tile, also where they were flattened, since one axis hides how they lie in memory.
+pub fn tile<'a>(pointers: Operand<'a>) -> Operand<'a> {
+    match &pointers.facts.rearranged {
+        Some(Rearranged::Flattened(tile)) => Operand { ty: &tile.0, facts: &tile.1 },
+        _ => pointers,
+    }
+}
+
 fn is_shared(pointers: &Operand) -> bool {
     pointers.ty.elem().and_then(Elem::address_space) == Some(Elem::SHARED_SPACE)
 }
@@ -47,7 +56,7 @@ pub fn kind_of_access(view: &OpView) -> Option<Access> {
     let pointers = view.operands.first().filter(|pointers| accesses && !is_shared(pointers))?;
     Some(match pointers.ty.is_scalar() {
         true => Access::Scalar,
-        false if pointers.facts.steps.contains(&Step::Irregular) => Access::Unstructured,
+        false if tile(*pointers).facts.steps.contains(&Step::Irregular) => Access::Unstructured,
         false => Access::Structured,
     })
 }
@@ -90,7 +99,7 @@ impl ThreadBlock<'_> {
 
     /// The cycles for which a global access keeps the memory system busy, its latency aside.
     pub(super) fn transfer(&self, view: &OpView) -> f64 {
-        let pointers = &view.operands[0];
+        let pointers = &tile(view.operands[0]);
         // Block pointers and descriptors have no steps, and always describe a dense tile.
         if pointers.ty.elem().is_none() {
             return view.ty.bytes() as f64 / self.chip.global_bytes_per_cycle;
@@ -104,7 +113,8 @@ impl ThreadBlock<'_> {
             return pointers.ty.lanes() as f64 * transaction;
         }
         let run = if is_known { run } else { self.assumed_run(pointers).clamp(1.0, elements) };
-        let run = run.min(self.lanes_along_near_axis(pointers).max(self.lanes_in_a_line(view)));
+        let merged = |&from_last: &bool| self.merged_lanes(pointers, element_bytes(view), from_last);
+        let run = self.possible_orders(&view.operands[0]).iter().map(merged).fold(run, f64::min);
         (elements * streamed.min(transaction).max(transaction / run)).max(self.traffic(view))
     }
 
@@ -120,32 +130,55 @@ impl ThreadBlock<'_> {
         }
     }
 
-    /// At most so many lanes of a warp can be neighbours in memory. Unless it sees consecutive addresses along some
-    /// axis, Triton deals the lanes out along the first axis, then the second, and so on.
-    fn lanes_along_near_axis(&self, pointers: &Operand) -> f64 {
-        let axes = || (0..pointers.ty.rank()).map(|axis| (pointers.facts.spread(axis), pointers.ty.shape()[axis]));
-        let is_near = |(spread, size): (Spread, i64)| spread <= Spread::NEAR && size > 1;
-        let is_dealt_out = pointers.ty.encoding().is_none() && axes().all(|(spread, _)| spread != Spread::CONSECUTIVE);
-        if !is_dealt_out || !axes().any(is_near) {
-            return f64::INFINITY;
+    /// For each way in which Triton is taken to lay a warp over these pointers: whether it starts along the last axis.
+    fn possible_orders(&self, pointers: &Operand) -> &'static [bool] {
+        match (&pointers.facts.rearranged, self.lane_order) {
+            (_, LaneOrder::LastAxis) => &[true],
+            (Some(Rearranged::Flattened(_)), LaneOrder::Unknown) if !self.may_be_triton_31 => &[true],
+            // These help some releases and harm others, so they get the worse order and no credit. Triton 3.1 cannot
+            // compute the operands of a reshape again in another layout, and moves each through shared memory.
+            (Some(Rearranged::Flattened(_)), _) | (Some(Rearranged::Transposed), LaneOrder::Unknown) => &[false, true],
+            _ => &[false],
         }
-        let taken: f64 = axes().take_while(|&axis| !is_near(axis)).map(|(_, size)| size.max(1) as f64).product();
-        if taken == 1.0 { f64::INFINITY } else { (self.warp_size / taken).max(1.0) }
     }
 
-    /// Lanes that are no neighbours in memory still share a transaction if they are near enough along the first axis.
-    fn lanes_in_a_line(&self, view: &OpView) -> f64 {
+    /// At most so many lanes of a warp share a transaction. Unless Triton sees consecutive addresses along some axis, it
+    /// deals the lanes out along the first axis, then the second, and so on; or `from_last` the other way round.
+    fn merged_lanes(&self, pointers: &Operand, element_bytes: f64, from_last: bool) -> f64 {
+        let sizes = pointers.ty.shape().iter().enumerate().filter(|&(_, &size)| size > 1);
+        let mut axes: SmallVec<[(Spread, i64); 4]> =
+            sizes.map(|(axis, &size)| (pointers.facts.spread(axis), size)).collect();
+        if from_last {
+            axes.reverse();
+        }
+        let is_dealt_out = pointers.ty.encoding().is_none() && axes.iter().all(|axis| axis.0 != Spread::CONSECUTIVE);
+        let Some(near @ 1..) = axes.iter().position(|axis| axis.0 <= Spread::NEAR).filter(|_| is_dealt_out) else {
+            return f64::INFINITY;
+        };
+        let along_near_axis = self.warp_size / axes[..near].iter().map(|axis| axis.1 as f64).product::<f64>();
+        // Lanes that are no neighbours in memory still share a transaction if they fall into one line of the cache.
+        let in_a_line = self.chip.line_bytes / (f64::from(axes[0].0.0).exp2() * element_bytes);
+        along_near_axis.max(in_a_line).max(1.0)
+    }
+
+    /// What a flattened access costs beyond its transfer: its values come in a layout of their own.
+    fn flattening(&self, view: &OpView) -> Work {
         let pointers = &view.operands[0];
-        let first = pointers.ty.shape().iter().position(|&size| size > 1).unwrap_or(0);
-        let apart = f64::from(pointers.facts.spread(first).0.max(0)).exp2() * element_bytes(view);
-        if pointers.facts.spread(first) > Spread::NEAR { self.chip.line_bytes / apart } else { 1.0 }
+        if !matches!(pointers.facts.rearranged, Some(Rearranged::Flattened(_))) || pointers.ty.encoding().is_some() {
+            return Work::default();
+        }
+        let bytes = pointers.ty.lanes() as f64 * element_bytes(view);
+        self.round_trip(bytes, bytes)
     }
 
     /// The cycles that the bytes of a global access take at full bandwidth.
     pub(super) fn traffic(&self, view: &OpView) -> f64 {
         let Some(pointers) = view.operands.first().filter(|_| kind_of_access(view).is_some()) else { return 0.0 };
-        let elements =
-            if pointers.ty.elem().is_some() { Footprint::of(pointers).elements } else { view.ty.lanes() as f64 };
+        let elements = if pointers.ty.elem().is_some() {
+            Footprint::of(&tile(*pointers)).elements
+        } else {
+            view.ty.lanes() as f64
+        };
         elements * element_bytes(view) / self.chip.global_bytes_per_cycle
     }
 
@@ -166,7 +199,7 @@ impl ThreadBlock<'_> {
                 let width = if footprint.stride == 1.0 { footprint.run.min(widest) } else { 1.0 };
                 let count = (self.per_thread(view.ty.lanes()) / width).ceil() * self.warps;
                 let waiting = self.chip.global_latency + self.transfer(view);
-                Work::taking(instruction, count, count * self.chip.access_instruction + waiting)
+                Work::taking(instruction, count, count * self.chip.access_instruction + waiting) + self.flattening(view)
             }
         }
     }

@@ -30,11 +30,16 @@ const MOST_LANES: u64 = 1 << 20;
 
 impl Machine for Simt {
     fn lowering(&self, function: &Function) -> Box<dyn Lowering + '_> {
-        let stated = |name| function.module_attrs.int(name).filter(|&count| count > 0).map(|count| count as f64);
+        let stated = |names: [&str; 2]| {
+            let count = names.into_iter().find_map(|name| function.module_attrs.int(name));
+            count.filter(|&count| count > 0).map(|count| count as f64)
+        };
         Box::new(ThreadBlock {
             chip: self,
-            warps: stated("ttg.num-warps").unwrap_or(self.num_warps),
-            warp_size: stated("ttg.threads-per-warp").unwrap_or(self.warp_size),
+            warps: stated(["ttg.num-warps", "triton_gpu.num-warps"]).unwrap_or(self.num_warps),
+            warp_size: stated(["ttg.threads-per-warp", "triton_gpu.threads-per-warp"]).unwrap_or(self.warp_size),
+            lane_order: self.lane_order.for_function(function),
+            may_be_triton_31: function.triton_minors().contains(&1),
         })
     }
 
@@ -52,6 +57,8 @@ struct ThreadBlock<'a> {
     chip: &'a Simt,
     warps: f64,
     warp_size: f64,
+    lane_order: layout::LaneOrder,
+    may_be_triton_31: bool,
 }
 
 impl ThreadBlock<'_> {

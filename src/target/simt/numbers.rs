@@ -1,5 +1,6 @@
 //! The keys of a `simt` target file. `targets/sunrise.toml` says what each means.
 
+use super::layout::LaneOrder;
 use crate::target::Quirks;
 use crate::target::file::Settings;
 
@@ -11,6 +12,7 @@ macro_rules! numbers {
             pub(super) quirks: Quirks,
             pub(super) num_warps: f64,
             pub(super) num_stages: f64,
+            pub(super) lane_order: LaneOrder,
             /// Cycles for one warp instruction on 32 bits, by `OpKind as usize`, where that is not `alu`.
             pub(super) per_op: Vec<Option<f64>>,
         }
@@ -22,6 +24,7 @@ macro_rules! numbers {
                     quirks: settings.quirks,
                     num_warps: settings.common_option("num_warps").into(),
                     num_stages: settings.common_option("num_stages").into(),
+                    lane_order: LaneOrder::ALL[settings.option("lane_order", 1, 0..=2).min(2) as usize],
                     per_op: settings.per_op(),
                 }
             }

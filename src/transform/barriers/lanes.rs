@@ -18,6 +18,8 @@ pub enum Lanes<'a> {
     Kept,
     /// Axis `i` was axis `order[i]`, and this is the layout now.
     Transposed(SmallVec<[usize; 4]>, Option<&'a Spelled>),
+    /// The tile was transposed to this order, and then reshaped to one axis.
+    Flattened(SmallVec<[usize; 4]>),
     /// In a way that is not known, so that it agrees with no access, not even with itself.
     Shuffled,
 }
@@ -92,6 +94,8 @@ pub struct Origins<'a> {
     distinct: Vec<TileAccess<'a>>,
     /// Where rewriting has put ops that move elements to other lanes.
     shuffles: FxHashSet<Position>,
+    /// The operand of each reshape of the rewritten function that keeps the order of its elements.
+    reshaped: FxHashMap<Value, Value>,
 }
 
 impl<'a> Origins<'a> {
@@ -104,9 +108,14 @@ impl<'a> Origins<'a> {
                 distinct.extend(seen.insert((access.kind(), access.tile())).then_some(access));
             }
         });
-        let mut shuffles = FxHashSet::default();
-        rewritten.op.walk(&mut |op| shuffles.extend(moves_lanes(op.kind).then_some(op.position)));
-        Self { functions: [input, rewritten], samples: OnceCell::new(), accesses, distinct, shuffles }
+        let (mut shuffles, mut reshaped) = (FxHashSet::default(), FxHashMap::default());
+        rewritten.op.walk(&mut |op| {
+            shuffles.extend(moves_lanes(op.kind).then_some(op.position));
+            if op.kind == OpKind::Reshape && !op.attrs.flag("allow_reorder") {
+                reshaped.insert(op.results[0], op.operands[0]);
+            }
+        });
+        Self { functions: [input, rewritten], samples: OnceCell::new(), accesses, distinct, shuffles, reshaped }
     }
 
     /// One for each access of the input that `op` may stand for.
@@ -148,8 +157,20 @@ impl<'a> Origins<'a> {
         match self.transposition(old, new) {
             Some(order) => Lanes::Transposed(order, new.ty.encoding()),
             None if is_untouched => Lanes::Kept,
-            None => Lanes::Shuffled,
+            None => self.flattening(old, new).map_or(Lanes::Shuffled, Lanes::Flattened),
         }
+    }
+
+    /// The order that the axes of `old` have in the tile that `new` is a flat view of, if it is one.
+    fn flattening(&self, old: &TileAccess, new: &TileAccess) -> Option<SmallVec<[usize; 4]>> {
+        let value = *self.reshaped.get(&new.value).filter(|_| new.ty.rank() == 1 && new.ty.encoding().is_none())?;
+        let tile = TileAccess { value, ty: self.functions[1].values.ty(value), ..*new };
+        self.transposition(old, &tile).or_else(|| {
+            let [before, after] = self.samples.get_or_init(|| self.functions.map(Samples::of));
+            let stays = |axis| before.distances(old.value, axis) == after.distances(value, axis);
+            let axes = 0..old.ty.rank();
+            (old.tile() == tile.tile() && axes.clone().all(stays)).then(|| axes.collect())
+        })
     }
 
     /// The order of axes that turns `old` into `new`, if their sampled addresses show that some axis has moved. Not every
