@@ -171,6 +171,17 @@ impl Reader<'_, '_> {
         self.as_type(&start, &Elem::I32.into())
     }
 
+    /// Drops the lower bounds along `axis` of a tile that was moved to start at the last of them. Another may have wrapped
+    /// by then, as `x >= 0` does past the largest number. It then fails on the first lane, and on all that follow.
+    pub fn drop_starts(&mut self, bounds: &mut Bounds, axis: usize) -> Option<()> {
+        if bounds.starts.iter().filter(|&&(along, _)| along == axis).count() > 1 {
+            let start = self.extreme(OpKind::Maxsi, &bounds.starts, axis)?;
+            bounds.conditions.push(self.compare(IntPredicate::Eq, &start, &Datum::Int(0), &Elem::I32.into())?);
+        }
+        bounds.starts.retain(|&(along, _)| along != axis);
+        Some(())
+    }
+
     /// Each comparison sees one axis. A condition goes into a count, since a splat of it is no box to a transfer.
     pub fn write_mask(&mut self, mut bounds: Bounds) -> Option<Id> {
         let mut factors = Vec::new();

@@ -150,7 +150,7 @@ impl<'e, 'a> Reader<'e, 'a> {
             return self.tile(class, &places, None);
         }
         let mut bounds = self.bounds(class, &places)?;
-        bounds.starts.retain(|&(along, _)| along != axis);
+        self.drop_starts(&mut bounds, axis)?;
         bounds.ends.push((axis, self.binary(OpKind::Subi, &Datum::Int(self.sizes[axis]), start, Elem::I32)?));
         self.write_mask(bounds)
     }
