@@ -1,33 +1,63 @@
-"""With generated inputs alone, `verify` tells a kernel from one with `arith.subf` for every `arith.mulf`."""
+"""With generated inputs alone, `verify` tells wrong kernels from right ones, and can judge nearly the whole corpus.
+
+Each kernel's output is verified for one target, taking the targets in turn. With `--every-target` it is for all.
+"""
 
 from __future__ import annotations
 
 import os
+import re
+import sys
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from common import CORPUS, KERNEL_FOLDERS, expect, finish, ir_files, tilesat
+from common import CORPUS, KERNEL_FOLDERS, batch, expect, finish, ir_files, scratch, tilesat
+
+TARGETS = ("sunrise", "tx81", "ascend", "sm90")
+# A dot, with its accumulator and the type of its result.
+DOT = re.compile(r"tt\.dot %[^,]+, %[^,]+, (%[\w#]+).* -> (tensor<[^>]+>)")
 
 
 def verdict(kernel: Path, text: str) -> int:
     return tilesat("verify", kernel, "-", stdin=text, check=False).returncode
 
 
-kernels = ir_files(*(CORPUS / folder for folder in KERNEL_FOLDERS))
-originals = {kernel: kernel.read_text() for kernel in kernels}
-mutants = {
-    kernel: text.replace("arith.mulf", "arith.subf") for kernel, text in originals.items() if "arith.mulf" in text
-}
-with ThreadPoolExecutor(os.cpu_count()) as pool:
-    caught = Counter(pool.map(verdict, mutants, mutants.values()))
-    itself = Counter(pool.map(verdict, originals, originals.values()))
-expect(
-    caught[1] >= 0.8 * len(mutants),
-    f"mutants: {caught[1]} of {len(mutants)} caught, {caught[0]} passed, {caught[2]} cannot be verified",
-)
-expect(
-    itself[0] + itself[2] == len(kernels),
-    f"against themselves: {itself[0]} of {len(kernels)} passed, {itself[1]} failed, {itself[2]} cannot be verified",
-)
-finish()
+def tally(what: str, versions: dict[Path, str]) -> tuple[Counter[int], str]:
+    """How often `verify` ends with each status for these versions of kernels, and that in words."""
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        codes = Counter(pool.map(verdict, versions, versions.values()))
+    return codes, f"{what}: of {len(versions)}, {codes[0]} pass, {codes[1]} fail and {codes[2]} cannot be verified"
+
+
+def outputs(kernels: list[Path], target: str) -> dict[Path, str]:
+    with scratch() as out:
+        for folder in KERNEL_FOLDERS:
+            batch([kernel for kernel in kernels if kernel.parent.name == folder], target, out / folder)
+        return {kernel: (out / kernel.parent.name / kernel.name).read_text() for kernel in kernels}
+
+
+def main() -> None:
+    kernels = ir_files(*(CORPUS / folder for folder in KERNEL_FOLDERS))
+    originals = {kernel: kernel.read_text() for kernel in kernels}
+
+    mutants = {it: text.replace("arith.mulf", "arith.subf") for it, text in originals.items() if "arith.mulf" in text}
+    codes, figure = tally("`arith.subf` for each `arith.mulf`", mutants)
+    expect(codes[1] >= 0.95 * len(mutants), figure)
+
+    mutants = {it: DOT.sub(r"tt.bitcast \1 : \2 -> \2", text) for it, text in originals.items() if DOT.search(text)}
+    codes, figure = tally("dots deleted", mutants)
+    expect(codes[0] == 0 and codes[1] >= 0.8 * len(mutants), figure)
+
+    codes, figure = tally("against themselves", originals)
+    expect(codes[0] + codes[2] == len(kernels), figure)
+
+    for turn, target in enumerate(TARGETS):
+        share = kernels if "--every-target" in sys.argv else kernels[turn :: len(TARGETS)]
+        codes, figure = tally(f"outputs for {target}", outputs(share, target))
+        expect(codes[0] + codes[2] == len(share) and codes[0] >= 0.97 * len(share), figure)
+    finish()
+
+
+if __name__ == "__main__":
+    main()

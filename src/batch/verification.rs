@@ -30,12 +30,7 @@ pub fn verify(input: &Source, path: &Path, originals: &[Module], result: &str, c
     };
     let mut doubt = None;
     for (original, optimized) in originals.iter().zip(&results) {
-        match check::verify(original, optimized, launch.as_ref(), criteria.with_flags_of(original)) {
-            Verdict::Same(evidence) if evidence.elements == 0 => {
-                doubt.get_or_insert_with(|| {
-                    format!("{}: warning: cannot verify: its launch stores nothing", input.name)
-                });
-            }
+        match check::verify(original, optimized, launch.as_ref(), criteria) {
             Verdict::Same(_) => {}
             Verdict::Different(difference, launch) => {
                 return Verification::Failed(format!("{}\nnote: on {launch}", result.error(difference)));

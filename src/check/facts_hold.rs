@@ -134,7 +134,7 @@ fn check_kernel(kernel: &Kernel) -> Result<(), TestCaseError> {
     let module = Module { ops: vec![function.op], values: function.values, ..Module::default() };
     let mut broken = None;
     // What was computed before a run turns out to be undefined counts too.
-    _ = interp::observe(&module, &kernel.launch(0), &mut |value, datum| {
+    _ = interp::observe(&module, &kernel.launch(0, false), &mut |value, datum| {
         let (ty, facts) = (module.values.ty(value), &facts[value.index()]);
         let elem = ty.elem().filter(|_| broken.is_none() && (ty.is_scalar() || ty.is_tensor()));
         if let Some(fact) = elem.and_then(|elem| contradicted_by_value(facts, elem, datum)) {

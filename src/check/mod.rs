@@ -9,7 +9,7 @@ mod inputs;
 mod instance;
 mod proof;
 
-pub use equivalence::{Criteria, Side, Verdict, verify};
+pub use equivalence::{Criteria, Side, Threads, Verdict, verify};
 pub use fuzz::{Failure, Fuzzer, Report};
 pub use instance::Instances;
 pub use proof::{Finding, Status, check_rule};

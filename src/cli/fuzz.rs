@@ -10,7 +10,7 @@ use super::options::{FastMathOption, Overrides, RuleOptions};
 use super::{Exit, terminal};
 use crate::check::{Failure, Fuzzer, Report};
 use crate::interp::Launch;
-use crate::{Error, Optimizer, Target, files, mlir};
+use crate::{Error, FastMath, Optimizer, Target, files, mlir};
 
 /// Optimize random kernels, compare results, and shrink a failure to a small file
 #[derive(clap::Args)]
@@ -73,7 +73,7 @@ pub fn run(args: Args) -> Result<Exit, Error> {
                 failure.case, args.seed, failure.complaint
             ))?;
             make_folder()?;
-            save(failure, &path(failure.case))?;
+            save(failure, &path(failure.case), args.fast_math.flags())?;
             return Ok(Exit::Failure);
         }
         terminal::print(summary(&name, &report))?;
@@ -102,7 +102,7 @@ fn summary(target: &str, report: &Report) -> String {
 }
 
 /// Writes the files of a failure, and says what they show.
-fn save(failure: &Failure, input: &Path) -> Result<(), Error> {
+fn save(failure: &Failure, input: &Path, fast_math: FastMath) -> Result<(), Error> {
     let (violation, output) = (&failure.violation, &*input.with_extension("optimized.mlir"));
     let mut text = format!("  shrunk kernel: {}\n", files::display(input));
     files::write(input, &violation.input)?;
@@ -119,7 +119,9 @@ fn save(failure: &Failure, input: &Path) -> Result<(), Error> {
         let path = Launch::path_beside(input);
         launch.write(&path)?;
         let [input, output, path] = [input, output, &path].map(files::display);
-        _ = writeln!(text, "  see it with:   tilesat verify {input} {output} --launch {path} --same-reads");
+        let flags =
+            if fast_math.is_empty() { String::new() } else { format!(" --fast-math={}", fast_math.words().join(",")) };
+        _ = writeln!(text, "  see it with:   tilesat verify {input} {output} --launch {path} --same-reads{flags}");
     }
     terminal::print(text)?;
     terminal::diagnose(violation.detail.error(&files::display(blamed), blamed_text));

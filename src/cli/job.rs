@@ -9,7 +9,7 @@ use super::options::OptimizerOptions;
 use super::run::InterpreterOptions;
 use crate::batch::report::{Report, ReportFile, Settings};
 use crate::batch::{Depth, Gate, Job, Record, Summary};
-use crate::check::Criteria;
+use crate::check::{Criteria, Threads};
 use crate::files::Use;
 use crate::interp::Launch;
 use crate::{Error, files};
@@ -37,7 +37,8 @@ impl JobOptions {
         let optimizer = self.optimizer.load()?;
         let optimizer = if depth == Depth::Changes { optimizer.with_explanations() } else { optimizer };
         let (fast_math, settings) = (self.optimizer.fast_math.flags(), self.interpreter.settings());
-        let criteria = self.verify.then(|| Criteria { fast_math, settings, ..Criteria::default() });
+        let threads = if optimizer.target().has_threads() { Threads::Many } else { Threads::One };
+        let criteria = self.verify.then_some(Criteria { fast_math, same_reads: false, threads, settings });
         Ok(Job { optimizer, split: self.split_input_file, depth, criteria })
     }
 

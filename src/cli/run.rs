@@ -45,6 +45,10 @@ impl InterpreterOptions {
 pub fn run(args: Args) -> Result<Exit, Error> {
     let source = Source::read(&args.file)?;
     let (module, launch) = (source.parse()?, Launch::read(&args.launch)?);
+    if let Some(buffer) = launch.buffers.iter().find(|buffer| buffer.is_sparse()) {
+        let cause = format!("buffer `{}` is sparse, so it cannot be written out", files::visible(&buffer.name));
+        return Err(Error::in_file(files::display(&args.launch), cause));
+    }
     let run =
         interp::run(&module, &launch, args.interpreter.settings()).map_err(|halt| source.error(halt.diagnostic))?;
     if let Some(hazard) = &run.hazard {

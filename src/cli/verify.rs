@@ -6,10 +6,10 @@ use super::options::FastMathOption;
 use super::run::InterpreterOptions;
 use super::{Exit, terminal};
 use crate::Error;
-use crate::check::{self, Criteria, Side, Verdict};
-use crate::diagnostic::Diagnostic;
+use crate::check::{self, Criteria, Side, Threads, Verdict};
 use crate::files::Source;
 use crate::interp::Launch;
+use crate::ir::{REORDERED, SINGLE_THREADED};
 
 /// Run two kernels on the same inputs, and show the first difference
 #[derive(clap::Args)]
@@ -17,7 +17,7 @@ use crate::interp::Launch;
   tilesat verify before.ttir after.ttir
   tilesat verify before.ttir after.ttir --launch before.launch.json --same-reads
 
-Exit status: 0 the same; 1 different; 2 cannot verify, or bad input.")]
+Exit status: 0 the same, in at least one element; 1 different, or less safe on threads; 2 cannot verify, or bad input.")]
 pub struct Args {
     /// The original; its unspecified elements match anything
     a: PathBuf,
@@ -45,16 +45,21 @@ pub fn run(args: Args) -> Result<Exit, Error> {
     let criteria = Criteria {
         fast_math: args.fast_math.flags(),
         same_reads: args.same_reads,
+        threads: Threads::AsMarked,
         settings: args.interpreter.settings(),
     };
     match check::verify(&reference, &candidate, launch.as_ref(), criteria) {
         Verdict::Same(evidence) => {
-            for &store in &evidence.idle_stores {
-                let note = Diagnostic::new(store, "no generated input made this op store a specified value");
-                terminal::diagnose(note.warning(&a.name, &a.text));
+            for (side, gap) in &evidence.gaps {
+                let Source { name, text } = if *side == Side::Reference { &a } else { &b };
+                terminal::diagnose(gap.warning(name, text));
             }
-            if evidence.elements == 0 {
-                terminal::diagnose(format_args!("{}: warning: the kernel stores nothing on this launch", a.name));
+            let freedoms = [
+                (evidence.is_single_threaded, SINGLE_THREADED, "verify did not look for unordered pairs of accesses"),
+                (evidence.is_reordered, REORDERED, "its reduces were allowed to combine their elements in any order"),
+            ];
+            for (_, attribute, consequence) in freedoms.into_iter().filter(|(is_claimed, ..)| *is_claimed) {
+                terminal::diagnose(format_args!("{}: note: it is marked `{attribute}`, so {consequence}", b.name));
             }
             let plural = if evidence.launches == 1 { "" } else { "es" };
             terminal::print(format!(

@@ -48,11 +48,10 @@ pub fn transfer(view: &OpView) -> Facts {
 
 /// Whether an op can give poison although no operand is: by a flag whose promise is broken, or by too long a shift.
 fn makes_poison(view: &OpView) -> bool {
-    let is_shift = matches!(view.kind, OpKind::Shli | OpKind::Shrsi | OpKind::Shrui);
     view.kind == OpKind::Poison
         || !view.attrs.overflow().is_empty()
         || view.attrs.fast_math().intersects(FastMath::NNAN | FastMath::NINF)
-        || is_shift && !is_defined(view)
+        || view.kind.is_shift() && !is_defined(view)
 }
 
 impl Facts {

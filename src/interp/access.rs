@@ -1,10 +1,12 @@
 //! Ops that touch memory, through pointers or through whole buffers.
 
+use rustc_hash::FxHashMap;
 use smallvec::smallvec;
 
 use super::elementwise::Elementwise;
 use super::machine::{Data, Machine};
-use super::memory::address;
+use super::memory::{address, nearest};
+use super::threads::TileAccess;
 use super::value::{count, same_shapes};
 use super::{Datum, Lane, Step, unsupported};
 use crate::ir::{Elem, Op, OpKind, Type};
@@ -28,13 +30,55 @@ impl<'d> Access<'d> {
     }
 }
 
+/// Whether stored values look like a flag that another program may wait for: one element, or one integer in all lanes.
+fn is_flag(elem: Elem, stored: &Datum) -> bool {
+    let lanes = stored.lanes();
+    lanes.len() == 1 || elem.is_int() && lanes.iter().all(|lane| *lane == lanes[0])
+}
+
 /// What `tt.atomic_rmw` does, by the number in `atomic_rmw_op`. The next number exchanges.
 const UPDATES: [OpKind; 9] = {
     use OpKind::*;
     [Andi, Ori, Xori, Addi, Addf, Maxsi, Minsi, Maxui, Minui]
 };
 
-impl Machine<'_, '_> {
+impl<'a> Machine<'a, '_> {
+    /// Notes the lanes that an access is about to touch, for the checks that go beyond values. `stored` is `None` for a
+    /// read.
+    fn watch(&mut self, op: &'a Op, access: Access, stored: Option<&Datum>) -> Step<()> {
+        let is_atomic = matches!(op.kind, OpKind::AtomicRmw | OpKind::AtomicCas);
+        let lanes = (0..access.pointers.lanes().len()).map(|at| (at as u32, access.lane(at)));
+        let active = lanes.filter(|(_, (pointer, mask))| mask.bits != 0 && !mask.unspecified && !pointer.unspecified);
+        let active = active.map(|(lane, (pointer, _))| (lane, pointer.bits));
+        if op.refetches() {
+            active
+                .clone()
+                .for_each(|(_, address)| self.fetches.entry(nearest(address)).or_insert((0, op.position)).0 += 1);
+        }
+        if let Some(polled) = self.polled.as_mut().filter(|_| is_atomic || op.refetches()) {
+            polled.extend(active.clone().map(|(_, address)| (address, access.elem)));
+        }
+        if self.threads.is_none() {
+            return Ok(());
+        }
+        // An element of a wider type than its buffer's counts as each of those that it covers.
+        let (size, mut elements) = (access.elem.bytes(), Vec::with_capacity(access.pointers.lanes().len()));
+        for (lane, address) in active {
+            let part = self.memory.element_size(address).map_or(size, |own| own.min(size));
+            elements.extend((0..size / part).map(|index| (lane, address.wrapping_add(index * part), part as u8)));
+        }
+        let layout = op.results.iter().chain(&op.operands).map(|&value| self.ty(value)).find(|ty| ty.is_tensor());
+        let tile = (access.pointers.shape(), layout.and_then(Type::encoding));
+        let is_signal = stored.is_some_and(|stored| is_atomic || op.writes_through() || is_flag(access.elem, stored));
+        let access = TileAccess { op, tile, writes: stored.is_some(), is_signal, elements: &elements };
+        self.threads.as_mut().map_or(Ok(()), |threads| threads.access(access))
+    }
+
+    /// What a masked-off lane gives where there is no `other`.
+    fn masked_off(&self) -> Lane {
+        Lane::known(0).unspecified_if(!self.settings.as_on_gpu)
+    }
+
     /// The address that lane `at` writes to, unless it is masked off. It is unspecified only where memory is lenient.
     #[inline]
     fn target(&self, access: Access, at: usize) -> Step<Option<Lane>> {
@@ -46,7 +90,8 @@ impl Machine<'_, '_> {
     }
 
     /// An unspecified mask or address gives an unspecified lane. Binary searches over padded tiles rely on that.
-    pub fn load(&mut self, op: &Op, access: Access, other: Option<&Datum>) -> Step<Datum> {
+    pub fn load(&mut self, op: &'a Op, access: Access, other: Option<&Datum>) -> Step<Datum> {
+        self.watch(op, access, None)?;
         access.pointers.map_indices(|at| {
             let (pointer, mask) = access.lane(at);
             let is_open = mask.unspecified || mask.bits != 0 && pointer.unspecified;
@@ -54,19 +99,17 @@ impl Machine<'_, '_> {
                 self.note_hazard(op, "its mask or its address is unspecified");
             }
             Ok(match mask.bits {
-                0 => other.map_or_else(|| self.unspecified(access.elem, at), |other| other.lanes()[at]),
+                0 => other.map_or_else(|| self.masked_off(), |other| other.lanes()[at]),
                 _ if is_open => self.memory.read(pointer.bits, access.elem).unwrap_or(Lane::UNSPECIFIED),
-                _ => match self.memory.read(pointer.bits, access.elem)? {
-                    lane if lane.unspecified && self.settings.stand_ins.is_some() => self.unspecified(access.elem, at),
-                    lane => lane,
-                },
+                _ => self.memory.read(pointer.bits, access.elem)?,
             }
             .unspecified_if(is_open))
         })
     }
 
     /// Lanes that write different values to one address leave it unspecified.
-    pub fn store(&mut self, op: &Op, access: Access, values: &Datum) -> Step<()> {
+    pub fn store(&mut self, op: &'a Op, access: Access, values: &Datum) -> Step<()> {
+        self.watch(op, access, Some(values))?;
         self.spend(values.lanes().len() as u64)?;
         let (mut next_free, mut may_collide, mut is_writer) = (0, false, false);
         for (at, &value) in values.lanes().iter().enumerate() {
@@ -76,9 +119,14 @@ impl Machine<'_, '_> {
                 is_writer |= self.write(op, pointer, access.elem, value)?;
             }
         }
+        // Values that may come out otherwise need not agree with each other when they do.
+        let is_loose = may_collide && values.lanes().iter().any(|lane| !lane.taint.is_empty());
+        let mut loose_at = FxHashMap::default();
         for (at, &value) in values.lanes().iter().enumerate().filter(|_| may_collide) {
             if let Some(pointer) = self.target(access, at)? {
-                self.memory.contest(pointer.bits, access.elem, value)?;
+                let earlier = is_loose.then(|| loose_at.insert(pointer.bits, !value.taint.is_empty())).flatten();
+                let is_open = earlier.is_some_and(|was_loose| was_loose || !value.taint.is_empty());
+                self.memory.contest(pointer.bits, access.elem, value.unspecified_if(is_open))?;
             }
         }
         self.writers.extend(is_writer.then_some(op.position));
@@ -100,7 +148,7 @@ impl Machine<'_, '_> {
         Ok(!value.unspecified && self.memory.is_global(pointer.bits))
     }
 
-    pub fn access(&mut self, op: &Op, operands: &[Datum]) -> Step<Data> {
+    pub fn access(&mut self, op: &'a Op, operands: &[Datum]) -> Step<Data> {
         same_shapes(operands)?;
         let Some(elem) = self.elem(op.operands[0]).pointee() else { return unsupported("an access without a pointer") };
         let masked_by = |at| Access { elem, pointers: &operands[0], mask: operands.get(at) };
@@ -125,9 +173,10 @@ impl Machine<'_, '_> {
     }
 
     /// Replaces one element after another, and gives the old ones.
-    fn update(&mut self, op: &Op, access: Access, new: impl Fn(usize, Lane) -> Step<Lane>) -> Step<Datum> {
+    fn update(&mut self, op: &'a Op, access: Access, new: impl Fn(usize, Lane) -> Step<Lane>) -> Step<Datum> {
+        self.watch(op, access, Some(access.pointers))?;
         access.pointers.map_indices(|at| {
-            let Some(pointer) = self.target(access, at)? else { return Ok(self.unspecified(access.elem, at)) };
+            let Some(pointer) = self.target(access, at)? else { return Ok(self.masked_off()) };
             let old = self.memory.read(pointer.bits, access.elem)?;
             if self.write(op, pointer, access.elem, new(at, old)?)? {
                 self.writers.insert(op.position);
@@ -136,7 +185,7 @@ impl Machine<'_, '_> {
         })
     }
 
-    pub fn buffer_op(&mut self, op: &Op, operands: &[Datum]) -> Step<Data> {
+    pub fn buffer_op(&mut self, op: &'a Op, operands: &[Datum]) -> Step<Data> {
         use OpKind::*;
         let elem = self.elem(*op.results.first().unwrap_or_else(|| &op.operands[0]));
         let whole = |buffer| Access::whole(elem, buffer);

@@ -2,12 +2,16 @@
 
 use smallvec::{SmallVec, smallvec};
 
+use super::compare::is_well_within;
 use super::elementwise::Elementwise;
 use super::machine::{Data, Machine};
-use super::value::count;
-use super::{Datum, Lane, Step, undefined, unsupported};
+use super::value::{count, is_zero};
+use super::{Datum, Grouping, Lane, Step, Taint, undefined, unsupported};
 use crate::facts::combiner;
-use crate::ir::{Elem, Op, OpKind, Shape};
+use crate::ir::{Block, Elem, Op, OpKind, Shape};
+
+/// One element of each operand of a reduce or a scan.
+type Tuple = SmallVec<[Lane; 4]>;
 
 /// The rows of a tensor along one axis.
 struct Rows {
@@ -45,23 +49,58 @@ impl<'a> Machine<'a, '_> {
             combiner(op).filter(|kind| !kind.is_partial()).map(|_| self.operation(&body.ops[0])).transpose()?;
         let shape = self.ty(op.results[0]).shape();
         let mut results = vec![vec![Lane::UNSPECIFIED; count(shape)?]; operands.len()];
-        let mut totals: SmallVec<[Lane; 4]> = smallvec![Lane::UNSPECIFIED; operands.len()];
+        let mut totals: Tuple = smallvec![Lane::UNSPECIFIED; operands.len()];
+        let element = |at: usize| operands.iter().map(|operand| operand.lanes()[at]).collect::<Tuple>();
         for row in 0..rows.count {
             for (place, at) in rows.elements(row).enumerate() {
-                let next = operands.iter().map(|operand| operand.lanes()[at]);
                 match &only_op {
-                    _ if place == 0 => totals = next.collect(),
+                    _ if place == 0 => totals = element(at),
                     Some(only_op) => totals[0] = only_op.of_two(totals[0], operands[0].lanes()[at])?,
-                    None => {
-                        let arguments = totals.iter().copied().chain(next).map(Datum::Scalar).collect();
-                        totals = self.block(body, arguments)?.1.iter().map(Datum::scalar).collect();
-                    }
+                    None => totals = self.combine(body, totals, element(at))?,
                 }
-                let into = if op.kind == OpKind::Scan { at } else { row };
-                results.iter_mut().zip(&totals).for_each(|(result, &total)| result[into] = total);
+                if op.kind == OpKind::Scan {
+                    results.iter_mut().zip(&totals).for_each(|(result, &total)| result[at] = total);
+                }
+            }
+            if op.kind == OpKind::Reduce {
+                if self.settings.reorders_reduces {
+                    self.allow_any_order(op, rows.elements(row).map(element).collect(), &mut totals)?;
+                }
+                results.iter_mut().zip(&totals).for_each(|(result, &total)| result[row] = total);
             }
         }
         Ok(results.into_iter().map(|lanes| Datum::new(shape, lanes)).collect())
+    }
+
+    fn combine(&mut self, body: &'a Block, a: Tuple, b: Tuple) -> Step<Tuple> {
+        let arguments = a.into_iter().chain(b).map(Datum::Scalar).collect();
+        Ok(self.block(body, arguments)?.1.iter().map(Datum::scalar).collect())
+    }
+
+    /// Loosens the `totals` of `row` by as much as the order of combining can change them: the sign of a zero where the
+    /// row has both, and the rounding where the body rounds. A total on which other orders disagree by more is unspecified.
+    fn allow_any_order(&mut self, op: &'a Op, row: Vec<Tuple>, totals: &mut Tuple) -> Step<()> {
+        use OpKind::*;
+        let body = &op.regions[0].blocks[0];
+        let rounds = body.ops.iter().any(|op| {
+            let only_picks =
+                matches!(op.kind, Constant | Select | Maximumf | Minimumf | Maxnumf | Minnumf | Absf | Negf);
+            !only_picks && op.results.iter().any(|&result| self.elem(result).is_float())
+        });
+        let mut others = Vec::new();
+        for grouping in Grouping::OTHERS {
+            others.extend(grouping.reduce(row.clone(), |a, b| self.combine(body, a, b))?);
+        }
+        for (at, total) in totals.iter_mut().enumerate() {
+            let elem = self.elem(op.results[at]);
+            let is_other_zero = |tuple: &Tuple| is_zero(elem, tuple[at].bits) && tuple[at].bits != total.bits;
+            let mut freedom = Taint::empty();
+            freedom.set(Taint::EITHER_ZERO, row.iter().chain(&others).any(is_other_zero));
+            freedom.set(Taint::INEXACT, rounds && elem.is_float());
+            let loosened = Lane { taint: total.taint | freedom, ..*total }.settled(elem);
+            *total = loosened.unspecified_if(!others.iter().all(|other| is_well_within(elem, loosened, other[at])));
+        }
+        Ok(())
     }
 
     /// The sums of the elements before each, and the total of each row.
@@ -107,14 +146,16 @@ impl<'a> Machine<'a, '_> {
             }
             _ => return unsupported(format_args!("a dot product of {} and {} into {}", a.0, b.0, c.0)),
         };
-        let open_rows: Vec<_> = a.1.lanes().chunks(depth).map(|row| row.iter().any(|lane| lane.unspecified)).collect();
-        let mut open_columns = vec![false; b.1.lanes().len() / depth];
-        for (at, _) in b.1.lanes().iter().enumerate().filter(|(_, lane)| lane.unspecified) {
-            open_columns[at / columns / depth * columns + at % columns] = true;
+        let of_row = |row: &[Lane]| row.iter().fold(Lane::known(0), |doubts, &lane| doubts.depending_on(lane));
+        let of_rows: Vec<_> = a.1.lanes().chunks(depth).map(of_row).collect();
+        let mut of_columns = vec![Lane::known(0); b.1.lanes().len() / depth];
+        for (at, &lane) in b.1.lanes().iter().enumerate().filter(|(_, lane)| !lane.is_plain()) {
+            let doubts = &mut of_columns[at / columns / depth * columns + at % columns];
+            *doubts = doubts.depending_on(lane);
         }
         c.1.map_indices(|at| {
-            let is_open = open_rows[at / columns] || open_columns[at / columns / rows * columns + at % columns];
-            Ok(Lane { bits: bits[at], unspecified: is_open || c.1.lanes()[at].unspecified })
+            let (row, column) = (of_rows[at / columns], of_columns[at / columns / rows * columns + at % columns]);
+            Ok(Lane { bits: bits[at], ..c.1.lanes()[at] }.depending_on(row).depending_on(column).settled(c.0))
         })
     }
 
@@ -131,7 +172,10 @@ impl<'a> Machine<'a, '_> {
                 *bin += mask.bits as i64;
             }
         }
-        Ok(Datum::new(shape, bins.into_iter().map(|bin| Lane { bits: to.wrap(bin), unspecified }).collect()))
+        Ok(Datum::new(
+            shape,
+            bins.into_iter().map(|bin| Lane::known(to.wrap(bin)).unspecified_if(unspecified)).collect(),
+        ))
     }
 }
 

@@ -1,8 +1,8 @@
 //! Whether one run refines another.
 
-use super::memory::{Marks, is_nan};
-use super::{Lane, Launch, Run};
-use crate::ir::{Elem, FastMath};
+use super::memory::Marks;
+use super::{Lane, Launch, Run, Taint};
+use crate::ir::{Elem, FastMath, Float};
 
 /// How far floats may differ: not at all, unless these freedoms were granted.
 #[derive(Clone, Copy, Debug, Default)]
@@ -13,9 +13,10 @@ impl Tolerance {
     pub const INEXACT: FastMath =
         FastMath::REASSOC.union(FastMath::ARCP).union(FastMath::CONTRACT).union(FastMath::AFN);
 
-    /// `scale` gives the size of the values around this one, since cancellation makes an error relative to those.
+    /// `scale` gives the size of the values around this one, since cancellation makes an error relative to those. The
+    /// taint of `expected` adds the freedoms of the ops that it depends on.
     fn accepts(self, elem: Elem, expected: Lane, found: Lane, scale: impl FnOnce() -> f64) -> bool {
-        if expected.unspecified || expected == found {
+        if expected.unspecified || expected.bits == found.bits && !found.unspecified {
             return true;
         }
         let Elem::Float(float) = elem else { return false };
@@ -23,16 +24,28 @@ impl Tolerance {
         if a.is_nan() && self.0.contains(FastMath::NNAN) || a.is_infinite() && self.0.contains(FastMath::NINF) {
             return true;
         }
-        let is_near = || {
-            let precision = f64::from(float.precision());
-            let relative = (-precision / 2.0).exp2().max((3.0 - precision).exp2()).min(0.25);
-            a.is_finite() && a != b && (a - b).abs() <= relative * a.abs().max(scale())
-        };
-        !found.unspecified
-            && (is_nan(elem, expected.bits) && b.is_nan()
-                || a == b && self.0.intersects(FastMath::NSZ | Self::INEXACT)
-                || self.0.intersects(Self::INEXACT) && is_near())
+        let is_inexact = self.0.intersects(Self::INEXACT) || expected.taint.contains(Taint::INEXACT);
+        let is_either_zero = self.0.contains(FastMath::NSZ) || expected.taint.contains(Taint::EITHER_ZERO);
+        let is_near = || a.is_finite() && (a - b).abs() <= relative_error(float, expected) * a.abs().max(scale());
+        !found.unspecified && (a.is_nan() && b.is_nan() || a == b && is_either_zero || is_inexact && is_near())
     }
+}
+
+/// How far an inexact float may be off: in the lower half of the digits of the coarsest type that it has had.
+fn relative_error(float: Float, lane: Lane) -> f64 {
+    let coarsest = if lane.taint.contains(Taint::COARSE) && float.bits() > 16 { Float::BF16 } else { float };
+    let precision = f64::from(coarsest.precision());
+    (-precision / 2.0).exp2().max((3.0 - precision).exp2()).min(0.25)
+}
+
+/// Whether `found` is so near `expected` that a value several times as far off would still be accepted.
+pub(super) fn is_well_within(elem: Elem, expected: Lane, found: Lane) -> bool {
+    const MARGIN: f64 = 4.0;
+    let is_far = |float: Float| {
+        let (a, b) = (float.to_f64(expected.bits), float.to_f64(found.bits));
+        MARGIN * (a - b).abs() > relative_error(float, expected) * a.abs()
+    };
+    Tolerance::default().accepts(elem, expected, found, || 0.0) && !matches!(elem, Elem::Float(float) if is_far(float))
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -57,6 +70,8 @@ pub struct Mismatch {
 pub struct Agreement {
     /// The specified elements that the reference stored or returned.
     pub elements: usize,
+    /// Its other elements, which match anything.
+    pub unspecified: usize,
 }
 
 /// The mean magnitude of the finite floats among `lanes`.
@@ -68,16 +83,18 @@ fn mean_size(elem: Elem, lanes: impl Iterator<Item = Lane>) -> f64 {
     sum / f64::max(count, 1.0)
 }
 
-/// Compares what two runs of `launch` stored and returned.
+/// Compares what two runs of `launch` stored and returned. If it has sparse buffers, [`Run::align`] comes first.
 pub fn compare(launch: &Launch, reference: &Run, candidate: &Run, tolerance: Tolerance) -> Result<Agreement, Mismatch> {
-    let mut elements = 0;
+    let mut agreement = Agreement::default();
     let mut check = |place, elem, pairs: &[(usize, Lane, Lane)]| {
         let scale = std::cell::LazyCell::new(|| mean_size(elem, pairs.iter().map(|pair| pair.1)));
         let mut differing = pairs.iter().filter(|pair| !tolerance.accepts(elem, pair.1, pair.2, || *scale));
         if let Some(&(element, expected, found)) = differing.next() {
             return Err(Mismatch { place, element, elem, expected, found, count: 1 + differing.count() });
         }
-        elements += pairs.iter().filter(|pair| !pair.1.unspecified).count();
+        let unspecified = pairs.iter().filter(|pair| pair.1.unspecified).count();
+        agreement.elements += pairs.len() - unspecified;
+        agreement.unspecified += unspecified;
         Ok(())
     };
     for (index, ((buffer, a), b)) in launch.buffers.iter().zip(&reference.buffers).zip(&candidate.buffers).enumerate() {
@@ -98,7 +115,7 @@ pub fn compare(launch: &Launch, reference: &Run, candidate: &Run, tolerance: Tol
             } else {
                 expected.unspecified = false;
             }
-            Some((offset / step, expected, found))
+            Some((a.offset(offset) / step, expected, found))
         };
         check(Place::Buffer(index), buffer.elem, &(0..length).step_by(step).filter_map(pair).collect::<Vec<_>>())?;
     }
@@ -108,13 +125,13 @@ pub fn compare(launch: &Launch, reference: &Run, candidate: &Run, tolerance: Tol
         let pairs: Vec<_> = a.lanes().iter().enumerate().map(|(at, &expected)| (at, expected, found(at))).collect();
         check(Place::Result(index), *elem, &pairs)?;
     }
-    Ok(Agreement { elements })
+    Ok(agreement)
 }
 
 /// The first buffer and byte that `candidate` read and `reference` did not.
 pub fn extra_read(reference: &Run, candidate: &Run) -> Option<(usize, usize)> {
     reference.buffers.iter().zip(&candidate.buffers).enumerate().find_map(|(buffer, (a, b))| {
         let byte = a.marks.iter().zip(&b.marks).position(|(&a, &b)| (b - a).contains(Marks::READ))?;
-        Some((buffer, byte))
+        Some((buffer, a.offset(byte)))
     })
 }

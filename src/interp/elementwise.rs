@@ -1,35 +1,48 @@
-//! Elementwise ops: their scalar meaning, and how far an unspecified operand spreads.
+//! Elementwise ops: their scalar meaning, and how far doubts about an operand spread.
 
 use smallvec::SmallVec;
 
 use super::machine::Machine;
 use super::memory::is_nan;
-use super::value::same_shapes;
-use super::{Datum, Lane, Step, undefined, unsupported};
+use super::value::{is_zero, same_shapes};
+use super::{Datum, Lane, Step, Taint, Tolerance, undefined, unsupported};
 use crate::ir::scalar::{Fault, Operation};
-use crate::ir::{Attr, Attrs, Elem, Op, OpKind};
+use crate::ir::{Attr, Attrs, Elem, FastMath, Op, OpKind};
 
 #[derive(Clone, Copy)]
 pub struct Elementwise {
     operation: Operation,
     kind: OpKind,
+    operands: [Elem; 3],
     result: Elem,
-    /// The operand whose bits show in the result even if it is a NaN, and its type.
-    exposed: Option<(usize, Elem)>,
-    /// What it gives where it has no value, as when it breaks the promise of a flag.
-    poison: Lane,
+    /// The operand whose bits show in the result even if it is a NaN.
+    exposed: Option<usize>,
+    /// What its own fast-math flags allow.
+    freedom: Taint,
+    /// Whether its first two operands are one value.
+    has_equal_operands: bool,
+    /// Whether poison in an operand counts as a merely unspecified value.
+    forgets_poison: bool,
 }
 
 impl Elementwise {
     pub fn new(kind: OpKind, attrs: &Attrs, operands: &[Elem], result: Elem) -> Step<Self> {
-        match Operation::new(kind, attrs, operands, result) {
-            Ok(operation) => Ok(Self { operation, kind, result, exposed: None, poison: Lane::UNSPECIFIED }),
-            Err(_) => {
-                let name = attrs.str("symbol").unwrap_or(kind.name());
-                let types: Vec<_> = operands.iter().map(Elem::to_string).collect();
-                unsupported(format_args!("`{name}` from ({}) to {result}", types.join(", ")))
-            }
-        }
+        let Ok(operation) = Operation::new(kind, attrs, operands, result) else {
+            let name = attrs.str("symbol").unwrap_or(kind.name());
+            let types: Vec<_> = operands.iter().map(Elem::to_string).collect();
+            return unsupported(format_args!("`{name}` from ({}) to {result}", types.join(", ")));
+        };
+        let operands = std::array::from_fn(|at| operands.get(at).copied().unwrap_or(Elem::I1));
+        Ok(Self {
+            operation,
+            kind,
+            operands,
+            result,
+            exposed: None,
+            freedom: Taint::empty(),
+            has_equal_operands: false,
+            forgets_poison: false,
+        })
     }
 
     /// A binary op whose operands have the result's type.
@@ -52,29 +65,70 @@ impl Elementwise {
 
     #[inline(always)]
     fn apply(&self, operands @ [a, b, c]: [Lane; 3]) -> Step<Lane> {
-        let is_hidden = self.exposed.is_some_and(|(at, elem)| is_nan(elem, operands[at].bits));
+        let is_plain = a.is_plain() & b.is_plain() & c.is_plain() & self.freedom.is_empty() & self.exposed.is_none();
         match self.operation.apply([a.bits, b.bits, c.bits]) {
-            Ok(bits) if a.unspecified | b.unspecified | c.unspecified => {
-                Ok(Lane { bits, unspecified: !self.is_settled(operands) })
-            }
-            Ok(bits) => Ok(Lane { bits, unspecified: is_hidden }),
-            Err(Fault::Undefined(why)) if !b.unspecified => undefined(why),
-            Err(Fault::Unsupported) => unsupported(format_args!("`{}`", self.kind.name())),
-            Err(Fault::Undefined(_)) => Ok(Lane::UNSPECIFIED),
-            Err(_) => Ok(self.poison),
+            Ok(bits) if is_plain => Ok(Lane::known(bits)),
+            outcome => self.in_doubt(operands, outcome),
         }
     }
 
-    /// Whether the specified operands alone decide the result.
-    fn is_settled(&self, [a, b, c]: [Lane; 3]) -> bool {
-        let either_is = |bits| a == Lane::known(bits) || b == Lane::known(bits);
+    fn in_doubt(&self, operands @ [a, b, c]: [Lane; 3], outcome: Result<u64, Fault>) -> Step<Lane> {
+        if self.kind == OpKind::Select {
+            let (chosen, is_moot) = (if a.bits == 0 { c } else { b }, b == c && !a.taint.contains(Taint::POISON));
+            return Ok(if is_moot { chosen } else { chosen.depending_on(a) });
+        }
+        let mut taint = (a.taint | b.taint | c.taint | self.freedom) - Taint::EITHER_ZERO;
+        if self.forgets_poison {
+            taint.remove(Taint::POISON);
+        }
+        let is_open = a.unspecified | b.unspecified | c.unspecified;
+        match outcome {
+            Ok(bits) => {
+                let is_hidden = self.exposed.is_some_and(|at| is_nan(self.operands[at], operands[at].bits));
+                let unspecified = taint.contains(Taint::POISON) || is_open && !self.is_settled(operands) || is_hidden;
+                Ok(self.with_either_zero(operands, Lane { bits, unspecified, taint }).settled(self.result))
+            }
+            Err(Fault::Undefined(why)) if !b.unspecified => undefined(why),
+            Err(Fault::Unsupported) => unsupported(format_args!("`{}`", self.kind.name())),
+            // Another value of an unspecified operand might have kept the promise.
+            Err(Fault::Poison) if !is_open => Ok(Lane::POISON),
+            Err(_) => Ok(Lane { taint, ..Lane::UNSPECIFIED }),
+        }
+    }
+
+    /// Whether the result is the same whatever the unspecified operands are.
+    fn is_settled(&self, [a, b, _]: [Lane; 3]) -> bool {
+        let either = |test: &dyn Fn(u64) -> bool| [a, b].iter().any(|lane| !lane.unspecified && test(lane.bits));
         match self.kind {
-            OpKind::Select if a.unspecified => b == c && !b.unspecified,
-            OpKind::Select => !(if a.bits == 0 { c } else { b }).unspecified,
-            OpKind::Andi | OpKind::Muli | OpKind::Minui => either_is(0),
-            OpKind::Ori | OpKind::Maxui => either_is(self.result.wrap(-1)),
+            OpKind::Subi | OpKind::Xori | OpKind::Cmpi => self.has_equal_operands,
+            OpKind::Andi | OpKind::Muli | OpKind::Minui => either(&|bits| bits == 0),
+            OpKind::Ori | OpKind::Maxui => either(&|bits| bits == self.result.wrap(-1)),
+            OpKind::Addf | OpKind::Subf | OpKind::Mulf | OpKind::Divf | OpKind::Maximumf | OpKind::Minimumf => {
+                either(&|bits| is_nan(self.result, bits))
+            }
             _ => false,
         }
+    }
+
+    /// Tries the other sign of each zero that may have either. In `1 / zero`, that changes more than a zero's sign.
+    fn with_either_zero(&self, operands: [Lane; 3], mut result: Lane) -> Lane {
+        let sign_bits: [u64; 3] = std::array::from_fn(|at| {
+            let (elem, lane) = (self.operands[at], operands[at]);
+            let is_free = (lane.taint | self.freedom).contains(Taint::EITHER_ZERO) && is_zero(elem, lane.bits);
+            u64::from(is_free) << (elem.bits() - 1)
+        });
+        result.taint |= self.freedom;
+        for flips in (1..8).filter(|_| sign_bits != [0; 3]) {
+            let flipped =
+                std::array::from_fn(|at| operands[at].bits ^ if flips >> at & 1 == 1 { sign_bits[at] } else { 0 });
+            let both = |test: fn(Elem, u64) -> bool, other| test(self.result, other) && test(self.result, result.bits);
+            match self.operation.apply(flipped) {
+                Ok(other) if other == result.bits || both(is_nan, other) => {}
+                Ok(other) if both(is_zero, other) => result.taint |= Taint::EITHER_ZERO,
+                _ => result.unspecified = true,
+            }
+        }
+        result
     }
 }
 
@@ -97,15 +151,20 @@ impl Machine<'_, '_> {
             _ if op.kind == OpKind::Copysign || symbol.contains("copysign") => Some(1),
             _ => symbol.contains("signbit").then_some(0),
         };
-        operation.exposed = exposed.filter(|_| self.settings.hides_nan_bits).and_then(|at| Some((at, *elems.get(at)?)));
-        operation.poison = self.unspecified(operation.result, result.index());
+        operation.has_equal_operands = op.operands.get(1) == op.operands.first();
+        operation.forgets_poison = self.settings.as_on_gpu;
+        if self.settings.is_reference {
+            operation.exposed = exposed.filter(|&at| at < elems.len());
+            operation.freedom.set(Taint::EITHER_ZERO, attrs.fast_math().contains(FastMath::NSZ));
+            operation.freedom.set(Taint::INEXACT, attrs.fast_math().intersects(Tolerance::INEXACT));
+        }
         self.operations[result.index()] = Some(operation);
         Ok(operation)
     }
 
     pub fn elementwise(&mut self, op: &Op, operands: &[Datum]) -> Step<Datum> {
         let operation = self.operation(op)?;
-        if op.kind.is_partial() && operands[1].lanes().iter().any(|lane| lane.unspecified) {
+        if op.kind.is_partial() && !op.kind.is_shift() && operands[1].lanes().iter().any(|lane| lane.unspecified) {
             self.note_hazard(op, "its second operand is unspecified");
         }
         const ABSENT: Lane = Lane::known(0);

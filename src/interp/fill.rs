@@ -1,6 +1,8 @@
 //! Reproducible random contents for buffers.
 
-use serde::Deserialize;
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
 
 use crate::ir::Elem;
 
@@ -48,7 +50,7 @@ impl Random {
 }
 
 /// The `fill` of a buffer in a launch file.
-#[derive(Clone, Copy, Debug, Deserialize)]
+#[derive(Clone, Copy, Debug, Deserialize, Serialize)]
 #[serde(tag = "kind", rename_all = "lowercase")]
 pub enum Distribution {
     Zeros,
@@ -62,7 +64,6 @@ pub enum Distribution {
         hi: i64,
     },
     /// Ordinary values, and among them one in so many from the edges of its type.
-    #[serde(skip)]
     Edges {
         one_in: i64,
     },
@@ -124,8 +125,13 @@ pub struct Fill {
 impl Fill {
     /// Appends whole elements until there are `length` bytes or more.
     pub fn extend(&self, bytes: &mut Vec<u8>, elem: Elem, length: usize) {
-        while bytes.len() < length {
-            let mut random = Random::new(self.seed ^ (bytes.len() as u64).wrapping_mul(0xd134_2543_de82_ef95));
+        self.append(bytes, elem, bytes.len()..length);
+    }
+
+    /// Appends the elements that start at these offsets of the row, in bytes.
+    pub fn append(&self, bytes: &mut Vec<u8>, elem: Elem, offsets: Range<usize>) {
+        for offset in offsets.step_by(elem.bytes() as usize) {
+            let mut random = Random::new(self.seed ^ (offset as u64).wrapping_mul(0xd134_2543_de82_ef95));
             let bits = self.distribution.sample(elem, &mut random);
             bytes.extend_from_slice(&bits.to_le_bytes()[..elem.bytes() as usize]);
         }

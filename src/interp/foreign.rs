@@ -17,11 +17,13 @@ fn mentions(op: &Op, word: &str) -> bool {
     foreign.properties.has(word) || pieces.any(|piece| matches!(piece, Piece::Text(text) if text.contains(word)))
 }
 
-impl Machine<'_, '_> {
-    pub fn foreign(&mut self, op: &Op, operands: Data) -> Step<Data> {
+impl<'a> Machine<'a, '_> {
+    pub fn foreign(&mut self, op: &'a Op, operands: Data) -> Step<Data> {
         let nothing = || op.results.iter().map(|_| Datum::NOTHING).collect();
         match (op.name(), &operands[..], &op.results[..]) {
-            ("ttg.async_commit_group" | "ttg.async_wait" | "ttng.fence_async_shared" | "ttg.local_barrier", ..) => {
+            ("ttg.async_commit_group" | "ttg.async_wait" | "ttng.fence_async_shared", ..) => Ok(nothing()),
+            ("ttg.local_barrier", ..) => {
+                self.threads.iter_mut().for_each(|threads| threads.local_barrier());
                 Ok(nothing())
             }
             ("ttng.warp_group_dot_wait", _, results) if results.len() == operands.len() => Ok(operands),

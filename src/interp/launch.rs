@@ -1,7 +1,9 @@
 //! A launch: which kernel runs on what grid, with which arguments and memory.
 
+use rustc_hash::FxHashMap;
+
 use super::machine::Data;
-use super::memory::address;
+use super::memory::{MAX_SPARSE_BYTES, address};
 use super::{Cause, Datum, Fill, Halt, Lane, Run, Step, halt};
 use crate::diagnostic::{Diagnostic, suggestion};
 use crate::ir::{Elem, Module, Op, OpKind, Type};
@@ -10,6 +12,8 @@ use crate::ir::{Elem, Module, Op, OpKind, Type};
 pub struct Launch {
     pub kernel: String,
     pub grid: [u32; 3],
+    /// The programs that run, if not all of the grid do.
+    pub programs: Option<Vec<[u32; 3]>>,
     pub arguments: Vec<Argument>,
     pub buffers: Vec<Buffer>,
 }
@@ -34,8 +38,16 @@ pub struct Buffer {
     pub name: String,
     pub elem: Elem,
     pub bytes: Vec<u8>,
-    /// If present, an access past the end is no fault: the buffer grows, with these contents.
-    pub growth: Option<Fill>,
+    pub growth: Option<Growth>,
+}
+
+/// How a buffer gets contents beyond its `bytes`.
+#[derive(Clone, Copy, Debug)]
+pub enum Growth {
+    /// An access past the end is no fault: the buffer grows, by some megabytes at most.
+    Dense(Fill),
+    /// It has `size` bytes, which may be terabytes, and none of them in `bytes`.
+    Sparse { fill: Fill, size: usize },
 }
 
 /// The functions that have a body, in order.
@@ -62,19 +74,62 @@ pub fn kernels(module: &Module) -> Vec<&Op> {
     if public.is_empty() { private } else { public }
 }
 
+/// The function called `kernel`, if there is one, and then those that it calls, directly or not.
+pub fn reachable<'a>(module: &'a Module, kernel: &str) -> Vec<&'a Op> {
+    let mut unseen: FxHashMap<&str, &Op> = definitions(module).into_iter().rev().map(|op| (name(op), op)).collect();
+    let mut found = Vec::from_iter(unseen.remove(kernel));
+    let mut next = 0;
+    while let Some(&function) = found.get(next) {
+        function.walk(&mut |op| found.extend(op.attrs.str("callee").and_then(|callee| unseen.remove(callee))));
+        next += 1;
+    }
+    found
+}
+
 impl Buffer {
     /// Makes a buffer that can grow at least `length` bytes long.
     pub fn grow(&mut self, length: usize) {
-        self.growth.iter().for_each(|fill| fill.extend(&mut self.bytes, self.elem, length));
+        if let Some(Growth::Dense(fill)) = self.growth {
+            fill.extend(&mut self.bytes, self.elem, length);
+        }
+    }
+
+    pub fn size(&self) -> usize {
+        if let Some(Growth::Sparse { size, .. }) = self.growth { size } else { self.bytes.len() }
+    }
+
+    pub fn is_sparse(&self) -> bool {
+        matches!(self.growth, Some(Growth::Sparse { .. }))
     }
 }
 
 impl Launch {
-    /// Gives each growing buffer the size that it reached in `run`, for good.
+    /// Gives each buffer without a size of its own the size that it reached in `run`, for good.
     pub fn settle(&mut self, run: &Run) {
-        for (buffer, after) in self.buffers.iter_mut().zip(&run.buffers) {
+        for (index, (buffer, after)) in self.buffers.iter_mut().zip(&run.buffers).enumerate() {
             buffer.grow(after.bytes.len());
-            buffer.growth = None;
+            match &mut buffer.growth {
+                Some(Growth::Sparse { size: size @ MAX_SPARSE_BYTES, .. }) => {
+                    let starts = self.arguments.iter().filter_map(|argument| match *argument {
+                        Argument::Pointer { buffer, offset } if buffer == index => Some(offset),
+                        _ => None,
+                    });
+                    *size = starts.fold(after.reach, usize::max);
+                }
+                Some(Growth::Sparse { .. }) => {}
+                growth => *growth = None,
+            }
+        }
+    }
+
+    /// The programs that run, with the x axis counting fastest.
+    pub(super) fn program_ids(&self) -> Box<dyn DoubleEndedIterator<Item = [u32; 3]> + '_> {
+        let [width, height, layers] = self.grid.map(u128::from);
+        let ids =
+            move |number: u128| [number % width, number / width % height, number / width / height].map(|id| id as u32);
+        match &self.programs {
+            Some(chosen) => Box::new(chosen.iter().copied()),
+            None => Box::new((0..width * height * layers).map(ids)),
         }
     }
 
@@ -133,6 +188,7 @@ impl std::fmt::Display for Launch {
             Argument::Tensor { .. } => "a tensor".into(),
         };
         let arguments: Vec<_> = self.arguments.iter().map(shown).collect();
-        write!(f, "{}{:?}({})", self.kernel.escape_debug(), self.grid, arguments.join(", "))
+        write!(f, "{}{:?}({})", self.kernel.escape_debug(), self.grid, arguments.join(", "))?;
+        self.programs.iter().try_for_each(|programs| write!(f, ", in the programs {programs:?}"))
     }
 }

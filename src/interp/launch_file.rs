@@ -8,7 +8,7 @@ use safetensors::{Dtype, SafeTensors};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Argument, Buffer, Distribution, Fill, Launch};
+use super::{Argument, Buffer, Distribution, Fill, Growth, Launch, MAX_SPARSE_BYTES};
 use crate::Error;
 use crate::diagnostic::Diagnostic;
 use crate::files::{self, Source};
@@ -21,6 +21,8 @@ const MAX_BYTES: u64 = 512 << 20;
 struct LaunchFile {
     kernel: String,
     grid: Vec<u32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    programs: Option<Vec<[u32; 3]>>,
     args: Vec<ArgumentEntry>,
     #[serde(default)]
     buffers: BTreeMap<String, BufferEntry>,
@@ -41,8 +43,13 @@ struct ArgumentEntry {
 struct BufferEntry {
     dtype: String,
     bytes: u64,
-    #[serde(skip_serializing)]
+    #[serde(skip_serializing_if = "Option::is_none")]
     fill: Option<Distribution>,
+    /// Of the fill. The default is the buffer's place among the names.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    seed: Option<u64>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    sparse: bool,
 }
 
 fn elem(name: &str) -> Result<Elem, String> {
@@ -61,7 +68,7 @@ impl ArgumentEntry {
             let buffer = buffers.iter().position(|buffer| buffer.name == *name);
             let buffer = buffer.ok_or_else(|| format!("there is no buffer `{}`", name.escape_debug()))?;
             let offset = self.offset.unwrap_or(0);
-            if offset > buffers[buffer].bytes.len() {
+            if offset > buffers[buffer].size() {
                 return Err(format!("the offset {offset} is outside its buffer"));
             }
             return Ok(Argument::Pointer { buffer, offset });
@@ -115,12 +122,13 @@ impl LaunchFile {
 
     fn buffers(&self, path: &Path) -> Result<Vec<Buffer>, Error> {
         let refuse = |cause: String| Error::in_file(files::display(path), cause);
-        if self.buffers.values().fold(0, |sum: u64, entry| sum.saturating_add(entry.bytes)) > MAX_BYTES {
+        let dense = self.buffers.values().filter(|entry| !entry.sparse);
+        if dense.clone().fold(0, |sum: u64, entry| sum.saturating_add(entry.bytes)) > MAX_BYTES {
             return Err(refuse(format!("the buffers are larger than the limit of {} MiB", MAX_BYTES >> 20)));
         }
         let data_path = data_path(path);
         let bad_data = |cause: String| Error::in_file(files::display(&data_path), cause);
-        let needs_data = self.buffers.values().any(|entry| entry.fill.is_none());
+        let needs_data = dense.clone().any(|entry| entry.fill.is_none());
         let data = needs_data.then(|| std::fs::read(&data_path)).transpose();
         let data = data.map_err(|cause| bad_data(format!("cannot read the launch's buffers: {cause}")))?;
         let tensors = data.as_deref().map(SafeTensors::deserialize).transpose();
@@ -128,9 +136,15 @@ impl LaunchFile {
         let buffer = |(seed, (name, entry)): (u64, (&String, &BufferEntry))| {
             let shown = name.escape_debug();
             let elem = elem(&entry.dtype).map_err(|cause| refuse(format!("buffer `{shown}`: {cause}")))?;
-            let mut bytes = Vec::new();
-            if let Some(distribution) = entry.fill {
-                Fill { distribution, seed }.extend(&mut bytes, elem, entry.bytes as usize);
+            let (mut bytes, size) = (Vec::new(), entry.bytes as usize);
+            let fill = entry.fill.map(|distribution| Fill { distribution, seed: entry.seed.unwrap_or(seed) });
+            if entry.sparse {
+                let needs =
+                    || refuse(format!("buffer `{shown}` is sparse, so it needs a `fill` and at most 2^43 bytes"));
+                let fill = fill.filter(|_| size <= MAX_SPARSE_BYTES).ok_or_else(needs)?;
+                return Ok(Buffer { name: name.clone(), elem, bytes, growth: Some(Growth::Sparse { fill, size }) });
+            } else if let Some(fill) = fill {
+                fill.extend(&mut bytes, elem, entry.bytes as usize);
                 bytes.truncate(entry.bytes as usize);
             } else {
                 let tensor = tensors.as_ref().and_then(|tensors| tensors.tensor(name).ok());
@@ -167,7 +181,11 @@ impl Launch {
         });
         let arguments = arguments.collect::<Result<_, _>>()?;
         let grid = std::array::from_fn(|axis| file.grid.get(axis).copied().unwrap_or(1));
-        Ok(Self { kernel: file.kernel, grid, arguments, buffers })
+        let is_outside = |ids: &&[u32; 3]| ids.iter().zip(&grid).any(|(id, size)| id >= size);
+        if let Some(ids) = file.programs.iter().flatten().find(is_outside) {
+            return Err(Error::in_file(&source.name, format_args!("the program {ids:?} is outside the grid")));
+        }
+        Ok(Self { kernel: file.kernel, grid, programs: file.programs, arguments, buffers })
     }
 
     /// Writes the launch to `path`, and its buffers beside it.
@@ -177,13 +195,19 @@ impl Launch {
             self.arguments.iter().map(|argument| ArgumentEntry::of(argument, &self.buffers)).collect::<Option<_>>();
         let args = args.ok_or_else(|| refuse(&"a launch file cannot hold a tensor argument"))?;
         let entry = |buffer: &Buffer| {
-            (
-                buffer.name.clone(),
-                BufferEntry { dtype: buffer.elem.to_string(), bytes: buffer.bytes.len() as u64, fill: None },
-            )
+            let fill = if let Some(Growth::Sparse { fill, .. }) = buffer.growth { Some(fill) } else { None };
+            let (dtype, bytes, sparse) = (buffer.elem.to_string(), buffer.size() as u64, fill.is_some());
+            let (fill, seed) = fill.map(|fill| (fill.distribution, fill.seed)).unzip();
+            (buffer.name.clone(), BufferEntry { dtype, bytes, fill, seed, sparse })
         };
         let buffers = self.buffers.iter().map(entry).collect();
-        let file = LaunchFile { kernel: self.kernel.clone(), grid: self.grid.into(), args, buffers };
+        let file = LaunchFile {
+            kernel: self.kernel.clone(),
+            grid: self.grid.into(),
+            programs: self.programs.clone(),
+            args,
+            buffers,
+        };
         files::write(path, serde_json::to_string_pretty(&file).map_err(|cause| refuse(&cause))? + "\n")?;
         files::write(&data_path(path), safetensors(self.buffers.iter().map(|buffer| (buffer, &buffer.bytes[..])))?)
     }

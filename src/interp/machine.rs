@@ -5,10 +5,10 @@ use smallvec::{SmallVec, smallvec};
 
 use super::elementwise::Elementwise;
 use super::memory::Memory;
+use super::threads::Threads;
 use super::value::count;
 use super::{
-    Cause, Datum, Distribution, Lane, Launch, MAX_LANES, Observer, Random, Run, Settings, Step, halt, undefined,
-    unsupported,
+    Cause, Datum, Fetches, Lane, Launch, MAX_LANES, Observer, Run, Settings, Step, halt, undefined, unsupported,
 };
 use crate::diagnostic::Diagnostic;
 use crate::ir::{Block, DYNAMIC, Elem, Module, Op, OpKind, Position, Type, Value};
@@ -20,6 +20,9 @@ const MAX_HELD_LANES: usize = 1 << 26;
 /// Of regions and calls together.
 const MAX_DEPTH: usize = 512;
 
+/// What that other program writes, one after another, until the wait ends.
+const RELEASES: [i64; 5] = [1, 0, 2, 3, -1];
+
 pub type Data = SmallVec<[Datum; 4]>;
 
 /// In which the programs run.
@@ -27,6 +30,8 @@ pub type Data = SmallVec<[Datum; 4]>;
 pub enum Order {
     Forward,
     Backward,
+    /// Forward, with some other program that changes the memory on which one waits.
+    Helped,
 }
 
 #[derive(Clone)]
@@ -57,6 +62,11 @@ pub struct Machine<'a, 'launch> {
     hazard: Option<Diagnostic>,
     pub writers: FxHashSet<Position>,
     pub last_writer: Option<Position>,
+    arms: FxHashSet<(Position, bool)>,
+    pub fetches: Fetches,
+    pub threads: Option<Threads<'a>>,
+    /// Under [`Order::Helped`], what atomics and volatile loads have read on this trip of a loop.
+    pub polled: Option<Vec<(u64, Elem)>>,
 }
 
 pub fn run<'a>(
@@ -85,15 +95,17 @@ pub fn run<'a>(
         hazard: None,
         writers: FxHashSet::default(),
         last_writer: None,
+        arms: FxHashSet::default(),
+        fetches: Fetches::default(),
+        threads: settings.tracks_threads.then(|| Threads::new(launch.buffers.len())),
+        polled: (order == Order::Helped).then(Vec::new),
     };
-    let mut results = Vec::new();
-    let [width, height, layers] = launch.grid.map(u128::from);
-    let programs = width * height * layers;
-    for number in (0..programs).map(|number| if order == Order::Backward { programs - 1 - number } else { number }) {
-        let program = [number % width, number / width % height, number / width / height].map(|id| id as u32);
+    let (mut results, mut programs) = (Vec::new(), launch.program_ids());
+    while let Some(program) = if order == Order::Backward { programs.next_back() } else { programs.next() } {
         machine.program = program;
+        machine.threads.iter_mut().for_each(|threads| threads.start_program(program));
         let (end, returned) = machine.call(kernel, arguments.clone()).map_err(|mut halt| {
-            if halt.cause == Cause::Undefined && launch.grid != [1; 3] {
+            if matches!(halt.cause, Cause::Undefined | Cause::Indeterminate) && launch.grid != [1; 3] {
                 halt.diagnostic.message += &format!(", in program {program:?}");
             }
             halt
@@ -101,10 +113,22 @@ pub fn run<'a>(
         results = end.operands.iter().map(|&value| machine.elem(value)).zip(returned).collect();
         machine.memory.end_program();
     }
-    let Machine { memory, hazard, writers, last_writer, steps, work, .. } = machine;
+    let Machine { memory, hazard, writers, last_writer, arms, fetches, threads, steps, work, .. } = machine;
     let mut writers = Vec::from_iter(writers);
     writers.sort();
-    Ok(Run { buffers: memory.into_globals(), results, hazard, writers, last_writer, steps, work })
+    let ordering = threads.map(|threads| threads.found).unwrap_or_default();
+    Ok(Run {
+        buffers: memory.into_globals(),
+        results,
+        hazard,
+        writers,
+        last_writer,
+        arms,
+        fetches,
+        ordering,
+        steps,
+        work,
+    })
 }
 
 fn slots(module: &Module) -> Vec<Slot> {
@@ -150,13 +174,21 @@ impl<'a> Machine<'a, '_> {
         Ok(())
     }
 
-    /// Lane `at` of a value that nothing specifies.
-    pub fn unspecified(&self, elem: Elem, at: usize) -> Lane {
-        self.settings.stand_ins.map_or(Lane::UNSPECIFIED, |seed| {
-            Lane::known(match seed {
-                0 | 1 => elem.wrap(-(seed as i64)),
-                _ => Distribution::Edges { one_in: 2 }.sample(elem, &mut Random::new(seed << 32 | at as u64)),
-            })
+    /// Notes which way a branch goes, or whether a loop makes a trip.
+    fn take_arm(&mut self, op: &Op, is_first: bool) -> bool {
+        self.arms.insert((op.position, is_first));
+        is_first
+    }
+
+    /// For a trip of a loop that changed nothing. `releases` are the values that no other program has tried yet.
+    fn wait(&mut self, releases: &mut impl Iterator<Item = i64>) -> Step<()> {
+        let polled = self.polled.as_mut().map(std::mem::take).unwrap_or_default();
+        let Some(release) = releases.next().filter(|_| !polled.is_empty()) else {
+            return halt(Cause::Stuck, "the loop would never end, unless another program ran at the same time");
+        };
+        polled.into_iter().try_for_each(|(address, elem)| {
+            let bits = if let Elem::Float(float) = elem { float.from_f64(release as f64) } else { elem.wrap(release) };
+            self.memory.write(address, elem, Lane::known(bits))
         })
     }
 
@@ -221,19 +253,28 @@ impl<'a> Machine<'a, '_> {
             return unsupported(format_args!("the recursive call of `{name}`"));
         }
         self.callers.push(name);
-        let mut current = 0;
+        let (mut current, mut last_trip, mut releases) = (0, None, RELEASES.into_iter());
         loop {
             let (end, operands) = at(function, self.block(&function.regions[0].blocks[current], arguments))?;
             let successor = match end.kind {
                 OpKind::Br => &end.successors[0],
-                OpKind::CondBr => &end.successors[usize::from(!at(end, is_true(&operands[0]))?)],
+                OpKind::CondBr => &end.successors[usize::from(!self.take_arm(end, at(end, is_true(&operands[0]))?))],
                 OpKind::Return | OpKind::FuncReturn => {
                     self.callers.pop();
                     return Ok((end, operands));
                 }
                 _ => return at(end, unsupported(format_args!("`{}`", end.name()))),
             };
-            (current, arguments) = (successor.block, self.get(&successor.args));
+            arguments = self.get(&successor.args);
+            if successor.block <= current {
+                let trip = Some((successor.block, self.memory.changes(), arguments.clone()));
+                if trip == last_trip {
+                    at(end, self.wait(&mut releases))?;
+                }
+                self.polled.iter_mut().for_each(Vec::clear);
+                last_trip = trip;
+            }
+            current = successor.block;
         }
     }
 
@@ -283,7 +324,7 @@ impl<'a> Machine<'a, '_> {
             NumPrograms => Datum::Scalar(along_axis(self.grid)),
             For => return self.count_up(op, operands),
             If => {
-                return match op.body(usize::from(!is_true(&operands[0])?)) {
+                return match op.body(usize::from(!self.take_arm(op, is_true(&operands[0])?))) {
                     Some(arm) => Ok(self.block(arm, Data::new())?.1),
                     None => Ok(Data::new()),
                 };
@@ -296,7 +337,11 @@ impl<'a> Machine<'a, '_> {
                     None => unsupported(format_args!("a call of `{name}`, which has no body")),
                 };
             }
-            Barrier | Print => return Ok(Data::new()),
+            Barrier => {
+                self.threads.iter_mut().for_each(Threads::barrier);
+                return Ok(Data::new());
+            }
+            Print => return Ok(Data::new()),
             Assert if operands[0].lanes().contains(&Lane::known(0)) => {
                 let message = op.attrs.str("message").unwrap_or_default();
                 return undefined(format_args!("the assertion \"{message}\" fails"));
@@ -321,7 +366,9 @@ impl<'a> Machine<'a, '_> {
     }
 
     fn repeat(&mut self, op: &'a Op, mut carried: Data) -> Step<Data> {
+        let mut releases = RELEASES.into_iter();
         loop {
+            self.polled.iter_mut().for_each(Vec::clear);
             let before = (self.memory.changes(), carried.clone());
             let (end, mut forwarded) = self.block(&op.regions[0].blocks[0], carried)?;
             if !at(end, is_true(&forwarded.remove(0)))? {
@@ -329,7 +376,7 @@ impl<'a> Machine<'a, '_> {
             }
             carried = self.block(&op.regions[1].blocks[0], forwarded)?.1;
             if before.0 == self.memory.changes() && before.1 == carried {
-                return halt(Cause::Stuck, "the loop would never end, unless another program ran at the same time");
+                self.wait(&mut releases)?;
             }
         }
     }
@@ -344,6 +391,7 @@ impl<'a> Machine<'a, '_> {
         if step <= 0 && counter < upper {
             return undefined(format_args!("a loop has the step {step}"));
         }
+        self.take_arm(op, counter < upper);
         let mut carried: Data = operands.into_iter().skip(3).collect();
         while counter < upper {
             carried.insert(0, Datum::Scalar(Lane::known(elem.wrap(counter as i64))));

@@ -4,7 +4,7 @@ use smallvec::smallvec;
 
 use super::machine::{Data, Machine};
 use super::value::count;
-use super::{Datum, Lane, Step, unsupported};
+use super::{Datum, Lane, Step, Taint, unsupported};
 use crate::ir::{Attr, DYNAMIC, Elem, Op, OpKind, Shape};
 
 /// Elements of a tensor, picked by their row-major numbers: `start + Σ index[axis] * steps[axis]`.
@@ -63,8 +63,7 @@ impl Machine<'_, '_> {
                     let Some(given) = sizes.next() else { return unsupported("a poison value of unknown size") };
                     *size = given.scalar().decisive("a size")? as i64;
                 }
-                let (open, elem) = (Datum::splat(&shape, Lane::UNSPECIFIED)?, self.elem(op.results[0]));
-                if op.kind == Empty { open.map_indices(|at| Ok(self.unspecified(elem, at)))? } else { open }
+                Datum::splat(&shape, if op.kind == Empty { Lane::UNSPECIFIED } else { Lane::POISON })?
             }
             (Splat | Unsplat, [source]) => Datum::splat(shape, source.scalar())?,
             (ConvertLayout | StagedRead, _) => return Ok(operands),
@@ -101,16 +100,17 @@ impl Machine<'_, '_> {
         if wide % narrow != 0 {
             return unsupported(format_args!("`dsa.bitcast` from {from} to {to}"));
         }
-        let hides = self.settings.hides_nan_bits && from != to;
-        let seen = |lane: &Lane| lane.unspecified_if(hides && super::memory::is_nan(from, lane.bits));
+        let hides = self.settings.is_reference && from != to;
+        let seen = |lane: &Lane| {
+            let is_open = super::memory::is_nan(from, lane.bits) || lane.taint.contains(Taint::EITHER_ZERO);
+            lane.unspecified_if(hides && is_open)
+        };
         let split = |lane: Lane| {
             (0..wide)
                 .step_by(narrow as usize)
                 .map(move |shift| Lane { bits: to.wrap((lane.bits >> shift) as i64), ..lane })
         };
-        let append = |high: Lane, low: Lane| {
-            Lane { bits: high.bits << narrow | low.bits, ..high }.unspecified_if(low.unspecified)
-        };
+        let append = |high: Lane, low: Lane| Lane { bits: high.bits << narrow | low.bits, ..high }.depending_on(low);
         Ok(if from.bits() == wide {
             lanes.iter().map(seen).flat_map(split).collect()
         } else {

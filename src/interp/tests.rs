@@ -24,7 +24,11 @@ fn attempt(body: &str, programs: u32, settings: Settings) -> Result<Run, Halt> {
         growth: None,
     };
     let arguments = vec![Argument::Pointer { buffer: 0, offset: 0 }];
-    run(&module, &Launch { kernel: "k".into(), grid: [programs, 1, 1], arguments, buffers: vec![buffer] }, settings)
+    run(
+        &module,
+        &Launch { kernel: "k".into(), programs: None, grid: [programs, 1, 1], arguments, buffers: vec![buffer] },
+        settings,
+    )
 }
 
 /// `?` is an unspecified element.
@@ -249,8 +253,12 @@ fn undefined_behaviour_is_reported_at_its_line() {
         "%i = arith.constant -1 : i32\n%q = tt.addptr %p, %i : !tt.ptr<i32>, i32\n%x = tt.load %q : !tt.ptr<i32>",
         "offset -4 of buffer `b0`",
     );
-    undefined("%c = ub.poison : i1\nscf.if %c { }", "the condition of a branch is an unspecified value");
-    undefined("%q = ub.poison : !tt.ptr<i32>\ntt.store %q, %c0 : !tt.ptr<i32>", "the address of a write");
+    halts("%c = ub.poison : i1\nscf.if %c { }", Cause::Indeterminate, "the condition of a branch is poison");
+    halts(
+        "%q = ub.poison : !tt.ptr<i32>\ntt.store %q, %c0 : !tt.ptr<i32>",
+        Cause::Indeterminate,
+        "the address of a write",
+    );
     undefined("scf.for %i = %c0 to %c4 step %c0 : i32 { }", "the step 0");
     undefined("%no = arith.cmpi eq, %c0, %c1 : i32\nllvm.intr.assume %no : i1", "an assumption does not hold");
     undefined("tt.assert %half, \"all\" : tensor<4xi1>", "the assertion \"all\" fails");
@@ -299,7 +307,8 @@ fn floats_are_compared_by_bits_unless_a_flag_says_otherwise() {
             results: vec![(Elem::F32, Datum::Scalar(Lane::known(Float::F32.from_f64(value))))],
             ..attempt("tt.return", 1, Settings::default()).unwrap()
         };
-        let launch = Launch { kernel: String::new(), grid: [1; 3], arguments: Vec::new(), buffers: Vec::new() };
+        let launch =
+            Launch { kernel: String::new(), programs: None, grid: [1; 3], arguments: Vec::new(), buffers: Vec::new() };
         compare(&launch, &run(expected), &run(found), Tolerance(flags)).is_ok()
     };
     let (none, all) = (FastMath::empty(), FastMath::all());

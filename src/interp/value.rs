@@ -5,19 +5,57 @@ use std::rc::Rc;
 use super::{Cause, MAX_LANES, Step, halt, undefined};
 use crate::ir::{Elem, Shape};
 
+bitflags::bitflags! {
+    /// What an element inherits from those that it is computed from, beside its value.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub struct Taint: u8 {
+        /// It is MLIR's poison. That is unspecified too, but no other operand can outweigh it: `0 * poison` is poison.
+        const POISON = 1;
+        /// It is a zero that may have either sign.
+        const EITHER_ZERO = 1 << 1;
+        /// It depends on an op that may be rounded differently.
+        const INEXACT = 1 << 2;
+        /// Since that op, it has been rounded to 16 bits or fewer.
+        const COARSE = 1 << 3;
+    }
+}
+
 /// One element.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Lane {
     /// If unspecified, one value that it may have: the one that follows from taking every source of doubt as zero.
     pub bits: u64,
     pub unspecified: bool,
+    pub taint: Taint,
 }
 
 impl Lane {
-    pub const UNSPECIFIED: Lane = Lane { bits: 0, unspecified: true };
+    pub const UNSPECIFIED: Lane = Lane { unspecified: true, ..Self::known(0) };
+    pub const POISON: Lane = Lane { taint: Taint::POISON, ..Self::UNSPECIFIED };
 
     pub const fn known(bits: u64) -> Self {
-        Self { bits, unspecified: false }
+        Self { bits, unspecified: false, taint: Taint::empty() }
+    }
+
+    /// Whether its bits are all there is to know.
+    pub(super) fn is_plain(self) -> bool {
+        !self.unspecified && self.taint.is_empty()
+    }
+
+    /// This element, as one that also depends on `other`.
+    pub(super) fn depending_on(self, other: Self) -> Self {
+        Self { taint: self.taint | other.taint, ..self.unspecified_if(other.unspecified) }
+    }
+
+    /// Drops what does not apply to these bits as a value of type `elem`.
+    pub(super) fn settled(mut self, elem: Elem) -> Self {
+        if !is_zero(elem, self.bits) {
+            self.taint.remove(Taint::EITHER_ZERO);
+        }
+        if self.taint.contains(Taint::INEXACT) && elem.is_float() && elem.bits() <= 16 {
+            self.taint.insert(Taint::COARSE);
+        }
+        self
     }
 
     pub(super) fn unspecified_if(self, condition: bool) -> Self {
@@ -26,7 +64,10 @@ impl Lane {
 
     /// The bits of a lane that decides what runs or what is touched, which `role` names.
     pub(super) fn decisive(self, role: &str) -> Step<u64> {
-        if self.unspecified { undefined(format_args!("{role} is an unspecified value")) } else { Ok(self.bits) }
+        if self.unspecified {
+            return halt(Cause::Indeterminate, format!("undefined behaviour: {role} is {}", show(Elem::I64, self)));
+        }
+        Ok(self.bits)
     }
 }
 
@@ -103,6 +144,11 @@ impl Datum {
     }
 }
 
+/// Whether these bits are a float zero of either sign.
+pub(super) fn is_zero(elem: Elem, bits: u64) -> bool {
+    matches!(elem, Elem::Float(float) if bits & !float.sign_bit() == 0)
+}
+
 /// The number of elements of a shape.
 pub(super) fn count(shape: &[i64]) -> Step<usize> {
     if let Some(size) = shape.iter().find(|&&size| size < 0) {
@@ -129,6 +175,7 @@ pub(super) fn same_shapes(data: &[Datum]) -> Step<()> {
 /// An element, for a message.
 pub fn show(elem: Elem, lane: Lane) -> String {
     match elem {
+        _ if lane.taint.contains(Taint::POISON) => "poison".into(),
         _ if lane.unspecified => "an unspecified value".into(),
         Elem::Float(float) if float.bits() < 64 => format!("{:?} ({:#x})", float.to_f64(lane.bits) as f32, lane.bits),
         Elem::Float(float) => format!("{:?} ({:#x})", float.to_f64(lane.bits), lane.bits),

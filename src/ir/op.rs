@@ -142,6 +142,16 @@ impl From<Block> for Region {
     }
 }
 
+impl Region {
+    /// Whether a block jumps to itself or to an earlier one, as one does in every loop that is written with blocks.
+    pub fn jumps_back(&self) -> bool {
+        let jumps_back = |(index, block): (usize, &Block)| {
+            block.ops.last().is_some_and(|end| end.successors.iter().any(|successor| successor.block <= index))
+        };
+        self.blocks.iter().enumerate().any(jumps_back)
+    }
+}
+
 impl Op {
     pub fn new(kind: OpKind, operands: &[Value], results: &[Value], attrs: Attrs) -> Op {
         Op {

@@ -384,7 +384,8 @@ impl OpKind {
         self.row().commutative
     }
 
-    /// Whether some operands make it undefined, so that it must not run where the input would not have run it.
+    /// Whether some operands make it undefined, so that it must not run where the input would not have run it. Shifts
+    /// count too, although too long a shift only gives poison.
     pub fn is_partial(self) -> bool {
         self.row().partial
     }
@@ -396,6 +397,10 @@ impl OpKind {
 
     pub fn is_function(self) -> bool {
         matches!(self, Self::Func | Self::FuncFunc)
+    }
+
+    pub fn is_shift(self) -> bool {
+        matches!(self, Self::Shli | Self::Shrsi | Self::Shrui)
     }
 
     pub fn is_loop(self) -> bool {

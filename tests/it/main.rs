@@ -10,4 +10,5 @@ mod reader;
 mod rules;
 mod staging;
 mod targets;
+mod threads;
 mod verify;

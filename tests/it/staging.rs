@@ -256,6 +256,22 @@ fn a_barrier_stays_between_trips_whose_stores_overlap() {
 }
 
 #[test]
+fn a_barrier_stays_where_a_tile_moves_by_a_distance_that_is_not_known() {
+    let moved = "%stride = tt.load %flag : !tt.ptr<i32>
+                 %by = arith.muli %i, %stride : i32
+                 %bys = tt.splat %by : i32 -> !ints
+                 %targets = tt.addptr %scratch, %bys : !global, !ints
+                 tt.store %targets, %read : !global";
+    body(&[STORE, BARRIER, READ, moved]).leaves(0, 1).says("it also orders the accesses");
+}
+
+#[test]
+fn a_barrier_stays_after_a_wait() {
+    let wait = "%seen = tt.load %flag {isVolatile = true} : !tt.ptr<i32>";
+    Kernel { before: &[wait], ..body(STAGED) }.leaves(0, 1).says("until what may be a wait");
+}
+
+#[test]
 fn a_barrier_stays_before_a_flag_but_not_before_an_accumulation() {
     let write = "tt.store %scratch, %seven : !global";
     let signal = "%old = tt.atomic_rmw add, release, gpu, %flag, %c1 : (!tt.ptr<i32>, i32) -> i32";

@@ -4,7 +4,7 @@ use std::fs;
 
 use safetensors::SafeTensors;
 
-use crate::common::Folder;
+use crate::common::{Folder, Run, repository, tilesat};
 
 /// `out[i] = x[i] * x[i]` for `i < n`.
 const SQUARE: &str = "tt.func public @square(%x: !tt.ptr<f32>, %out: !tt.ptr<f32>, %n: i32) {
@@ -181,4 +181,202 @@ fn fuzz_writes_a_failure_that_verify_confirms() {
         .prints("needs rules:   drop");
     let (_, command) = run.stdout.split_once("tilesat ").unwrap();
     folder.run(&command.split_whitespace().collect::<Vec<_>>()).exits(1).says("but should be");
+}
+
+fn verify(a: &str, b: &str) -> Run {
+    Folder::new().with("a.ttir", a).with("b.ttir", b).run(&VERIFY)
+}
+
+#[test]
+fn each_wrong_kernel_is_told_from_its_original_and_the_launch_shows_it_again() {
+    let cases = [
+        ("barrier_before_read_back", "unordered accesses"),
+        ("flag_read_in_loop", "volatile or `cv` loads fetch byte"),
+        ("index_above_int32", "error"),
+        ("loaded_index_times_stride", "error"),
+        ("other_is_compared", "is an unspecified value"),
+    ];
+    for (name, cause) in cases {
+        let [right, wrong] = ["ttir", "wrong.ttir"].map(|ending| repository(&format!("tests/verify/{name}.{ending}")));
+        let folder = Folder::new();
+        folder.run(&["verify", &right, &right]).exits(0);
+        let first = folder.run(&["verify", &right, &wrong, "--save-launch", "l.launch.json"]).exits(1).says(cause);
+        assert_eq!(folder.run(&["verify", &right, &wrong, "--launch", "l.launch.json"]).exits(1).stderr, first.stderr);
+    }
+}
+
+#[test]
+fn a_launch_that_stores_nothing_shows_nothing() {
+    let folder = pair("", "").with("a.launch.json", LAUNCH.replace("\"value\": 2", "\"value\": 0"));
+    folder.run(&ON_LAUNCH).exits(2).says("cannot verify: the kernel stores nothing on this launch");
+}
+
+#[test]
+fn the_reason_why_no_launch_ended_is_given() {
+    let folder = pair("", "");
+    folder.run(&[&VERIFY[..], &["--max-steps", "80"]].concat()).exits(2).says("stopped here").says("step budget");
+}
+
+#[test]
+fn a_sparse_buffer_needs_a_fill_and_a_chosen_program_must_be_in_the_grid() {
+    let changed = |old, new| pair("", "").with("a.launch.json", LAUNCH.replace(old, new));
+    let sparse = changed("\"bytes\": 16", "\"bytes\": 99999999999, \"sparse\": true");
+    sparse.run(&ON_LAUNCH).exits(0).prints("2 elements agree");
+    sparse.run(&RUN).exits(2).says("buffer `out` is sparse");
+    changed("\"fill\": {\"kind\": \"zeros\"}", "\"sparse\": true").run(&ON_LAUNCH).exits(2).says("needs a `fill`");
+    changed("\"num_warps\": 4", "\"programs\": [[1, 0, 0]]").run(&ON_LAUNCH).exits(2).says("outside the grid");
+}
+
+/// Only the first column of `a` is loaded, so every element of the product is unspecified.
+const MASKED_DOT: &str =
+    "tt.func @k(%a: tensor<4x4x!tt.ptr<f32>>, %b: tensor<4x4xf32>, %out: tensor<4x4x!tt.ptr<f32>>) {
+  %row = arith.constant dense<[[true, false, false, false]]> : tensor<1x4xi1>
+  %mask = tt.broadcast %row : tensor<1x4xi1> -> tensor<4x4xi1>
+  %x = tt.load %a, %mask : tensor<4x4x!tt.ptr<f32>>
+  %zero = arith.constant dense<0.0> : tensor<4x4xf32>
+  %product = tt.dot %x, %b, %zero : tensor<4x4xf32> * tensor<4x4xf32> -> tensor<4x4xf32>
+  tt.store %out, %product : tensor<4x4x!tt.ptr<f32>>
+  tt.return
+}";
+
+#[test]
+fn a_kernel_that_counts_on_masked_lanes_being_zero_is_compared_so() {
+    verify(MASKED_DOT, MASKED_DOT).exits(0);
+    let folder = Folder::new().with("k.ttir", MASKED_DOT).with("dot.rules", "(rule bad-dot (tt.dot ?a ?b ?c) => ?c)");
+    let run = folder.run(&["opt", "k.ttir", "-t", "sm90", "--rules", "dot.rules", "--verify"]);
+    run.exits(1).says("with masked-off lanes read as zero").prints("tt.dot");
+}
+
+#[test]
+fn a_flag_loosens_only_what_depends_on_its_op() {
+    let kernel = |loose: &str, strict: &str| {
+        format!(
+            "func.func @k(%x: f32) -> (f32, f32) {{
+              %third = arith.constant 0.333333343 : f32
+              %three = arith.constant 3.0 : f32
+              %loose = {loose} fastmath<arcp> : f32
+              %strict = {strict} : f32
+              return %loose, %strict : f32, f32
+            }}"
+        )
+    };
+    let (quotient, product) = ("arith.divf %x, %three", "arith.mulf %x, %third");
+    verify(&kernel(quotient, quotient), &kernel(product, quotient)).exits(0);
+    verify(&kernel(quotient, quotient), &kernel(quotient, product)).exits(1).says("of result 1");
+}
+
+#[test]
+fn a_flagged_op_does_not_stand_in_for_a_plain_one() {
+    let kernel = |flag: &str, mask: i32| {
+        format!(
+            "func.func @k(%x: tensor<16xi32>) -> tensor<16xi32> {{
+              %mask = arith.constant dense<{mask}> : tensor<16xi32>
+              %sum = arith.addi %x, %x {flag} : tensor<16xi32>
+              %some = arith.andi %sum, %mask : tensor<16xi32>
+              return %some : tensor<16xi32>
+            }}"
+        )
+    };
+    for mask in [-1, 0] {
+        verify(&kernel("overflow<nsw>", mask), &kernel("", mask)).exits(0);
+        verify(&kernel("", mask), &kernel("overflow<nsw>", mask)).exits(1).says("is poison");
+    }
+}
+
+/// Stores `%n`, or `fast` behind a guard that random arguments would never meet.
+fn guarded(fast: &str, also: &str) -> String {
+    format!(
+        "tt.func @k(%out: !tt.ptr<i64>, %n: i64, %rows: i64, %columns: i64, %stride: i64) {{
+          %c0 = arith.constant 0 : i64
+          %c1 = arith.constant 1 : i64
+          %c16 = arith.constant 16 : i64
+          %limit = arith.constant 0x7fffffff : i64
+          %product = arith.muli %rows, %columns : i64
+          %is_flat = arith.cmpi eq, %n, %product : i64
+          %rest = arith.remsi %columns, %c16 : i64
+          %is_whole = arith.cmpi eq, %rest, %c0 : i64
+          %is_dense = arith.cmpi eq, %stride, %c1 : i64
+          %is_small = arith.cmpi ule, %n, %limit : i64
+          %is_other = arith.cmpi ne, %n, %product : i64
+          %a = arith.andi %is_flat, %is_whole : i1
+          %b = arith.andi %a, %is_dense : i1
+          %guard = arith.andi %b, {also} : i1
+          %low = arith.trunci %n : i64 to i32
+          %narrowed = arith.extsi %low : i32 to i64
+          scf.if %guard {{ tt.store %out, {fast} : !tt.ptr<i64> }} else {{ tt.store %out, %n : !tt.ptr<i64> }}
+          tt.return
+        }}"
+    )
+}
+
+#[test]
+fn generated_launches_reach_the_arm_behind_a_guard() {
+    let plain = "tt.func @k(%out: !tt.ptr<i64>, %n: i64, %rows: i64, %columns: i64, %stride: i64) {
+      tt.store %out, %n : !tt.ptr<i64>
+      tt.return
+    }";
+    assert_eq!(verify(plain, &guarded("%narrowed", "%is_small")).exits(0).stderr, "");
+    verify(plain, &guarded("%rows", "%is_small")).exits(1);
+    verify(plain, &guarded("%narrowed", "%b")).exits(1);
+    verify(plain, &guarded("%rows", "%is_other")).exits(0).says("b.ttir:18:11: warning").says("that arm never ran");
+}
+
+/// Reduces each row of `%x` with `body`, which combines `%a` and `%b` into `%c`.
+fn reduced(attributes: &str, body: &str) -> String {
+    format!(
+        r#"func.func @k(%x: tensor<64x4xf32>) -> tensor<64xf32> attributes {{{attributes}}} {{
+          %r = "tt.reduce"(%x) <{{axis = 1 : i32}}> ({{ ^bb0(%a: f32, %b: f32):
+            {body}
+            tt.reduce.return %c : f32
+          }}) : (tensor<64x4xf32>) -> tensor<64xf32>
+          return %r : tensor<64xf32>
+        }}"#
+    )
+}
+
+#[test]
+fn a_reordered_maximum_may_give_the_other_zero_but_must_keep_a_nan() {
+    let by_select = "%more = arith.cmpf ogt, %a, %b : f32
+        %nan = arith.cmpf une, %a, %a : f32
+        %first = arith.ori %more, %nan : i1
+        %c = arith.select %first, %a, %b : f32";
+    let (original, maximum) = (reduced("", by_select), "%c = arith.maximumf %a, %b : f32");
+    verify(&original, &reduced("", maximum)).exits(1).says("should be -0.0");
+    verify(&original, &reduced("tilesat.reordered", maximum)).exits(0).says("it is marked `tilesat.reordered`");
+    verify(&original, &reduced("tilesat.reordered", &maximum.replace("maximumf", "maxnumf"))).exits(1).says("NaN");
+}
+
+#[test]
+fn a_reordered_reduce_with_several_results_may_be_a_tree_of_slices() {
+    let [original, tree] =
+        ["", "_tree"].map(|form| fs::read_to_string(repository(&format!("tests/verify/welford{form}.mlir"))).unwrap());
+    verify(&original, &tree).exits(0);
+    verify(&original, &tree.replace("tilesat.reordered", "unmarked")).exits(1);
+    verify(&original, &tree.replace("%m2_2[2]", "%m2_2[1]")).exits(1);
+}
+
+#[test]
+fn a_function_that_used_an_any_order_rule_is_marked() {
+    let rule = "(rule halves :any-order (tt.reduce ?x :axis 1 :with arith.addf)
+        => (tt.reshape (arith.addf (tensor.extract_slice ?x [0 0] :sizes [64 1]) (arith.addf
+             (tensor.extract_slice ?x [0 1] :sizes [64 1]) (arith.addf
+             (tensor.extract_slice ?x [0 2] :sizes [64 1]) (tensor.extract_slice ?x [0 3] :sizes [64 1]))))))";
+    let target = tilesat(&["targets", "show", "ascend", "--toml"]).stdout;
+    let target = target.replace("[lacks]", "[lacks]\n\"tt.reduce\" = \"it has none\"");
+    let folder = Folder::new().with("k.mlir", reduced("", "%c = arith.addf %a, %b : f32")).with("t.toml", target);
+    let args = ["opt", "k.mlir", "-t", "t.toml", "--rules", "r.rules", "--verify"];
+    let folder = folder.with("r.rules", rule);
+    folder.run(&args).exits(0).prints("tilesat.reordered");
+    folder.with("r.rules", rule.replace(":any-order", ":refines")).run(&args).exits(1).says("but should be");
+}
+
+#[test]
+fn fuzz_does_not_blame_an_approximation_for_rounding_and_repeats_its_flags() {
+    let rule = "(rule my-exp2 :needs afn (math.exp ?x) => (math.exp2 (arith.mulf ?x 1.4426950408889634)))";
+    let args = ["fuzz", "-t", "sm90", "--cases=400", "--no-default-rules", "--rules=r.rules", "--fast-math=afn"];
+    Folder::new().with("r.rules", rule).run(&args).exits(0).prints("1 of 1 rules fired");
+    let folder = Folder::new().with("r.rules", rule.replace("1.4426950408889634", "2.0"));
+    let run = folder.run(&args).exits(1).prints("--fast-math=afn");
+    let (_, command) = run.stdout.split_once("tilesat ").unwrap();
+    folder.run(&command.split_whitespace().collect::<Vec<_>>()).exits(1);
 }

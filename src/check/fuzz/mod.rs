@@ -13,7 +13,7 @@ use rayon::prelude::*;
 
 use super::generate::{Kernel, Recipe, Wishes, recipes, seedbed};
 use crate::interp::{Random, Tolerance};
-use crate::ir::{Effect, FastMath};
+use crate::ir::{Attr, Attrs, Effect, Elem, FastMath, Function, Op, OpKind, Value};
 use crate::transform::dead;
 use crate::{Optimizer, RuleSet, Status, Stop};
 use properties::{Mode, Passed, Property, Violation};
@@ -148,6 +148,10 @@ impl<'a> Fuzzer<'a> {
         while let Some(smaller) = without_effect(&kernel, effect) {
             effect += usize::from(!adopt(&mut kernel, smaller));
         }
+        let mut value = 0;
+        while let Some(smaller) = without_value(&kernel, value) {
+            value += usize::from(!adopt(&mut kernel, smaller));
+        }
         let is_needed =
             |name: &&String| still_fails(&kernel, &self.optimizer.clone().without_rule(name), mode, property).is_none();
         let culprits = violation.suspects.iter().filter(is_needed).cloned().collect();
@@ -180,8 +184,47 @@ fn without_effect(kernel: &Kernel, skipped: usize) -> Option<Kernel> {
             });
         }
     });
+    (seen > skipped).then(|| with_function(kernel, function))
+}
+
+/// A value, and what stands for it in a smaller kernel.
+enum Simpler {
+    Constant(Value, Attrs),
+    Base(Value, Value),
+}
+
+/// The kernel with a constant for the computed value that has `skipped` others after it. Pointers lose their offsets.
+fn without_value(kernel: &Kernel, skipped: usize) -> Option<Kernel> {
+    let mut function = kernel.module.functions().pop()?;
+    let types = function.values.clone();
+    let replacement = |op: &Op| {
+        let (&[result], [first, ..]) = (&op.results[..], &op.operands[..]) else { return None };
+        let (ty, is_simple) = (types.ty(result), op.regions.is_empty() && op.effect() != Effect::Any);
+        match ty.elem().filter(|_| is_simple && ty.is_static() && (ty.is_scalar() || ty.is_tensor()))? {
+            Elem::Ptr { .. } => (op.kind == OpKind::AddPtr).then_some(Simpler::Base(result, *first)),
+            elem => {
+                let bits = if let Elem::Float(float) = elem { float.from_f64(1.0) } else { 1 };
+                let value = Attrs::default().with("value", Attr::Number { bits, elem });
+                Some(Simpler::Constant(result, value))
+            }
+        }
+    };
+    let mut replacements = Vec::new();
+    function.op.walk(&mut |op| replacements.extend(replacement(op)));
+    let chosen = replacements.into_iter().nth_back(skipped)?;
+    function.op.walk_mut(&mut |op| match &chosen {
+        Simpler::Constant(result, value) if op.results[..] == [*result] => {
+            *op = Op::new(OpKind::Constant, &[], &[*result], value.clone())
+        }
+        Simpler::Constant(..) => {}
+        Simpler::Base(pointers, base) => op.uses_mut().filter(|used| *used == pointers).for_each(|used| *used = *base),
+    });
+    Some(with_function(kernel, function))
+}
+
+fn with_function(kernel: &Kernel, mut function: Function) -> Kernel {
     dead::remove(&mut function);
     let mut smaller = kernel.clone();
     smaller.module.replace_functions([Some(function)]);
-    (seen > skipped).then_some(smaller)
+    smaller
 }

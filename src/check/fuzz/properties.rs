@@ -3,10 +3,10 @@
 use std::panic::{self, AssertUnwindSafe};
 
 use crate::check::generate::Kernel;
-use crate::check::{Criteria, Side, Verdict, verify};
+use crate::check::{Criteria, Side, Threads, Verdict, verify};
 use crate::diagnostic::Diagnostic;
 use crate::interp::{Launch, Settings};
-use crate::ir::{FastMath, Module};
+use crate::ir::{FastMath, Module, OpKind};
 use crate::{Optimizer, Outcome, mlir};
 
 /// A case passes once so many of its launches are defined and agree.
@@ -28,7 +28,7 @@ impl Property {
             Self::Optimizes => "the optimizer failed",
             Self::IsNoWorse => "the output is dearer or less legal than the input",
             Self::IsDeterministic => "two runs gave different outputs",
-            Self::KeepsResults => "the output gives other results than the input",
+            Self::KeepsResults => "the output gives other results than the input, or may on threads",
         }
     }
 }
@@ -115,31 +115,40 @@ pub fn check(kernel: &Kernel, optimizer: &Optimizer, mode: Mode) -> Result<Passe
             )
         })?;
     }
-    let discard = compare(&trial, kernel, &output, optimizer.fast_math())?;
+    // An output for a machine without threads must say so where that matters, or `verify` would refuse it.
+    let threads = if optimizer.target().has_threads() { Threads::Many } else { Threads::AsMarked };
+    let discard = compare(kernel, &output, optimizer.fast_math(), threads).map_err(|(difference, launch)| {
+        Box::new(Violation {
+            launch: launch.map(|launch| *launch),
+            ..*trial.violates(Property::KeepsResults, difference)
+        })
+    })?;
     Ok(Passed { outcome, discard })
 }
 
-/// The reference is the kernel as it was generated, so a fault of the printer or the reader shows too.
-fn compare(
-    trial: &Trial,
+/// Why nothing could be compared, if so, or how `output` differs and on which launch. The reference is the kernel as it
+/// was generated, so a fault of the printer or the reader shows too.
+pub fn compare(
     kernel: &Kernel,
     output: &Module,
     fast_math: FastMath,
-) -> Result<Option<String>, Box<Violation>> {
+    threads: Threads,
+) -> Result<Option<String>, (Diagnostic, Option<Box<Launch>>)> {
     let settings = Settings { promises: fast_math & (FastMath::NNAN | FastMath::NINF), ..Settings::default() };
-    let criteria = Criteria { fast_math, same_reads: true, settings };
-    let (mut agreed, mut obstacle) = (0, "nothing is stored".to_owned());
+    let may_lose_barriers =
+        [OpKind::Barrier, OpKind::LocalAlloc].iter().all(|&kind| kernel.module.ops[0].any(&|op| op.kind == kind));
+    let (mut agreed, mut obstacle) = (0, String::new());
     for number in 0..Kernel::LAUNCHES {
-        match verify(&kernel.module, output, Some(&kernel.launch(number)), criteria) {
-            Verdict::Same(evidence) => agreed += usize::from(evidence.elements > 0),
+        // A staging barrier may go if it only orders accesses through two different arguments. So where one can, the
+        // arguments overlap on the first launch, which is judged for one thread, and are kept apart on the others.
+        let threads = if may_lose_barriers && number == 0 { Threads::One } else { threads };
+        let launch = kernel.launch(number, may_lose_barriers && number > 0);
+        match verify(&kernel.module, output, Some(&launch), Criteria { fast_math, same_reads: true, threads, settings })
+        {
+            Verdict::Same(_) => agreed += 1,
             Verdict::Unknown(Side::Reference, why) => obstacle = why.message,
-            Verdict::Unknown(Side::Candidate, why) => return Err(trial.violates(Property::KeepsResults, why)),
-            Verdict::Different(difference, launch) => {
-                return Err(Box::new(Violation {
-                    launch: Some(*launch),
-                    ..*trial.violates(Property::KeepsResults, difference)
-                }));
-            }
+            Verdict::Unknown(Side::Candidate, why) => return Err((why, None)),
+            Verdict::Different(difference, launch) => return Err((difference, Some(launch))),
         }
         if agreed == WANTED_LAUNCHES {
             break;

@@ -1,5 +1,7 @@
 use super::*;
-use crate::Target;
+use crate::check::Threads;
+use crate::ir::Module;
+use crate::{Target, mlir};
 
 fn fuzz(optimizer: Optimizer, cases: u64) -> Report {
     Fuzzer::new(&optimizer.with_match_counts(), 0).run(0..cases, |_| {})
@@ -18,6 +20,60 @@ fn the_properties_hold_on_every_target() {
 fn a_seed_decides_everything() {
     let report = || format!("{:?}", fuzz(Optimizer::new(Target::builtin("tx81").unwrap()), 20));
     assert_eq!(report(), report());
+}
+
+/// Passes if the fuzzer's comparison says `complaint` of what `spoil` makes of one of the first kernels for `sm90`.
+#[track_caller]
+fn assert_noticed(complaint: &[&str], spoil: impl Fn(&Optimizer, &mut Module)) {
+    let optimizer = Optimizer::new(Target::builtin("sm90").unwrap());
+    let fuzzer = Fuzzer::new(&optimizer, 0);
+    let is_noticed = |case| {
+        let kernel = fuzzer.kernel(case);
+        let mut output = mlir::parse(&mlir::print(&kernel.module)).unwrap();
+        spoil(&optimizer.clone().with_random_choices(case), &mut output);
+        let verdict = properties::compare(&kernel, &output, FastMath::empty(), Threads::Many);
+        verdict.is_err_and(|(why, _)| complaint.iter().all(|part| why.message.contains(part)))
+    };
+    assert!((0..1000).any(is_noticed));
+}
+
+fn drop_barriers(module: &mut Module) {
+    module.ops[0]
+        .walk_mut(&mut |op| op.blocks_mut().for_each(|block| block.ops.retain(|op| op.kind != OpKind::Barrier)));
+}
+
+#[test]
+fn some_kernels_need_a_barrier_between_the_stores_of_two_trips() {
+    assert_noticed(&["this op writes", "`scratch_f32`", "wrote from another lane"], |_, module| drop_barriers(module));
+}
+
+#[test]
+fn some_kernels_need_a_barrier_before_a_flag() {
+    assert_noticed(&["another program may wait"], |_, module| drop_barriers(module));
+}
+
+#[test]
+fn some_kernels_need_a_barrier_once_a_store_is_transposed() {
+    assert_noticed(&["this op reads", "wrote from another lane"], |optimizer, module| {
+        if !module.ops[0].any(&|op| op.kind == OpKind::Barrier) {
+            optimizer.optimize_module(module);
+            drop_barriers(module);
+        }
+    });
+}
+
+#[test]
+fn some_kernels_show_a_flagged_op_that_stands_in_for_a_plain_one() {
+    assert_noticed(&["but should be"], |_, module| {
+        let mut flagged: Vec<Op> = Vec::new();
+        module.ops[0].walk_mut(&mut |op| {
+            if op.attrs.has("fastmath") || op.attrs.has("overflowFlags") {
+                flagged.push(op.clone());
+            } else if let Some(same) = flagged.iter().find(|it| it.kind == op.kind && it.operands == op.operands) {
+                op.attrs = if op.attrs.is_empty() { same.attrs.clone() } else { op.attrs.clone() };
+            }
+        });
+    });
 }
 
 /// Each test adds a wrong rule to the built-in ones. The fuzzer must blame it, and shrink the kernel.

@@ -2,7 +2,10 @@
 
 use super::draft::{Draft, int_attr, type_of};
 use super::parameters::Parameter;
-use crate::ir::{Attr, Elem, IntPredicate, Op, OpKind, Shape, Type, Value};
+use crate::ir::{Attr, Attrs, Elem, IntPredicate, Op, OpKind, Shape, Type, Value};
+
+/// The number of the cache modifier `cv`.
+const CV: i64 = 7;
 
 impl Draft<'_> {
     pub fn range(&mut self, start: i64, length: i64) -> Value {
@@ -224,7 +227,12 @@ impl Draft<'_> {
                 self.keep(mask);
             }
         }
-        self.simple(OpKind::Load, &operands, ty.clone())
+        let attrs = match self.random.below(40) {
+            0 => Attrs::default().with("isVolatile", Attr::bool(true)),
+            1 => int_attr("cache", CV),
+            _ => Attrs::default(),
+        };
+        self.op(OpKind::Load, &operands, attrs, ty.clone())
     }
 
     pub fn load_step(&mut self) {

@@ -128,10 +128,6 @@ impl Draft<'_> {
                     Attr::int(random.below(IntPredicate::ALL.len()) as i64, Elem::I64)
                 }
                 "predicate" => Attr::int(random.below(FloatPredicate::ALL.len()) as i64, Elem::I64),
-                "overflowFlags" if is_rare => {
-                    Attr::Overflow(random.pick(&[Overflow::NSW, Overflow::NUW, Overflow::all()]))
-                }
-                "fastmath" if is_rare => Attr::FastMath(random.pick(&[FastMath::NNAN, FastMath::NINF])),
                 "roundingmode" if is_rare => Attr::int(random.between(0, 5), Elem::I32),
                 "rounding" => Attr::int(random.between(0, 2), Elem::I32),
                 "propagateNan" => Attr::int(random.pick(&[0, 0xFFFF]), Elem::I32),
@@ -142,14 +138,47 @@ impl Draft<'_> {
             };
             attrs = attrs.with(name, attr);
         }
-        attrs
+        if self.random.one_in(8) { self.with_flags(kind, &attrs) } else { attrs }
+    }
+
+    /// `attrs` with some overflow or fast-math flags, if the op takes any.
+    pub fn with_flags(&mut self, kind: OpKind, attrs: &Attrs) -> Attrs {
+        let (nnan, ninf, nsz) = (FastMath::NNAN, FastMath::NINF, FastMath::NSZ);
+        if kind.own_attrs().contains(&"overflowFlags") {
+            attrs.with(
+                "overflowFlags",
+                Attr::Overflow(self.random.pick(&[Overflow::NSW, Overflow::NUW, Overflow::all()])),
+            )
+        } else if kind.own_attrs().contains(&"fastmath") {
+            attrs.with("fastmath", Attr::FastMath(self.random.pick(&[nnan, nnan, ninf, nsz, nnan | ninf | nsz])))
+        } else {
+            attrs.clone()
+        }
+    }
+
+    /// `value`, but poison in many of its elements: where it is negative, or not finite.
+    pub fn poisoned(&mut self, value: Value) -> Value {
+        let ty = self.ty(value);
+        match self.elem(value) {
+            Elem::Float(_) => {
+                let attrs = Attrs::default().with("fastmath", Attr::FastMath(FastMath::NNAN | FastMath::NINF));
+                self.op(OpKind::Absf, &[value], attrs, ty)
+            }
+            Elem::Int(2..) => {
+                let attrs = Attrs::default().with("overflowFlags", Attr::Overflow(Overflow::NUW));
+                self.op(OpKind::Addi, &[value, value], attrs, ty)
+            }
+            _ => value,
+        }
     }
 
     /// A second operand with which a division or a shift is defined.
     pub fn harmless(&mut self, kind: OpKind, ty: &Type) -> Value {
         let elem = ty.elem().unwrap_or(Elem::I32);
-        let is_shift = matches!(kind, OpKind::Shli | OpKind::Shrsi | OpKind::Shrui);
+        let is_shift = kind.is_shift();
         match self.random.below(4) {
+            // Too long a shift gives poison, which is defined.
+            1 if is_shift && self.random.one_in(2) => self.operand(ty),
             _ if elem == Elem::I1 => self.int((!is_shift).into(), ty.clone()),
             0 => {
                 let any = self.operand(ty);

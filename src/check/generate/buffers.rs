@@ -38,13 +38,11 @@ impl Draft<'_> {
         let buffer = self.allocate(false);
         let attrs =
             if self.random.one_in(3) { Attrs::default() } else { int_attr("tt.num_stages", self.random.between(1, 4)) };
-        self.for_step(attrs, |draft| {
-            if draft.random.one_in(6) {
-                draft.read(buffer);
-            }
-            draft.write(buffer);
-            draft.read(buffer);
-        });
+        match self.random.below(6) {
+            0 => self.while_step(|draft| draft.staging_trip(buffer)),
+            1 => self.for_step(Attrs::default(), |draft| draft.for_step(attrs, |draft| draft.staging_trip(buffer))),
+            _ => self.for_step(attrs, |draft| draft.staging_trip(buffer)),
+        }
         match self.random.below(6) {
             0 => self.read(buffer),
             1 => {
@@ -52,6 +50,21 @@ impl Draft<'_> {
                 self.effect(OpKind::LocalDealloc, &[buffer]);
             }
             _ => {}
+        }
+    }
+
+    pub fn staging_trip(&mut self, buffer: Value) {
+        if self.random.one_in(6) {
+            self.read(buffer);
+        }
+        if self.random.one_in(3) {
+            self.write(buffer);
+        } else {
+            self.amid_global_accesses(|draft| draft.write(buffer));
+        }
+        self.read(buffer);
+        if self.random.one_in(3) {
+            self.effect(OpKind::Barrier, &[]);
         }
     }
 
@@ -87,7 +100,7 @@ impl Draft<'_> {
         self.op(OpKind::DsaAlloc, &[], Attrs::default().with("shape", Attr::ints(ty.shape(), Elem::I64)), ty)
     }
 
-    fn allocate(&mut self, as_memref: bool) -> Value {
+    pub fn allocate(&mut self, as_memref: bool) -> Value {
         let (mut shape, elem) = (self.some_shape(), self.some_elem());
         if shape.is_empty() {
             shape = self.new_shape(1);

@@ -9,7 +9,7 @@ fn ending(kind: OpKind, operands: &[Value]) -> Op {
 }
 
 impl Draft<'_> {
-    /// Sometimes a kernel returns early, as Triton writes that: with blocks.
+    /// Sometimes a kernel returns early, as Triton writes that: with blocks. Sometimes it starts with a loop of blocks.
     pub fn function_body(&mut self) -> Vec<Block> {
         let mut blocks = Vec::new();
         if self.random.one_in(12) {
@@ -20,12 +20,30 @@ impl Draft<'_> {
             self.push(Op { successors, ..ending(OpKind::CondBr, &[is_done]) });
             blocks.push(Block { args: Vec::new(), ops: std::mem::take(&mut self.builder.ops) });
             blocks.push(self.block(Vec::new(), |_| ending(OpKind::Return, &[])));
+        } else if self.random.one_in(24) {
+            blocks.extend(self.loop_of_blocks());
         }
         blocks.push(self.block(Vec::new(), |draft| {
             draft.take_steps();
             ending(OpKind::Return, &[])
         }));
         blocks
+    }
+
+    /// The entry block, and a block that stages a tile and jumps to itself a few times, and then to the one after it.
+    fn loop_of_blocks(&mut self) -> [Block; 2] {
+        let jump = |block, args: &[Value]| Successor { block, args: args.into() };
+        let (buffer, zero) = (self.allocate(false), self.int(0, Elem::I32.into()));
+        self.push(Op { successors: vec![jump(1, &[zero])], ..ending(OpKind::Br, &[]) });
+        let entry = Block { args: Vec::new(), ops: std::mem::take(&mut self.builder.ops) };
+        let (counter, trips) = (self.builder.values.add(Elem::I32.into()), self.random.between(1, 5));
+        let body = self.block(vec![counter], |draft| {
+            draft.trip(counter, &[], |draft| draft.staging_trip(buffer));
+            let (next, trips) = (draft.with_int(OpKind::Addi, counter, 1), draft.int(trips, Elem::I32.into()));
+            let goes_on = draft.compare(IntPredicate::Slt, next, trips);
+            Op { successors: vec![jump(1, &[next]), jump(2, &[])], ..ending(OpKind::CondBr, &[goes_on]) }
+        });
+        [entry, body]
     }
 
     fn carried(&mut self) -> Vec<Value> {
@@ -104,7 +122,7 @@ impl Draft<'_> {
         self.push_with_results(op, initial.iter().map(|&value| self.ty(value)).collect::<Vec<_>>());
     }
 
-    pub fn while_step(&mut self) {
+    pub fn while_step(&mut self, begin: impl FnOnce(&mut Self)) {
         let (limit, mut initial) = (self.below(4), self.carried());
         initial.insert(0, self.int(0, Elem::I32.into()));
         let (tested, args) = (self.arguments_like(&initial), self.arguments_like(&initial));
@@ -113,7 +131,7 @@ impl Draft<'_> {
             ending(OpKind::Condition, &[&[goes_on][..], &tested].concat())
         });
         let body = self.block(args.clone(), |draft| {
-            let mut next = draft.trip(args[0], &args[1..], |_| {});
+            let mut next = draft.trip(args[0], &args[1..], begin);
             next.insert(0, draft.with_int(OpKind::Addi, args[0], 1));
             ending(OpKind::Yield, &next)
         });

@@ -103,6 +103,7 @@ impl<'a> Draft<'a> {
                 Action::Load | Action::End => self.load_step(),
                 Action::Store => self.store_step(),
                 Action::Atomic => self.atomic_step(),
+                Action::ReadBack => self.read_back_step(),
                 Action::Index => self.index_step(),
                 Action::Elementwise => self.elementwise_step(),
                 Action::Reshape => self.reshape_step(),
@@ -111,7 +112,7 @@ impl<'a> Draft<'a> {
                 Action::Part => self.part_step(),
                 Action::For | Action::While | Action::If | Action::StagingLoop if self.scope.depth > 2 => {}
                 Action::For => self.for_step(Attrs::default(), |_| {}),
-                Action::While => self.while_step(),
+                Action::While => self.while_step(|_| {}),
                 Action::If => self.if_step(),
                 Action::StagingLoop => self.staging_step(),
                 Action::Buffer => self.buffer_step(),

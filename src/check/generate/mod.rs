@@ -11,6 +11,7 @@ mod draft;
 mod parameters;
 mod parts;
 mod plant;
+mod races;
 mod shapes;
 
 use proptest::prelude::{Strategy, any};
@@ -29,6 +30,8 @@ enum Action {
     Load,
     Store,
     Atomic,
+    /// A store, and another access to what it stored.
+    ReadBack,
     Index,
     Elementwise,
     Reshape,
@@ -47,12 +50,13 @@ enum Action {
     Plant,
 }
 
-const WEIGHTS: [(Action, usize); 17] = {
+const WEIGHTS: [(Action, usize); 18] = {
     use Action::*;
     [
         (Load, 6),
         (Store, 4),
         (Atomic, 1),
+        (ReadBack, 2),
         (Index, 3),
         (Elementwise, 16),
         (Reshape, 5),
@@ -63,7 +67,7 @@ const WEIGHTS: [(Action, usize); 17] = {
         (While, 1),
         (If, 2),
         (End, 4),
-        (StagingLoop, 1),
+        (StagingLoop, 2),
         (Buffer, 2),
         (Barrier, 1),
         (Plant, 8),
@@ -127,8 +131,14 @@ impl Kernel {
     /// So many launches differ. The last has only small positive numbers, on which nearly every op is defined.
     pub const LAUNCHES: u64 = 3;
 
-    pub fn launch(&self, number: u64) -> Launch {
+    /// Unless `keeps_apart`, the pointers to data of one type all point into one buffer.
+    pub fn launch(&self, number: u64, keeps_apart: bool) -> Launch {
         let is_tame = number + 1 == Self::LAUNCHES;
-        parameters::launch(&self.parameters, self.seed.wrapping_add(number), is_tame, self.has_tame_floats)
+        parameters::launch(
+            &self.parameters,
+            self.seed.wrapping_add(number),
+            [is_tame, self.has_tame_floats],
+            keeps_apart,
+        )
     }
 }

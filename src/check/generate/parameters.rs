@@ -1,6 +1,6 @@
 //! The parameters that a random kernel may have, and their values in a launch.
 
-use crate::interp::{Argument, Buffer, Distribution, Fill, Launch, Random};
+use crate::interp::{Argument, Buffer, Distribution, Fill, Growth, Launch, Random};
 use crate::ir::{Elem, Number, Type};
 
 pub const KERNEL_NAME: &str = "fuzzed";
@@ -18,6 +18,8 @@ pub enum Parameter {
     Indices,
     /// Points to memory that is never read.
     Output(Elem),
+    /// Points to memory of its own, for flags and for what threads hand to each other.
+    Scratch(Elem),
     /// A small `i32` that is often zero.
     Size(u8),
     /// A small positive `i32`.
@@ -37,7 +39,7 @@ pub fn pointer(elem: Elem, space: u8) -> Elem {
 impl Parameter {
     pub fn ty(self) -> Type {
         Type::Scalar(match self {
-            Self::Data(elem, _) | Self::Output(elem) => pointer(elem, Elem::GLOBAL_SPACE),
+            Self::Data(elem, _) | Self::Output(elem) | Self::Scratch(elem) => pointer(elem, Elem::GLOBAL_SPACE),
             Self::Indices => pointer(Elem::I32, Elem::GLOBAL_SPACE),
             Self::Size(_) | Self::Stride(_) => Elem::I32,
             Self::Number(elem, _) => elem,
@@ -49,6 +51,7 @@ impl Parameter {
             Self::Data(elem, number) => format!("data{number}_{elem}"),
             Self::Indices => "indices".into(),
             Self::Output(elem) => format!("out_{elem}"),
+            Self::Scratch(elem) => format!("scratch_{elem}"),
             Self::Size(number) => format!("size{number}"),
             Self::Stride(number) => format!("stride{number}"),
             Self::Number(elem, number) => format!("x{number}_{elem}"),
@@ -57,7 +60,7 @@ impl Parameter {
 }
 
 /// A parameter's value does not depend on which others there are, so it stays the same while a kernel shrinks.
-pub fn launch(parameters: &[Parameter], seed: u64, is_tame: bool, has_tame_floats: bool) -> Launch {
+pub fn launch(parameters: &[Parameter], seed: u64, [is_tame, has_tame_floats]: [bool; 2], keeps_apart: bool) -> Launch {
     let random =
         |name: &str| Random::new(name.bytes().fold(seed, |hash, byte| Random::new(hash ^ u64::from(byte)).bits()));
     let numbers = |elem: Elem| match elem {
@@ -70,11 +73,15 @@ pub fn launch(parameters: &[Parameter], seed: u64, is_tame: bool, has_tame_float
     let mut argument = |parameter: Parameter| {
         let mut own = random(&parameter.name());
         let (name, elem, distribution, start) = match parameter {
-            Parameter::Data(elem, _) => {
-                (format!("data_{elem}"), elem, numbers(elem), LEAD + own.pick(&[0, 0, 1, 3, 200]))
-            }
+            Parameter::Data(elem, _) => (
+                if keeps_apart { parameter.name() } else { format!("data_{elem}") },
+                elem,
+                numbers(elem),
+                LEAD + own.pick(&[0, 0, 1, 3, 200]),
+            ),
             Parameter::Indices => (parameter.name(), Elem::I32, Distribution::Randint { lo: 0, hi: INDEX_LIMIT }, 0),
             Parameter::Output(elem) => (parameter.name(), elem, Distribution::Normal, 0),
+            Parameter::Scratch(elem) => (parameter.name(), elem, numbers(elem), 0),
             Parameter::Size(_) => {
                 return Argument::Scalar(Elem::I32, own.pick(&[0, 0, 1, 2, 3, 3, 5, 6, 7, 11, 13, 16, 37]));
             }
@@ -83,7 +90,7 @@ pub fn launch(parameters: &[Parameter], seed: u64, is_tame: bool, has_tame_float
         };
         let offset = start * elem.bytes() as usize;
         let buffer = buffers.iter().position(|buffer| buffer.name == name).unwrap_or_else(|| {
-            let growth = Some(Fill { distribution, seed: random(&name).bits() });
+            let growth = Some(Growth::Dense(Fill { distribution, seed: random(&name).bits() }));
             buffers.push(Buffer { name, elem, bytes: Vec::new(), growth });
             buffers.len() - 1
         });
@@ -91,5 +98,11 @@ pub fn launch(parameters: &[Parameter], seed: u64, is_tame: bool, has_tame_float
         Argument::Pointer { buffer, offset }
     };
     let arguments = parameters.iter().map(|&parameter| argument(parameter)).collect();
-    Launch { kernel: KERNEL_NAME.into(), grid: [random("grid").pick(&[1, 2, 2, 3]), 1, 1], arguments, buffers }
+    Launch {
+        kernel: KERNEL_NAME.into(),
+        programs: None,
+        grid: [random("grid").pick(&[1, 2, 2, 3]), 1, 1],
+        arguments,
+        buffers,
+    }
 }

@@ -34,6 +34,11 @@ fn without_layout(ty: &Type) -> Type {
 impl Draft<'_> {
     pub fn plant_step(&mut self) {
         let Some(instance) = (self.wishes.seedbed)(&mut self.random) else { return };
+        // An 8-bit float has two or three digits, so a mere change of rounding can double it.
+        let is_tiny = |ty: &Type| ty.elem().is_some_and(|elem| elem.is_float() && elem.bits() == 8);
+        if self.wishes.inexact_floats && instance.values.types().any(is_tiny) {
+            return;
+        }
         let mut renamed = FxHashMap::default();
         for &parameter in instance.params() {
             let ty = instance.values.ty(parameter);
@@ -47,8 +52,24 @@ impl Draft<'_> {
             let value = self.exact(value);
             renamed.insert(parameter, self.in_layout(value, ty));
         }
+        // A flagged copy beside the plain one shows whether the optimizer ever takes the one for the other.
+        if self.random.one_in(4) {
+            let mut doubtful = renamed.clone();
+            let victim = self.random.choose(instance.params()).filter(|_| self.random.one_in(2));
+            let poisoned = victim.map(|parameter| (*parameter, self.poisoned(renamed[parameter])));
+            doubtful.extend(poisoned);
+            self.plant(&instance, doubtful, true);
+        }
+        self.plant(&instance, renamed, false);
+    }
+
+    /// Copies the ops of `instance`, whose parameters are `renamed` already.
+    fn plant(&mut self, instance: &Function, mut renamed: FxHashMap<Value, Value>, adds_flags: bool) {
         for op in &instance.entry().ops {
             let mut op = op.clone();
+            if adds_flags && self.random.one_in(2) {
+                op.attrs = self.with_flags(op.kind, &op.attrs);
+            }
             let values = &mut *self.builder.values;
             op.map_values(&mut |value| {
                 *renamed.entry(value).or_insert_with(|| values.add(instance.values.ty(value).clone()))

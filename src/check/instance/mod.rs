@@ -32,12 +32,20 @@ const FEWEST_INSTANCES: usize = 96;
 /// How many long instances are wanted, and how many draws are made for them.
 const LONG_INSTANCES: (usize, usize) = (8, 400);
 
+/// The lengths of wide axes, each with how many instances are wanted. They pass what 8 bits can count, what `f16` can,
+/// and what 16 bits can. The last is only for rules that have a reduce and no access.
+const WIDE_AXES: [(i64, usize); 3] = [(512, 6), (4096, 2), (1 << 17, 1)];
+/// The most lanes times trips that a wide instance may have, since each trip of a `build` is a case for each lane.
+const MOST_WIDE_CASES: u64 = 1 << 17;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Purpose {
     /// Variables are parameters wherever possible, and facts about them are assumed.
     Proof,
     /// The same, with an axis as long as Triton allows.
     LongProof,
+    /// The same, with an axis of this length along which every lane is spelled out.
+    Wide(i64),
     /// Variables are computed so that the facts show the guards, and indices are in range.
     Run,
 }
@@ -51,6 +59,8 @@ pub struct Instance {
     pub found: Match,
     /// At least one.
     pub applications: Vec<Application>,
+    /// Whether it is one of [`Instances::wide`].
+    pub is_wide: bool,
 }
 
 impl Instance {
@@ -70,14 +80,22 @@ impl Instance {
     }
 
     pub fn is_long(&self) -> bool {
+        self.most_lanes().max(self.trips()) > MOST_LANES
+    }
+
+    fn most_lanes(&self) -> u64 {
+        self.graph.ids().map(|node| self.graph.ty(node).lanes()).max().unwrap_or(0)
+    }
+
+    /// Of the loop nest that the rule made.
+    fn trips(&self) -> u64 {
         let mut trips = [1; LOOP_LEVELS];
         for node in self.graph.ids() {
             if let Symbol::Counter { level, trips: own } = self.graph.operator(node).symbol {
                 trips[usize::from(level)] = trips[usize::from(level)].max(own.into());
             }
         }
-        let lanes = self.graph.ids().map(|node| self.graph.ty(node).lanes());
-        lanes.chain([trips.into_iter().fold(1, u64::saturating_mul)]).any(|count| count > MOST_LANES)
+        trips.into_iter().fold(1, u64::saturating_mul)
     }
 
     /// The bits of its widest element type.
@@ -167,6 +185,42 @@ impl<'r> Instances<'r> {
         drawn.filter(Instance::is_long).take(wanted).collect()
     }
 
+    /// Instances with hundreds of lanes or more along an axis, at the typings of `found`. They are for the ops that a long
+    /// instance leaves out, because they mean nothing one lane at a time: reduces, dots, accesses and inserted slices.
+    pub fn wide(&self, found: &[Instance]) -> Vec<Instance> {
+        use OpKind::*;
+        let has = |kinds: &[OpKind]| {
+            let is_among = |graph: &Graph, node| graph.operator(node).kind().is_some_and(|kind| kinds.contains(&kind));
+            found.iter().any(|Instance { graph, .. }| graph.ids().any(|node| is_among(graph, node)))
+        };
+        let survey = &self.for_proof;
+        let reads_elements =
+            survey.has_any_constant || survey.wants.iter().any(|wants| wants.contains(Wants::ELEMENTS));
+        let lengths = match (has(&[Reduce]), has(&[Load, Store, Dot, InsertSlice, DsaInsertSlice])) {
+            (false, false) => 0,
+            _ if reads_elements => 0,
+            (true, false) => 3,
+            (_, true) => 2,
+        };
+        let of_length = |&(length, wanted): &(i64, usize)| {
+            let draws = found.iter().map(|instance| instance.typing).cycle().zip(0..LONG_INSTANCES.1 as u64);
+            let drawn = draws.filter_map(move |(typing, seed)| self.draw(typing, seed, Purpose::Wide(length)));
+            let is_suitable = move |instance: &Instance| {
+                let is_spanned = |&(node, _): &(Id, bool)| {
+                    let (graph, operator) = (&instance.graph, instance.graph.operator(node));
+                    let axis = operator.attrs.int("axis").filter(|_| operator.kind() == Some(Reduce));
+                    axis.is_none_or(|axis| graph.ty(graph.node(node).children[0]).shape()[axis as usize] >= length)
+                };
+                let cases = instance.most_lanes().saturating_mul(instance.trips());
+                instance.size() >= length as u64
+                    && cases <= MOST_WIDE_CASES
+                    && instance.found.nodes.iter().all(is_spanned)
+            };
+            drawn.filter(is_suitable).take(wanted)
+        };
+        WIDE_AXES[..lengths].iter().flat_map(of_length).collect()
+    }
+
     fn draw(&self, typing: usize, seed: u64, purpose: Purpose) -> Option<Instance> {
         let (function, unspecified) = self.function(self.typings.get(typing)?, seed, purpose)?;
         let (mut graph, root) = load(&function, &unspecified)?;
@@ -182,6 +236,7 @@ impl<'r> Instances<'r> {
             graph,
             found,
             applications,
+            is_wide: matches!(purpose, Purpose::Wide(_)),
         })
     }
 

@@ -70,6 +70,7 @@ impl<'a, 'r> Shaper<'a, 'r> {
         let mut random = Random::new(seed);
         let mut sizes = match (filler.purpose, random.below(8)) {
             (Purpose::LongProof, _) => vec![1, 2, LONG_AXIS],
+            (Purpose::Wide(length), _) => vec![1, 2, length],
             (Purpose::Proof, 0) => vec![1, 2, 3, 4],
             (Purpose::Proof, 1..3) => vec![2],
             (Purpose::Proof, 3..7) => vec![1, 2, 2, 4],
@@ -87,6 +88,7 @@ impl<'a, 'r> Shaper<'a, 'r> {
         let most_lanes = match filler.purpose {
             Purpose::Proof => MOST_PROVED_LANES.max(4 * largest).min(MOST_LANES),
             Purpose::LongProof => 4 * largest,
+            Purpose::Wide(length) => (4 * length.unsigned_abs()).min(MOST_LANES).max(length.unsigned_abs()),
             Purpose::Run => MOST_LANES,
         };
         let slots = filler.survey.wants.len();

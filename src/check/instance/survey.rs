@@ -32,6 +32,7 @@ impl Wants {
         match fact {
             Fact::Constant | Fact::PowerOfTwo | Fact::ExactReciprocal => Self::CONSTANT,
             Fact::Uniform | Fact::StepsBy => Self::STEPS,
+            Fact::NeverPoison => Self::empty(),
             _ => Self::BOUNDS,
         }
     }

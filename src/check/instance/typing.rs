@@ -1,7 +1,9 @@
 //! Lists every way to give a pattern its ops, element types and predicates. Shapes come later.
 
 use super::survey::Survey;
-use crate::ir::{Attr, Attrs, Elem, Float, FloatPredicate, IntPredicate, Number, OpKind, Overflow, Signature, scalar};
+use crate::ir::{
+    Attr, Attrs, Elem, FastMath, Float, FloatPredicate, IntPredicate, Number, OpKind, Overflow, Signature, scalar,
+};
 use crate::pattern::{Arg, Form, Head, Key, OpPattern, Pattern, Slot, Sort};
 use crate::rules::Datum;
 
@@ -191,7 +193,7 @@ impl<'r> Typer<'_, 'r> {
             },
             _ => {
                 let kind = self.choose(pattern.head.kinds())?;
-                (kind, self.attrs(pattern, kind)?)
+                (kind, self.attrs(pattern, kind, elem)?)
             }
         };
         if let Head::Var(slot, _) = pattern.head {
@@ -244,7 +246,7 @@ impl<'r> Typer<'_, 'r> {
     }
 
     /// The attributes that say what an op computes from an element.
-    fn attrs(&mut self, pattern: &OpPattern, kind: OpKind) -> Option<Attrs> {
+    fn attrs(&mut self, pattern: &OpPattern, kind: OpKind, elem: Elem) -> Option<Attrs> {
         let word = |word: &str| Datum::Word(word.into());
         let with = |name: &str, attr| Attrs::default().with(name, attr);
         let mut attrs = Attrs::default();
@@ -268,7 +270,13 @@ impl<'r> Typer<'_, 'r> {
             OpKind::Truncf => return self.choose(&[attrs, with("roundingmode", Attr::int(3, Elem::I32))]),
             OpKind::FpToFp => return self.choose(&[attrs, with("rounding", Attr::int(0, Elem::I32))]),
             _ if kind.own_attrs().contains(&"overflowFlags") => {
-                return self.choose(&[attrs, with("overflowFlags", Attr::Overflow(Overflow::NSW))]);
+                let [nsw, nuw] = [Overflow::NSW, Overflow::NUW].map(|flag| with("overflowFlags", Attr::Overflow(flag)));
+                return self.choose(&[attrs, nsw, nuw]);
+            }
+            // One type shows what a promise does, and each further one would multiply the instances.
+            _ if kind.own_attrs().contains(&"fastmath") && elem == Elem::F32 => {
+                let [nnan, ninf] = [FastMath::NNAN, FastMath::NINF].map(|flag| with("fastmath", Attr::FastMath(flag)));
+                return self.choose(&[attrs, nnan, ninf]);
             }
             _ => return Some(attrs),
         };

@@ -1,17 +1,19 @@
 //! What must be shown of one application of a rule, and what may be assumed.
 //!
 //! Wherever the pattern is defined and the guards hold, the result must be defined, read no other memory, and give the
-//! same elements or make the same writes. A rule that does not refine must also leave the same elements unspecified.
+//! same elements or make the same writes. A rule that does not refine must also leave the same elements unspecified,
+//! but for poison, which the engine never lets stand for anything else.
 
 use super::effects::{Access, Effects};
 use super::elementwise::Lane;
 use super::freedoms::Freedoms;
 use super::lanes::Meaning;
 use super::terms::{Function, Source, Term};
-use super::{guards, numbers};
+use super::{guards, numbers, wide};
 use crate::check::instance::Instance;
 use crate::egraph::{Id, Relation, Symbol};
 use crate::ir::{Elem, FastMath, FloatPredicate, IntPredicate, OpKind, scalar};
+use crate::pattern::Rule;
 use crate::rules::Application;
 
 /// A way in which a rule can be wrong.
@@ -46,6 +48,10 @@ pub struct Claim<'i> {
     pub is_approximate: bool,
     freedoms: Freedoms,
     refines: bool,
+    /// Whether the engine knows that the match may be poison, so that the result only ever replaces it.
+    fills_poison: bool,
+    /// Of a wide instance, the accesses of the pattern and of the result. They have no goals.
+    accesses: Option<[Effects; 2]>,
 }
 
 /// Whether what it means is spelled out lane by lane, or trip by trip.
@@ -58,14 +64,23 @@ fn needs_every_lane(symbol: Symbol) -> bool {
 }
 
 impl<'i> Claim<'i> {
-    /// `None` if a guard asks something that makes no sense here, or the instance is too long to judge.
-    pub fn new(instance: &'i Instance, application: &Application, flags: FastMath) -> Option<Self> {
-        let (root, result) = (instance.found.root, application.result);
+    /// `None` if a guard asks something that makes no sense here, or the instance is too long to judge. With `has_poison`,
+    /// the pattern's variables may hold poison.
+    pub fn new(instance: &'i Instance, application: &Application, rule: &Rule, has_poison: bool) -> Option<Self> {
+        let (root, result, flags) = (instance.found.root, application.result, rule.needs);
         let operators = || instance.graph.ids().map(|node| instance.graph.operator(node));
-        if instance.is_long() && operators().any(|operator| needs_every_lane(operator.symbol)) {
+        let is_spelled_out =
+            |symbol| needs_every_lane(symbol) && !(instance.is_wide && symbol == Symbol::Op(OpKind::Reduce));
+        if instance.is_long() && operators().any(|operator| is_spelled_out(operator.symbol)) {
+            return None;
+        }
+        // Along a wide axis, two orders of a float sum differ by more than any tolerance.
+        let has_floats = operators().any(|operator| operator.ty.elem().is_some_and(Elem::is_float));
+        if instance.is_wide && has_floats && (rule.any_order || !(flags - FastMath::NNAN - FastMath::NINF).is_empty()) {
             return None;
         }
         let mut meaning = Meaning::new(&instance.graph);
+        meaning.has_poison = has_poison;
         meaning.promises = (flags, instance.found.nodes.iter().map(|&(node, _)| node).collect());
         meaning.uniform_axes =
             application.assumptions.iter().flat_map(|fact| meaning.axes_held_uniform(fact)).collect();
@@ -105,44 +120,69 @@ impl<'i> Claim<'i> {
             operator.kind().is_some_and(|kind| kind.is_elementwise() && is_curved(kind))
                 && numbers::marker(operator).is_none()
         });
+        let rounds_in_reduce =
+            operators().any(|operator| matches!(operator.combiner, Some(OpKind::Addf | OpKind::Mulf)));
         let is_approximate = divides && flags.contains(FastMath::REASSOC | FastMath::ARCP)
-            || calls_library && flags.intersects(FastMath::REASSOC | FastMath::AFN);
-        let (freedoms, refines) = (Freedoms::new(flags), application.relation == Relation::Refines);
-        let goals = Vec::new();
-        let mut claim = Self { instance, result, meaning, assumptions, goals, is_approximate, freedoms, refines };
-        claim.state_goals(&before, &after);
+            || calls_library && flags.intersects(FastMath::REASSOC | FastMath::AFN)
+            || rounds_in_reduce && rule.any_order;
+        let mut claim = Self {
+            instance,
+            result,
+            meaning,
+            assumptions,
+            goals: Vec::new(),
+            is_approximate,
+            freedoms: Freedoms::new(flags),
+            refines: has_poison || application.relation == Relation::Refines,
+            fills_poison: has_poison || instance.graph[root].facts.may_be_poison,
+            accesses: None,
+        };
+        for &(node, condition) in &after.conditions {
+            claim.goal(Fault::Undefined(node), vec![condition], Term::TRUE);
+        }
+        let old = if before.writes.is_empty() { claim.meaning.lanes(root) } else { Vec::new() };
+        if instance.is_wide {
+            claim.accesses = Some([before, after]);
+        } else {
+            claim.state_accesses(&before, &after);
+        }
+        claim.state_elements(old, rule.any_order);
         (!claim.assumptions.contains(&Term::FALSE)).then_some(claim)
     }
 
-    fn state_goals(&mut self, before: &Effects, after: &Effects) {
-        for &(node, condition) in &after.conditions {
-            self.goal(Fault::Undefined(node), vec![condition], Term::TRUE);
-        }
-        let (root, meaning) = (self.instance.found.root, &mut self.meaning);
-        let old = if before.writes.is_empty() { meaning.lanes(root) } else { Vec::new() };
-        let reads = [meaning.searched_reads(before), before.reads.clone()].concat();
+    fn state_accesses(&mut self, before: &Effects, after: &Effects) {
+        let reads = [self.meaning.searched_reads(before), before.reads.clone()].concat();
         for read in after.reads.iter().enumerate() {
             let excuses = self.counterparts(read, &reads, |_, _| Term::TRUE);
             self.goal(Fault::Reads(*read.1), excuses, Term::TRUE);
         }
         let is_exact = if self.is_approximate { Term::FALSE } else { Term::TRUE };
         for write in after.writes.iter().enumerate() {
-            let excuses =
-                self.counterparts(write, &before.writes, |claim, old| claim.stands_for(write.1.value, old.value));
+            let excuses = self
+                .counterparts(write, &before.writes, |claim, old| claim.stands_for(write.1.value, old.value, false));
             self.goal(Fault::Writes(*write.1), excuses, is_exact);
         }
         for write in before.writes.iter().enumerate() {
             let excuses =
-                self.counterparts(write, &after.writes, |claim, new| claim.stands_for(new.value, write.1.value));
+                self.counterparts(write, &after.writes, |claim, new| claim.stands_for(new.value, write.1.value, false));
             self.goal(Fault::Omits(*write.1), excuses, is_exact);
         }
-        if before.writes.is_empty() {
-            let new = self.meaning.lanes(self.result);
-            for (place, (old, new)) in old.into_iter().zip(new).enumerate() {
-                let agrees = self.stands_for(Some(new), Some(old));
-                let is_clear = if self.is_approximate { self.is_gross(old.value, new.value) } else { Term::TRUE };
-                self.goal(Fault::Differs(place), vec![agrees], is_clear);
-            }
+    }
+
+    /// With `any_order`, an element is right if it is what the pattern gives in some order of its reduces.
+    fn state_elements(&mut self, old: Vec<Lane>, any_order: bool) {
+        let new = if old.is_empty() { Vec::new() } else { self.meaning.lanes(self.result) };
+        let reorders = any_order && !old.is_empty();
+        let reordered =
+            if reorders { self.meaning.lanes_in_other_orders(self.instance.found.root) } else { Vec::new() };
+        for (place, (old, new)) in old.into_iter().zip(new).enumerate() {
+            let allowed = [old].into_iter().chain(reordered.iter().map(|lanes| lanes[place]));
+            let excuses = allowed.map(|old| self.stands_for(Some(new), Some(old), true)).collect();
+            let is_clear = if self.is_approximate { self.is_gross(old.value, new.value) } else { Term::TRUE };
+            let is_poisoned = [new.poison, self.meaning.terms.not(old.poison)];
+            let is_poisoned = if self.meaning.has_poison { self.meaning.terms.and(is_poisoned) } else { Term::FALSE };
+            let is_clear = self.meaning.terms.or([is_clear, is_poisoned]);
+            self.goal(Fault::Differs(place), excuses, is_clear);
         }
     }
 
@@ -188,9 +228,13 @@ impl<'i> Claim<'i> {
         excuses
     }
 
-    fn stands_for(&mut self, new: Option<Lane>, old: Option<Lane>) -> Term {
+    /// A value `keeps_poison`. Memory does not, so there poison is no worse than any unspecified element.
+    fn stands_for(&mut self, new: Option<Lane>, old: Option<Lane>, keeps_poison: bool) -> Term {
         let Some((new, old)) = new.zip(old) else { return Term::TRUE };
         let terms = &mut self.meaning.terms;
+        if (new.value, new.unspecified, new.poison) == (old.value, old.unspecified, old.poison) {
+            return Term::TRUE;
+        }
         let [a, b] = match terms[old.value].elem == terms[new.value].elem {
             true => [old.value, new.value],
             false => [old.value, new.value].map(|value| {
@@ -201,6 +245,10 @@ impl<'i> Claim<'i> {
         let agreement = [terms.not(new.unspecified), self.freedoms.same(terms, a, b)];
         let agrees = terms.and(agreement);
         let is_free = if self.refines { old.unspecified } else { terms.and([old.unspecified, new.unspecified]) };
+        let is_no_worse = if keeps_poison { [old.poison, terms.not(new.poison)] } else { [Term::TRUE; 2] };
+        let is_no_worse = terms.or(is_no_worse);
+        let is_free = [terms.and([is_free, is_no_worse]), if self.fills_poison { old.poison } else { Term::FALSE }];
+        let is_free = terms.or(is_free);
         let agrees = if self.refines { agrees } else { terms.select(old.unspecified, Term::FALSE, agrees) };
         terms.or([is_free, agrees])
     }
@@ -229,8 +277,9 @@ impl<'i> Claim<'i> {
 
     /// The fault that these values of all terms show.
     pub fn fault(&self, values: &[u64]) -> Option<Fault> {
-        let goal = self.goals.iter().find(|goal| values[goal.evidence.index()] == 1)?;
-        self.is_admitted(values).then_some(goal.fault)
+        let of_goal = self.goals.iter().find(|goal| values[goal.evidence.index()] == 1).map(|goal| goal.fault);
+        let fault = of_goal.or_else(|| wide::difference(self.accesses.as_ref()?, &self.meaning.terms, values))?;
+        self.is_admitted(values).then_some(fault)
     }
 
     /// A library function in it whose meaning is not known, so that no run shows anything.

@@ -43,7 +43,12 @@ pub fn describe(rule: &Rule, claim: &mut Claim, mut model: Model) -> Vec<String>
                 let [old, new] = [old[place], new[place]].map(|lane| show(elem, lane, &values));
                 rows.push(("at", format!("{index:?} the pattern gives {old}, and the result {new}")));
             }
-            if values[old[place].unspecified.index()] == 1 {
+            if values[new[place].poison.index()] == 1 && writer.claim.meaning.has_poison {
+                rows.push((
+                    "note",
+                    "where an operand's poison would spread further, a rule needs `never-poison`".into(),
+                ));
+            } else if values[old[place].unspecified.index()] == 1 {
                 rows.push(("note", "to fill an unspecified element, a rule must say `:refines`".into()));
             }
         }
@@ -71,6 +76,7 @@ pub fn describe(rule: &Rule, claim: &mut Claim, mut model: Model) -> Vec<String>
 fn show(elem: Elem, lane: Lane, values: &[u64]) -> String {
     let bits = values[lane.value.index()];
     match elem {
+        _ if values[lane.poison.index()] == 1 => "poison".into(),
         _ if values[lane.unspecified.index()] == 1 => "unspecified".into(),
         Elem::Float(float) if float.bits() < 64 => format!("{:?}", float.to_f64(bits) as f32),
         Elem::Float(float) => format!("{:?}", float.to_f64(bits)),
@@ -113,8 +119,13 @@ impl Writer<'_, '_> {
                 let details = [crate::pattern::Key::Predicate, crate::pattern::Key::Symbol]
                     .map(|key| Datum::of_key(operator, key));
                 let details = details.iter().flatten().map(|detail| format!(" {}", self.datum(detail)));
-                let promise = if operator.attrs.overflow().is_empty() { "" } else { " overflow<nsw>" };
-                format!("{}{}{promise}", operator.name(), details.collect::<String>())
+                let overflow = operator
+                    .attrs
+                    .overflow()
+                    .iter_names()
+                    .map(|(name, _)| format!(" overflow<{}>", name.to_lowercase()));
+                let fast_math = operator.attrs.fast_math().words().into_iter().map(|word| format!(" fastmath<{word}>"));
+                format!("{}{}", operator.name(), details.chain(overflow).chain(fast_math).collect::<String>())
             }
             Datum::List(items) => {
                 format!("[{}]", items.iter().map(|item| self.datum(item)).collect::<Vec<_>>().join(", "))

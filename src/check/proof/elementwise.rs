@@ -13,43 +13,54 @@ pub struct Lane {
     pub value: Term,
     /// Where this holds, the element may be anything.
     pub unspecified: Term,
+    /// Where this holds it is unspecified too, and so is whatever is computed from it.
+    pub poison: Term,
 }
 
 impl Lane {
     pub fn known(value: Term) -> Self {
-        Self { value, unspecified: Term::FALSE }
+        Self { value, unspecified: Term::FALSE, poison: Term::FALSE }
     }
 }
 
 impl Terms {
     pub fn unspecified(&mut self, elem: Elem) -> Lane {
-        Lane { value: self.constant(0, elem), unspecified: Term::TRUE }
+        Lane { unspecified: Term::TRUE, ..Lane::known(self.constant(0, elem)) }
     }
 
     pub fn choose(&mut self, condition: Term, a: Lane, b: Lane) -> Lane {
         let value = self.select(condition, a.value, b.value);
-        Lane { value, unspecified: self.select(condition, a.unspecified, b.unspecified) }
+        let unspecified = self.select(condition, a.unspecified, b.unspecified);
+        Lane { value, unspecified, poison: self.select(condition, a.poison, b.poison) }
     }
 
     /// `promises` are those that the rule's flags make, beside the op's own.
     pub fn elementwise(&mut self, kind: OpKind, attrs: &Attrs, args: &[Lane], to: Elem, promises: FastMath) -> Lane {
         let values: Args = args.iter().map(|arg| arg.value).collect();
         let value = self.value(kind, attrs, &values, to);
-        let mut doubts: SmallVec<[Term; 4]> = SmallVec::new();
-        doubts.push(self.inherited_doubt(kind, args));
+        let mut poisons: SmallVec<[Term; 4]> = match (kind, args) {
+            (OpKind::Select, &[condition, a, b]) => {
+                [condition, self.choose(condition.value, a, b)].map(|it| it.poison)[..].into()
+            }
+            _ => args.iter().map(|arg| arg.poison).collect(),
+        };
         for promise in attrs.overflow() {
-            doubts.push(self.breaks(kind, promise, &values, value));
+            poisons.push(self.breaks(kind, promise, &values, value));
         }
-        if matches!(kind, OpKind::Fptosi | OpKind::Fptoui) {
-            doubts.push(self.misses(values[0], to, kind == OpKind::Fptosi));
+        if kind.is_shift() {
+            poisons.push(self.compare_int(IntPredicate::Ugt, values[1], i64::from(to.bits()) - 1));
         }
         let promises = if kind == OpKind::Select { FastMath::empty() } else { promises | attrs.fast_math() };
-        let floats: Vec<Term> = values.into_iter().chain([value]).filter(|&term| self[term].elem.is_float()).collect();
+        let floats: Vec<Term> =
+            values.iter().copied().chain([value]).filter(|&term| self[term].elem.is_float()).collect();
         for float in floats {
-            doubts.extend(promises.contains(FastMath::NNAN).then(|| self.is_nan(float)));
-            doubts.extend(promises.contains(FastMath::NINF).then(|| self.is_infinite(float)));
+            poisons.extend(promises.contains(FastMath::NNAN).then(|| self.is_nan(float)));
+            poisons.extend(promises.contains(FastMath::NINF).then(|| self.is_infinite(float)));
         }
-        Lane { value, unspecified: self.or(doubts) }
+        let misses =
+            matches!(kind, OpKind::Fptosi | OpKind::Fptoui).then(|| self.misses(values[0], to, kind == OpKind::Fptosi));
+        let (inherited, poison) = (self.inherited_doubt(kind, args), self.or(poisons));
+        Lane { value, unspecified: self.or([inherited, poison].into_iter().chain(misses)), poison }
     }
 
     /// Spellings of one function become one term.
@@ -155,15 +166,14 @@ impl Terms {
         self.or(outside)
     }
 
-    /// When a division or a shift is defined.
+    /// When a division is defined. A shift always is.
     pub fn is_defined(&mut self, kind: OpKind, a: Lane, b: Lane) -> Term {
         use OpKind::*;
+        if kind.is_shift() {
+            return Term::TRUE;
+        }
         let bits = self[b.value].elem.bits();
-        let mut conditions = vec![self.not(b.unspecified)];
-        conditions.push(match kind {
-            Shli | Shrsi | Shrui => self.compare_int(IntPredicate::Ule, b.value, i64::from(bits) - 1),
-            _ => self.compare_int(IntPredicate::Ne, b.value, 0),
-        });
+        let mut conditions = vec![self.not(b.unspecified), self.compare_int(IntPredicate::Ne, b.value, 0)];
         if matches!(kind, Divsi | Remsi | Ceildivsi | Floordivsi) {
             let fits = [
                 self.compare_int(IntPredicate::Ne, a.value, -1 << (bits - 1)),

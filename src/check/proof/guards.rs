@@ -59,6 +59,9 @@ impl Meaning<'_> {
         let rank = self.graph.ty(subject).rank();
         let axis = || usize::try_from(assumption.args[1].int()?).ok().filter(|&axis| axis < rank);
         match fact {
+            Fact::NeverPoison => {
+                return Some(self.lanes(subject).iter().map(|lane| self.terms.not(lane.poison)).collect());
+            }
             Fact::StepsBy => formulas.extend(self.steps_by(subject, &[axis()?], numbers[1])),
             Fact::Uniform if !numbers.is_empty() => _ = axis()?,
             _ if implies_constant(fact) => formulas.push(self.is_constant(subject)),
@@ -116,7 +119,8 @@ impl Meaning<'_> {
             let (bits, first_bits) = (self.terms.raw(lane.value), self.terms.raw(first.value));
             let distance = self.terms.resize(OpKind::Extsi, distance, self.terms[bits].elem);
             let expected = self.terms.op(OpKind::Addi, &[first_bits, distance]);
-            let agree = [self.terms.same(bits, expected), self.terms.same(lane.unspecified, first.unspecified)];
+            let pairs = [(bits, expected), (lane.unspecified, first.unspecified), (lane.poison, first.poison)];
+            let agree = pairs.map(|(a, b)| self.terms.same(a, b));
             self.terms.and(agree)
         };
         indices.into_iter().map(formula).collect()

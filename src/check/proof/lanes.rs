@@ -4,9 +4,11 @@ use rustc_hash::FxHashMap;
 
 use super::elementwise::Lane;
 use super::numbers;
+use super::reduces::Order;
 use super::terms::{Args, Function, Source, Term, Terms};
 use crate::check::instance::MOST_LANES;
 use crate::egraph::{Graph, Id, LOOP_LEVELS, Symbol};
+use crate::interp::Grouping;
 use crate::ir::{Attr, Attrs, Elem, Extent, FastMath, IntPredicate, OpKind, Slice, Type};
 
 /// The trip that each rule-made loop is on.
@@ -22,6 +24,9 @@ pub struct Meaning<'g> {
     pub uniform_axes: Vec<(Id, usize)>,
     /// The leaves that are assumed to be powers of two.
     pub powers: Vec<Id>,
+    /// Whether the elements of leaves may be poison.
+    pub has_poison: bool,
+    pub order: Order,
     known: FxHashMap<(Id, Args, Trips), Lane>,
 }
 
@@ -53,8 +58,18 @@ impl<'g> Meaning<'g> {
             promises,
             uniform_axes: Vec::new(),
             powers: Vec::new(),
+            has_poison: false,
+            order: Order::Fixed(Grouping::INDEX_ORDER),
             known,
         }
+    }
+
+    /// What `ask` gives when reduces combine their elements in `order`.
+    pub fn in_order<T>(&mut self, order: Order, ask: impl FnOnce(&mut Self) -> T) -> T {
+        let usual = (std::mem::replace(&mut self.order, order), std::mem::take(&mut self.known));
+        let answer = ask(self);
+        (self.order, self.known) = usual;
+        answer
     }
 
     pub fn elem(&self, node: Id) -> Elem {
@@ -159,7 +174,10 @@ impl<'g> Meaning<'g> {
         let index: Args = (0..ty.rank()).filter(varies).map(|axis| index[axis]).collect();
         let source = if *ty == Type::Scalar(Elem::Index) { Source::Index(node) } else { Source::Value(node) };
         let any = self.terms.apply(Function::Input(source), &index, self.elem(node));
-        Lane::known(if self.powers.contains(&node) { self.power_of_two(any) } else { any })
+        let value = if self.powers.contains(&node) { self.power_of_two(any) } else { any };
+        let is_poison =
+            self.has_poison.then(|| self.terms.apply(Function::Input(Source::Poison(node)), &index, Elem::I1));
+        is_poison.map_or(Lane::known(value), |poison| Lane { value, unspecified: poison, poison })
     }
 
     pub fn axis(&self, node: Id) -> usize {
@@ -194,6 +212,7 @@ impl<'g> Meaning<'g> {
                 let at = self.terms.cast(Trunci, index[0], elem);
                 return Lane::known(self.terms.with_int(Addi, at, operator.attrs.int("start").unwrap_or(0)));
             }
+            Poison => return Lane { poison: Term::TRUE, ..self.terms.unspecified(elem) },
             Load => return self.loaded(node, index),
             Reduce => return self.reduced(node, index),
             Dot => return self.dot(node, index),
@@ -266,22 +285,8 @@ impl<'g> Meaning<'g> {
         self.terms.choose(mask.value, Lane::known(value), other)
     }
 
-    fn binary(&mut self, kind: OpKind, a: Lane, b: Lane, elem: Elem) -> Lane {
+    pub fn binary(&mut self, kind: OpKind, a: Lane, b: Lane, elem: Elem) -> Lane {
         self.terms.elementwise(kind, &Attrs::default(), &[a, b], elem, FastMath::empty())
-    }
-
-    /// From the first element to the last.
-    fn reduced(&mut self, node: Id, index: &[Term]) -> Lane {
-        let (source, axis, elem) = (self.children(node)[0], self.axis(node), self.elem(node));
-        let combiner = self.graph.operator(node).combiner.unwrap_or(OpKind::Addi);
-        let mut total = None;
-        for at in 0..self.graph.ty(source).shape()[axis] {
-            let mut from = Args::from_slice(index);
-            from.insert(axis, self.position(at));
-            let next = self.lane(source, &from);
-            total = Some(total.map_or(next, |total| self.binary(combiner, total, next, elem)));
-        }
-        total.unwrap_or_else(|| self.terms.unspecified(elem))
     }
 
     /// Each product is added to the accumulator in turn.
@@ -325,7 +330,8 @@ impl<'g> Meaning<'g> {
             let bits = self.terms.resize(OpKind::Extui, bits, word);
             let bits = self.terms.with_int(OpKind::Shli, bits, piece * from);
             let value = self.terms.op(OpKind::Ori, &[lane.value, bits]);
-            lane = Lane { value, unspecified: self.terms.or([lane.unspecified, part.unspecified]) };
+            let unspecified = self.terms.or([lane.unspecified, part.unspecified]);
+            lane = Lane { value, unspecified, poison: self.terms.or([lane.poison, part.poison]) };
         }
         Lane { value: self.terms.cast(OpKind::ArithBitcast, lane.value, elem), ..lane }
     }

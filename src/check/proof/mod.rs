@@ -12,17 +12,20 @@ mod freedoms;
 mod guards;
 mod lanes;
 mod numbers;
+mod reduces;
 mod smt;
 mod solver;
 mod terms;
 #[cfg(test)]
 mod tests;
 mod trials;
+mod wide;
 
 use std::time::Duration;
 
 use super::instance::{Instance, Instances, MOST_LANES, Survey, Wants};
 use crate::interp::Random;
+use crate::ir::OpKind;
 use crate::pattern::{Expr, Pattern, Rule, Variable};
 use claim::Claim;
 use decide::{Decision, Prover};
@@ -33,6 +36,10 @@ use trials::Model;
 
 /// How many terms the trials of one rule may evaluate: before the solver, and where it leaves the rule open.
 const TRIAL_WORK: [usize; 2] = [400_000, 6_000_000];
+/// How many instances are also tried with poison in their variables.
+const POISONED_INSTANCES: usize = 48;
+/// How many trials a claim gets that the solver never sees.
+const TRIALS_WITHOUT_SOLVER: usize = 20;
 const SOLVED_SAMPLES: usize = 6;
 const NARROW_BITS: u32 = 16;
 const PATIENCE: Duration = Duration::from_secs(30);
@@ -82,7 +89,8 @@ pub fn check_rule(rule: &Rule, effort: u32) -> Finding {
     let check = |restated: &Restated| {
         let instances = Instances::new(&restated.rule);
         let found = instances.provable();
-        let check = Check::new(restated, &instances, &found);
+        let wide = instances.wide(&found);
+        let check = Check::new(restated, &instances, &found, &wide);
         (!found.is_empty()).then(|| match check.claims.is_empty() && found.iter().all(Instance::is_long) {
             true => Finding::new(Status::Unchecked, format!("it has tensors or loops longer than {MOST_LANES}")),
             false => check.finish(effort),
@@ -114,6 +122,8 @@ struct Check<'a> {
     survey: &'a Survey<'a>,
     has_all_typings: bool,
     claims: Vec<Claim<'a>>,
+    /// With poison or with wide axes, which would make the solver slow. A fault there shows in a few trials.
+    only_tried: Vec<Claim<'a>>,
     random: Random,
     /// How many trials met their assumptions and could have shown a fault.
     trials: usize,
@@ -127,15 +137,24 @@ fn counted(count: usize, noun: &str) -> String {
 }
 
 impl<'a> Check<'a> {
-    fn new(restated: &'a Restated, instances: &'a Instances, found: &'a [Instance]) -> Self {
-        let claims = |instance: &'a Instance| {
-            instance.applications.iter().filter_map(move |applied| Claim::new(instance, applied, restated.rule.needs))
+    fn new(restated: &'a Restated, instances: &'a Instances, found: &'a [Instance], wide: &'a [Instance]) -> Self {
+        let claims = |instance: &'a Instance, has_poison: bool| {
+            instance
+                .applications
+                .iter()
+                .filter_map(move |applied| Claim::new(instance, applied, &restated.rule, has_poison))
         };
-        let mut claims: Vec<Claim> = found.iter().flat_map(claims).collect();
+        // A select is what stops poison, so those instances come first.
+        let selects = |instance: &&Instance| instance.function.op.any(&|op| op.kind == OpKind::Select);
+        let spaced = found.iter().step_by(found.len().div_ceil(POISONED_INSTANCES).max(1));
+        let poisoned = found.iter().filter(selects).take(POISONED_INSTANCES).chain(spaced.filter(|it| !selects(it)));
+        let poisoned = poisoned.filter(|instance| !instance.is_long()).flat_map(|instance| claims(instance, true));
+        let only_tried = poisoned.chain(wide.iter().flat_map(|instance| claims(instance, false))).collect();
+        let mut claims: Vec<Claim> = found.iter().flat_map(|instance| claims(instance, false)).collect();
         // The first counterexample is then a small one in a common type.
         claims.sort_by_key(|claim| (claim.instance.typing, claim.instance.size()));
         let (survey, has_all_typings) = (&instances.for_proof, instances.has_all_typings);
-        Self { restated, survey, has_all_typings, claims, random: Random::new(0), trials: 0 }
+        Self { restated, survey, has_all_typings, claims, only_tried, random: Random::new(0), trials: 0 }
     }
 
     fn finish(mut self, effort: u32) -> Finding {
@@ -164,6 +183,12 @@ impl<'a> Check<'a> {
             return Ok(never());
         }
         self.try_out(TRIAL_WORK[0])?;
+        for mut claim in std::mem::take(&mut self.only_tried) {
+            if let Err(model) = trials::run(&mut claim, self.survey, TRIALS_WITHOUT_SOLVER, &mut self.random) {
+                self.claims.push(claim);
+                return Err((self.claims.len() - 1, model));
+            }
+        }
         let solver =
             if effort == 0 { Err("the solver is switched off".into()) } else { Solver::start(PATIENCE * effort) };
         let doubt = match solver.and_then(|solver| self.solve(solver, effort)) {

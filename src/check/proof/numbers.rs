@@ -335,7 +335,7 @@ impl Meaning<'_> {
             None => self.fit(args[0].value, self.elem(node)),
         };
         misfits.extend(args.iter().map(|arg| arg.unspecified));
-        Lane { value, unspecified: self.terms.or(misfits) }
+        Lane { unspecified: self.terms.or(misfits), ..Lane::known(value) }
     }
 
     fn read(&mut self, first: Id, value: Term) -> (Term, Vec<Term>) {

@@ -33,6 +33,8 @@ pub enum Source {
     Value(Id),
     /// A scalar of type `index`.
     Index(Id),
+    /// Whether the elements of a value are poison, by their index.
+    Poison(Id),
     /// Words of so many bytes in one version of memory, by their address.
     Memory(Point, u64),
     /// Whether the facts know a value to be a constant.

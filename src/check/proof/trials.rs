@@ -83,6 +83,7 @@ fn draw(claim: &Claim, survey: &Survey, random: &mut Random) -> (Model, Vec<u64>
             });
             let mut repeated = Random::new(own_seed);
             match (source, elem) {
+                (Source::Poison(_), _) => u64::from(own_seed & 2 == 0 && random.one_in(2)),
                 (Source::IsConstant(_), _) => u64::from(!random.one_in(8)),
                 (_, Elem::Float(float)) if claim.is_approximate => {
                     float.from_f64(moderate(style, own_seed % 4 == 0, survey, random))

@@ -67,7 +67,7 @@ impl FloatOp {
     #[inline]
     pub fn apply(&self, operands: [u64; 3]) -> Result<u64, Fault> {
         let bits = self.compute(operands)?;
-        if self.promises.is_empty() || self.keeps_promises(operands, bits) { Ok(bits) } else { Err(Fault::Unspecified) }
+        if self.promises.is_empty() || self.keeps_promises(operands, bits) { Ok(bits) } else { Err(Fault::Poison) }
     }
 
     #[inline]

@@ -39,9 +39,7 @@ impl IntOp {
             Divui => (a / b) as i64,
             Remui => (a % b) as i64,
             Ceildivui => a.div_ceil(b) as i64,
-            Shli | Shrsi | Shrui if b >= self.operand.bits().into() => {
-                return Err(Fault::Undefined("a shift by the width of its type or more"));
-            }
+            Shli | Shrsi | Shrui if b >= self.operand.bits().into() => return Err(Fault::Poison),
             Shli => x << b,
             Shrsi => x >> b,
             Shrui => (a >> b) as i64,
@@ -60,7 +58,7 @@ impl IntOp {
             _ => return Err(Fault::Unsupported),
         };
         let bits = self.result.wrap(value);
-        if self.promises.is_empty() || self.keeps_promises(a, b, bits) { Ok(bits) } else { Err(Fault::Unspecified) }
+        if self.promises.is_empty() || self.keeps_promises(a, b, bits) { Ok(bits) } else { Err(Fault::Poison) }
     }
 
     fn compare(&self, (a, b): (u64, u64), (x, y): (i64, i64)) -> bool {

@@ -19,7 +19,9 @@ pub use library::twin;
 pub enum Fault {
     /// Undefined behaviour, with its cause.
     Undefined(&'static str),
-    /// The element may be anything: a flag's promise is broken, or a float does not fit an integer.
+    /// MLIR's poison: a flag's promise is broken, or a shift is as long as its type.
+    Poison,
+    /// The element is some number, but no particular one: a float does not fit an integer.
     Unspecified,
     /// The op, or the library function, has no known meaning on these types.
     Unsupported,

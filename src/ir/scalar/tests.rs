@@ -15,19 +15,20 @@ fn float(kind: OpKind, attrs: &Attrs, operands: &[f32]) -> Result<u32, Fault> {
 fn divisions_round_as_named() {
     let kinds = [OpKind::Divsi, OpKind::Floordivsi, OpKind::Ceildivsi, OpKind::Remsi, OpKind::Divui];
     assert_eq!(kinds.map(|kind| int(kind, &Attrs::default(), -7, 2).unwrap()), [-3, -4, -3, -1, 124]);
-    for (kind, a, b) in [(OpKind::Remui, 1, 0), (OpKind::Divsi, -128, -1), (OpKind::Shli, 1, 8)] {
+    for (kind, a, b) in [(OpKind::Remui, 1, 0), (OpKind::Divsi, -128, -1)] {
         assert!(matches!(int(kind, &Attrs::default(), a, b), Err(Fault::Undefined(_))));
     }
 }
 
 #[test]
-fn a_broken_promise_gives_an_unspecified_element() {
+fn a_broken_promise_or_too_long_a_shift_gives_poison() {
+    assert_eq!(int(OpKind::Shli, &Attrs::default(), 1, 8), Err(Fault::Poison));
     let promising = |flags| Attrs::default().with("overflowFlags", Attr::Overflow(flags));
-    assert_eq!(int(OpKind::Addi, &promising(Overflow::NSW), 127, 1), Err(Fault::Unspecified));
+    assert_eq!(int(OpKind::Addi, &promising(Overflow::NSW), 127, 1), Err(Fault::Poison));
     assert_eq!(int(OpKind::Addi, &promising(Overflow::NUW), 127, 1), Ok(-128));
-    assert_eq!(int(OpKind::Subi, &promising(Overflow::NUW), 0, 1), Err(Fault::Unspecified));
+    assert_eq!(int(OpKind::Subi, &promising(Overflow::NUW), 0, 1), Err(Fault::Poison));
     let finite = Attrs::default().with("fastmath", Attr::FastMath(FastMath::NINF));
-    assert_eq!(float(OpKind::Divf, &finite, &[1.0, 0.0]), Err(Fault::Unspecified));
+    assert_eq!(float(OpKind::Divf, &finite, &[1.0, 0.0]), Err(Fault::Poison));
 }
 
 #[test]

@@ -10,6 +10,8 @@ mod lanes;
 mod restore;
 mod review;
 mod samples;
+#[cfg(test)]
+mod tests;
 
 pub use restore::{keeps_order, restore_order};
 pub use review::{candidates, review};

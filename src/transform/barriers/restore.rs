@@ -102,10 +102,7 @@ impl<'a> Planner<'a> {
     fn region(&mut self, region: &Region, pending: &mut Pending<'a>) {
         let Some((entry, rest)) = region.blocks.split_first() else { return };
         self.block(entry, pending);
-        let jumps_back = |(index, block): (usize, &Block)| {
-            block.ops.iter().flat_map(|op| &op.successors).any(|successor| successor.block <= index)
-        };
-        if region.blocks.iter().enumerate().any(jumps_back) {
+        if region.jumps_back() {
             self.add_ends(rest.iter(), pending);
         }
         // Any earlier block may have come just before.

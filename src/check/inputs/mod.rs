@@ -3,8 +3,13 @@
 //! Its buffers grow to hold whatever it touches, so no sizes have to be worked out. What is left is to give each integer
 //! a value that suits its use, and to vary that from one attempt to the next.
 
+mod large;
+mod steering;
+
+pub use steering::Steering;
+
 use crate::diagnostic::Diagnostic;
-use crate::interp::{Argument, Buffer, Distribution, Fill, Launch, Random};
+use crate::interp::{Argument, Buffer, Distribution, Fill, Growth, Launch, Random};
 use crate::ir::{Attr, Elem, Module, Op, OpKind, Type, Value};
 
 /// So many attempts in a row are all of different styles.
@@ -21,6 +26,8 @@ bitflags::bitflags! {
         const BOUND = 1;
         const DIVISOR = 1 << 1;
         const ADDRESS = 1 << 2;
+        /// The number of trips of a loop, by whatever way.
+        const TRIPS = 1 << 3;
     }
 }
 
@@ -34,6 +41,8 @@ pub struct Inputs<'a> {
     /// Its small integer constants.
     constants: Vec<i64>,
     has_axis: [bool; 3],
+    /// Whether it has a loop that is written with blocks.
+    has_cycle: bool,
     /// Whether NaNs, infinities and the other edges of float types may occur.
     has_special_floats: bool,
 }
@@ -48,6 +57,7 @@ impl<'a> Inputs<'a> {
             tiles: Vec::new(),
             constants: vec![0],
             has_axis: [false; 3],
+            has_cycle: kernel.regions[0].jumps_back(),
             has_special_floats,
         };
         let mut ops = Vec::new();
@@ -74,6 +84,10 @@ impl<'a> Inputs<'a> {
                 (AddPtr | For, _) => Uses::ADDRESS,
                 _ => onward,
             };
+            let bounds_loop = matches!((op.kind, at), (For, 1) | (Condition | CondBr, 0) | (While, _));
+            if bounds_loop && (op.kind != CondBr || self.has_cycle) || onward.contains(Uses::TRIPS) && op.kind != Load {
+                self.uses[operand.index()] |= Uses::TRIPS;
+            }
         }
         match (op.kind, op.attrs.get("value")) {
             (ProgramId, _) => self.has_axis[op.attrs.int("axis").unwrap_or(0) as usize] = true,
@@ -92,7 +106,7 @@ impl<'a> Inputs<'a> {
             .has_axis
             .map(|is_used| if is_used { random.between(1 + i64::from(attempt == 0), 4) as u32 } else { 1 });
         let kernel = self.kernel.attrs.str("sym_name").unwrap_or_default().into();
-        let mut launch = Launch { kernel, grid, arguments: Vec::new(), buffers: Vec::new() };
+        let mut launch = Launch { kernel, grid, programs: None, arguments: Vec::new(), buffers: Vec::new() };
         for (at, &parameter) in self.kernel.regions[0].blocks[0].args.iter().enumerate() {
             let ty = self.module.values.ty(parameter);
             let argument = match *ty {
@@ -104,9 +118,8 @@ impl<'a> Inputs<'a> {
                 Type::Scalar(elem @ Elem::Float(_)) => Argument::Scalar(elem, self.float(elem, attempt, &mut random)),
                 Type::Scalar(Elem::I1) => Argument::Scalar(Elem::I1, random.bits() & 1),
                 Type::Scalar(elem) => {
-                    let (value, multiple) =
-                        (self.integer(parameter, elem, attempt, &mut random), self.divisibility(at));
-                    Argument::Scalar(elem, elem.wrap(value.wrapping_add(value.wrapping_neg().rem_euclid(multiple))))
+                    let value = self.integer(parameter, elem, attempt, &mut random);
+                    Argument::Scalar(elem, elem.wrap(rounded_up(value, divisibility(self.kernel, at))))
                 }
                 Type::Tensor(ref tensor) if ty.is_static() && ty.lanes() <= MAX_ARGUMENT_LANES => {
                     let (elem, pointee) = (tensor.elem, tensor.elem.pointee());
@@ -131,7 +144,12 @@ impl<'a> Inputs<'a> {
         let (fill, mut bytes) =
             (Fill { distribution: self.contents(elem, attempt, random), seed: random.bits() }, Vec::new());
         fill.extend(&mut bytes, elem, size);
-        launch.buffers.push(Buffer { name: format!("b{}", launch.buffers.len()), elem, bytes, growth: Some(fill) });
+        launch.buffers.push(Buffer {
+            name: format!("b{}", launch.buffers.len()),
+            elem,
+            bytes,
+            growth: Some(Growth::Dense(fill)),
+        });
         launch.buffers.len() - 1
     }
 
@@ -158,7 +176,7 @@ impl<'a> Inputs<'a> {
     }
 
     fn integer(&self, parameter: Value, elem: Elem, attempt: u64, random: &mut Random) -> i64 {
-        let (uses, style) = (self.uses[parameter.index()], attempt % STYLES);
+        let (uses, style) = (self.uses[parameter.index()] - Uses::TRIPS, attempt % STYLES);
         let (tile, constant) = (random.pick(&self.tiles), random.pick(&self.constants));
         if uses.is_empty() {
             return elem.signed(Distribution::Edges { one_in: 3 }.sample(elem, random));
@@ -177,10 +195,15 @@ impl<'a> Inputs<'a> {
             _ => random.between(tile + 1, 3 * tile + 1),
         }
     }
+}
 
-    fn divisibility(&self, parameter: usize) -> i64 {
-        let Some(Attr::List(all)) = self.kernel.attrs.get("arg_attrs") else { return 1 };
-        let Some(Attr::Dict(hints)) = all.get(parameter) else { return 1 };
-        hints.int("tt.divisibility").unwrap_or(1).max(1)
-    }
+/// What a parameter is promised to be a multiple of.
+fn divisibility(kernel: &Op, parameter: usize) -> i64 {
+    let Some(Attr::List(all)) = kernel.attrs.get("arg_attrs") else { return 1 };
+    let Some(Attr::Dict(hints)) = all.get(parameter) else { return 1 };
+    hints.int("tt.divisibility").unwrap_or(1).max(1)
+}
+
+fn rounded_up(value: i64, multiple: i64) -> i64 {
+    value.wrapping_add(value.wrapping_neg().rem_euclid(multiple))
 }

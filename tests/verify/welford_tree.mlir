@@ -1,0 +1,54 @@
+// `welford.mlir`, combining one half with the other three times.
+func.func @welford(%mean_1: tensor<8xf32>) -> (f32, f32) attributes {tilesat.reordered} {
+  %m2_1 = arith.constant dense<0.0> : tensor<8xf32>
+  %weight_1 = arith.constant dense<1.0> : tensor<8xf32>
+  %a_mean_1 = tensor.extract_slice %mean_1[0] [4] [1] : tensor<8xf32> to tensor<4xf32>
+  %b_mean_1 = tensor.extract_slice %mean_1[4] [4] [1] : tensor<8xf32> to tensor<4xf32>
+  %a_m2_1 = tensor.extract_slice %m2_1[0] [4] [1] : tensor<8xf32> to tensor<4xf32>
+  %b_m2_1 = tensor.extract_slice %m2_1[4] [4] [1] : tensor<8xf32> to tensor<4xf32>
+  %a_weight_1 = tensor.extract_slice %weight_1[0] [4] [1] : tensor<8xf32> to tensor<4xf32>
+  %b_weight_1 = tensor.extract_slice %weight_1[4] [4] [1] : tensor<8xf32> to tensor<4xf32>
+  %delta_2 = arith.subf %b_mean_1, %a_mean_1 : tensor<4xf32>
+  %weight_2 = arith.addf %a_weight_1, %b_weight_1 : tensor<4xf32>
+  %share_2 = arith.divf %b_weight_1, %weight_2 : tensor<4xf32>
+  %shift_2 = arith.mulf %delta_2, %share_2 : tensor<4xf32>
+  %mean_2 = arith.addf %a_mean_1, %shift_2 : tensor<4xf32>
+  %square_2 = arith.mulf %delta_2, %shift_2 : tensor<4xf32>
+  %between_2 = arith.mulf %square_2, %a_weight_1 : tensor<4xf32>
+  %within_2 = arith.addf %a_m2_1, %b_m2_1 : tensor<4xf32>
+  %m2_2 = arith.addf %within_2, %between_2 : tensor<4xf32>
+  %a_mean_2 = tensor.extract_slice %mean_2[0] [2] [1] : tensor<4xf32> to tensor<2xf32>
+  %b_mean_2 = tensor.extract_slice %mean_2[2] [2] [1] : tensor<4xf32> to tensor<2xf32>
+  %a_m2_2 = tensor.extract_slice %m2_2[0] [2] [1] : tensor<4xf32> to tensor<2xf32>
+  %b_m2_2 = tensor.extract_slice %m2_2[2] [2] [1] : tensor<4xf32> to tensor<2xf32>
+  %a_weight_2 = tensor.extract_slice %weight_2[0] [2] [1] : tensor<4xf32> to tensor<2xf32>
+  %b_weight_2 = tensor.extract_slice %weight_2[2] [2] [1] : tensor<4xf32> to tensor<2xf32>
+  %delta_3 = arith.subf %b_mean_2, %a_mean_2 : tensor<2xf32>
+  %weight_3 = arith.addf %a_weight_2, %b_weight_2 : tensor<2xf32>
+  %share_3 = arith.divf %b_weight_2, %weight_3 : tensor<2xf32>
+  %shift_3 = arith.mulf %delta_3, %share_3 : tensor<2xf32>
+  %mean_3 = arith.addf %a_mean_2, %shift_3 : tensor<2xf32>
+  %square_3 = arith.mulf %delta_3, %shift_3 : tensor<2xf32>
+  %between_3 = arith.mulf %square_3, %a_weight_2 : tensor<2xf32>
+  %within_3 = arith.addf %a_m2_2, %b_m2_2 : tensor<2xf32>
+  %m2_3 = arith.addf %within_3, %between_3 : tensor<2xf32>
+  %a_mean_3 = tensor.extract_slice %mean_3[0] [1] [1] : tensor<2xf32> to tensor<1xf32>
+  %b_mean_3 = tensor.extract_slice %mean_3[1] [1] [1] : tensor<2xf32> to tensor<1xf32>
+  %a_m2_3 = tensor.extract_slice %m2_3[0] [1] [1] : tensor<2xf32> to tensor<1xf32>
+  %b_m2_3 = tensor.extract_slice %m2_3[1] [1] [1] : tensor<2xf32> to tensor<1xf32>
+  %a_weight_3 = tensor.extract_slice %weight_3[0] [1] [1] : tensor<2xf32> to tensor<1xf32>
+  %b_weight_3 = tensor.extract_slice %weight_3[1] [1] [1] : tensor<2xf32> to tensor<1xf32>
+  %delta_4 = arith.subf %b_mean_3, %a_mean_3 : tensor<1xf32>
+  %weight_4 = arith.addf %a_weight_3, %b_weight_3 : tensor<1xf32>
+  %share_4 = arith.divf %b_weight_3, %weight_4 : tensor<1xf32>
+  %shift_4 = arith.mulf %delta_4, %share_4 : tensor<1xf32>
+  %mean_4 = arith.addf %a_mean_3, %shift_4 : tensor<1xf32>
+  %square_4 = arith.mulf %delta_4, %shift_4 : tensor<1xf32>
+  %between_4 = arith.mulf %square_4, %a_weight_3 : tensor<1xf32>
+  %within_4 = arith.addf %a_m2_3, %b_m2_3 : tensor<1xf32>
+  %m2_4 = arith.addf %within_4, %between_4 : tensor<1xf32>
+  %first = arith.constant 0 : index
+  %mean = tensor.extract %mean_4[%first] : tensor<1xf32>
+  %m2 = tensor.extract %m2_4[%first] : tensor<1xf32>
+  return %mean, %m2 : f32, f32
+}
