@@ -37,6 +37,8 @@ class BuildWithProgram(build_py):
         folder = (HERE if self.editable_mode else Path(self.build_lib)) / "tilesat" / "bin"
         folder.mkdir(parents=True, exist_ok=True)
         shutil.copy(program(), folder / ("tilesat.exe" if os.name == "nt" else "tilesat"))
+        # Python runs this file when it starts, which is how `TILESAT_TARGET` works with no change to a script.
+        shutil.copy(HERE / "tilesat.pth", self.build_lib)
 
 
 class NativeDistribution(Distribution):

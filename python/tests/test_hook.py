@@ -2,18 +2,19 @@
 
 import shutil
 import warnings
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from multiprocessing import get_context
 from types import SimpleNamespace
 
 import pytest
 import tilesat
 import triton
 import triton.language as tl
+from kernels import H100, VERSION, source
 from tilesat._program import executable
 from triton.backends.compiler import GPUTarget
-from triton.compiler import ASTSource
 from triton.runtime.jit import MockTensor
 
-H100 = GPUTarget("cuda", 90, 32)
 VERSIONED = "tilesat.versioned"
 
 
@@ -24,22 +25,7 @@ def sines(out, width, height):
 
 
 def compiled(target=H100, **options):
-    source = ASTSource(sines, {"out": "*fp32", "width": "i64", "height": "i64"})
-    return triton.compile(source, target=target, options=options)
-
-
-@pytest.fixture
-def stand_in(tmp_path, monkeypatch):
-    """Puts a shell script in the program's place. It can call the real one as `$REAL`."""
-    monkeypatch.setenv("REAL", str(executable()))
-
-    def install(script):
-        path = tmp_path / "stand-in"
-        path.write_text(f"#!/bin/sh\n{script}\n")
-        path.chmod(0o755)
-        monkeypatch.setenv("TILESAT_BINARY", str(path))
-
-    return install
+    return triton.compile(source(sines, "*fp32 i64 i64"), target=target, options=options)
 
 
 def test_kernels_are_optimized_between_enable_and_disable():
@@ -53,6 +39,7 @@ def test_kernels_are_optimized_between_enable_and_disable():
     assert "test_hook.py" in during.asm["ptx"]
 
 
+@pytest.mark.skipif(VERSION < (3, 5), reason="AMD's backend needs the linker of ROCm")
 def test_another_backend_is_hooked_too():
     tilesat.enable(target="sunrise")
     assert VERSIONED in compiled(GPUTarget("hip", "gfx942", 64)).asm["ttir"]
@@ -96,7 +83,9 @@ def test_a_function_that_was_called_before_is_compiled_again(monkeypatch):
     driver = SimpleNamespace(
         get_current_device=lambda: 0, get_current_stream=lambda _: 0, get_current_target=lambda: H100
     )
-    monkeypatch.setattr(triton.runtime.driver, "_active", driver)
+    monkeypatch.setitem(
+        vars(triton.runtime.driver), "_active" if "_active" in vars(triton.runtime.driver) else "active", driver
+    )
 
     def is_versioned():
         return VERSIONED in sines.warmup(MockTensor(tl.float32), 1 << 40, 1 << 40, grid=(1,)).asm["ttir"]
@@ -140,9 +129,64 @@ def test_wrong_settings_are_refused_and_the_old_ones_stay():
         assert VERSIONED in compiled().asm["ttir"]
 
 
+@pytest.mark.skipif(VERSION < (3, 6), reason="Triton has no such hook")
 def test_the_users_own_stage_hook_still_runs(monkeypatch):
     seen = []
-    monkeypatch.setattr(triton.knobs.runtime, "add_stages_inspection_hook", lambda *args: seen.append(args))
+
+    def hook(*args):
+        seen.extend(args[:1])
+        # From 3.7 on, it is also asked for a cache key.
+        return "key", "hash"
+
+    monkeypatch.setattr(triton.knobs.runtime, "add_stages_inspection_hook", hook)
     tilesat.enable()
     assert VERSIONED in compiled().asm["ttir"]
     assert len(seen) == 1
+
+
+def test_a_gpu_that_the_model_was_not_made_for_gets_a_warning_unless_the_target_was_named():
+    a100 = GPUTarget("cuda", 80, 32)
+    tilesat.enable()
+    with pytest.warns(tilesat.TilesatWarning, match=r"not made for this GPU \(cuda 80\)"):
+        assert VERSIONED in compiled(a100).asm["ttir"]
+    tilesat.enable(target="sm90")
+    assert VERSIONED in compiled(a100).asm["ttir"]
+
+
+def test_a_misspelt_feature_gets_a_warning():
+    with pytest.warns(tilesat.TilesatWarning, match="did you mean `simt`"):
+        tilesat.enable(overrides={"features": "smit"})
+
+
+def test_every_thread_has_the_hook():
+    tilesat.enable()
+    with ThreadPoolExecutor() as pool:
+        assert VERSIONED in pool.submit(compiled).result().asm["ttir"]
+
+
+def test_the_summary_says_what_changed_and_why_the_rest_did_not():
+    tilesat.enable(default_rules=False)
+    left = compiled()
+    tilesat.enable()
+    changed = compiled()
+    for _ in ("compiled", "cached"):
+        first, second = tilesat.summary()
+        assert (first.name, first.hash, first.status) == ("sines", left.hash, "unchanged")
+        assert (second.hash, second.status) == (changed.hash, "changed") and second.cost_after < second.cost_before
+        assert "1 changed, 1 unchanged" in str(tilesat.summary()) and "no rule made it" in str(first)
+        del tilesat._summary._kernels[changed.hash]
+        compiled()
+
+
+def compiled_elsewhere():
+    return VERSIONED in compiled().asm["ttir"]
+
+
+def test_a_task_for_a_worker_process_takes_the_hook_along_and_brings_the_summary_back():
+    tilesat.enable()
+    task = tilesat._torch._Task(compiled_elsewhere)
+    with ProcessPoolExecutor(1, mp_context=get_context("spawn")) as pool:
+        assert pool.submit(task).result()
+        assert [kernel.status for kernel in tilesat.summary()] == ["changed"]
+        tilesat.disable()
+        assert not pool.submit(task).result()

@@ -6,10 +6,13 @@ import hashlib
 import json
 import os
 import subprocess
+import warnings
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 StrPath = str | os.PathLike[str]
 
@@ -27,7 +30,11 @@ class BadInputError(TilesatError):
 
 
 class TilesatWarning(UserWarning):
-    """A kernel was compiled as it is, because tilesat failed on it."""
+    """A kernel was compiled as it is because tilesat failed on it, or the settings look like a mistake."""
+
+
+def warn(message: str) -> None:
+    warnings.warn(message, TilesatWarning, stacklevel=1)
 
 
 def executable() -> Path:
@@ -63,6 +70,14 @@ def _rule_files(path: Path) -> list[File]:
 
 
 @dataclass(frozen=True)
+class Result:
+    text: str
+    # The program's JSON report.
+    report: dict[str, Any]
+    warnings: str
+
+
+@dataclass(frozen=True)
 class Settings:
     """Everything that decides what becomes of a kernel."""
 
@@ -73,7 +88,7 @@ class Settings:
     @classmethod
     def of(
         cls,
-        target: StrPath,
+        target: StrPath | None,
         fast_math: bool | str | Iterable[str],
         rules: StrPath | Iterable[StrPath],
         default_rules: bool,
@@ -89,9 +104,16 @@ class Settings:
         files = [file for path in _listed(rules) for file in _rule_files(Path(path))]
         if isinstance(target, str) and target.isidentifier():
             options.append(f"--target={target}")
-        else:
+        elif target is not None:
             files.append(File.read("--target", Path(target)))
         return cls(executable(), tuple(options), tuple(files))
+
+    def has_target(self) -> bool:
+        options = [option.partition("=")[0] for option in self.options] + [file.option for file in self.files]
+        return "--target" in options
+
+    def with_target(self, name: str) -> Settings:
+        return replace(self, options=(*self.options, f"--target={name}"))
 
     def with_defaults(self, values: Mapping[str, object]) -> Settings:
         """Sets these values of the target, unless the user has: a later `--set` wins."""
@@ -104,8 +126,12 @@ class Settings:
         parts = [*self.options, *(hashlib.sha256(content).hexdigest() for content in contents)]
         return "tilesat-" + hashlib.sha256(json.dumps(parts).encode()).hexdigest()
 
-    def optimize(self, text: str) -> tuple[str, bool]:
-        """The output, and whether it is an improvement."""
+    @lru_cache(maxsize=16)  # noqa: B019
+    def trial(self) -> Result:
+        """The run on an empty module, which shows whether the settings are right and which options the target has."""
+        return self.optimize("module {}")
+
+    def optimize(self, text: str) -> Result:
         with TemporaryDirectory(prefix="tilesat-") as folder:
             report = Path(folder, "report.json")
             copies = {Path(folder, f"{number}.copy"): file for number, file in enumerate(self.files)}
@@ -117,11 +143,13 @@ class Settings:
                 done = subprocess.run(
                     command, input=text, capture_output=True, encoding="utf-8", timeout=TIMEOUT_SECONDS, check=False
                 )
-                if done.returncode == 0:
-                    return done.stdout, json.loads(report.read_bytes())["kernels"][0]["status"] == "improved"
+                reported = json.loads(report.read_bytes()) if done.returncode == 0 else None
             except (OSError, ValueError, subprocess.TimeoutExpired) as error:
                 raise TilesatError(f"running {self.program} failed: {error}") from error
-        message = done.stderr.strip() or f"{self.program} ended with status {done.returncode}"
+        message = done.stderr.strip()
         for copy, file in copies.items():
             message = message.replace(str(copy), str(file.path))
-        raise (BadInputError if done.returncode == BAD_INPUT else TilesatError)(message)
+        if reported is not None:
+            return Result(done.stdout, reported, message)
+        kind = BadInputError if done.returncode == BAD_INPUT else TilesatError
+        raise kind(message or f"{self.program} ended with status {done.returncode}")

@@ -7,36 +7,87 @@ stage inspection hook, this needs no help from the backend, reaches the cache ke
 from __future__ import annotations
 
 import gc
-import warnings
-from collections.abc import Callable
+import json
+from collections.abc import Callable, Mapping
 from contextlib import ExitStack
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
-from triton._C.libtriton import ir
 from triton.compiler import compiler
 from triton.runtime.jit import JITFunction
 
+from . import _backends, _summary
 from ._patch import patch
-from ._program import Settings, TilesatWarning
-
-Stage = Callable[[Any, dict[str, Any]], Any]
-
-# The options of a compilation that the cost model wants to know.
-KERNEL_OPTIONS = ("num_warps", "num_stages")
+from ._program import BadInputError, Settings, TilesatError, warn
+from ._stages import METADATA_KEY, Compilation, Stage, failures
 
 
-def install(settings: Settings, key: str, undo: ExitStack) -> None:
-    hook = Hook(settings, key)
-    undo.callback(_forget_kernels)
-    patch(compiler, "make_backend", partial(hook.make_backend, compiler.make_backend), undo)
-    patch(compiler, "get_cache_manager", partial(hook.get_cache_manager, compiler.get_cache_manager), undo)
-    _forget_kernels()
+@dataclass(frozen=True)
+class Hook:
+    settings: Settings
+    # What it adds to the key of every cache.
+    key: str
+
+    def check(self) -> None:
+        """Raises `BadInputError` unless the settings suit their target, or one of those that may be picked."""
+        targets = _backends.TARGETS.values()
+        choices = [self.settings] if self.settings.has_target() else map(self.settings.with_target, targets)
+        errors = []
+        for settings in choices:
+            try:
+                if warnings := settings.trial().warnings:
+                    warn(warnings)
+                return
+            except BadInputError as error:
+                errors.append(error)
+            except TilesatError:
+                return  # A program that cannot run is reported with each kernel, and stops none.
+        raise errors[0]
+
+    def make_backend(self, make_backend: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
+        backend = make_backend(*args, **kwargs)
+        settings = self.settings
+        if not settings.has_target():
+            target, doubt = _backends.target_for(backend.target)
+            if doubt and not _summary.is_relayed():
+                warn(doubt)
+            if target is None:
+                return backend
+            settings = settings.with_target(target)
+        own_hash, add_own_stages = backend.hash, backend.add_stages
+
+        def add_stages(stages: dict[str, Stage], options: Any, *args: Any, **kwargs: Any) -> None:
+            add_own_stages(stages, options, *args, **kwargs)
+            stages.update(Compilation(settings, backend, options, stages, _undo).wrapped_stages())
+
+        backend.hash = lambda: f"{own_hash()}-{self.key}{_backends.environment_key(backend)}"
+        backend.add_stages = add_stages
+        return backend
 
 
-def _forget_kernels() -> None:
+_hook: Hook | None = None
+_undo = ExitStack()
+
+
+def installed() -> Hook | None:
+    return _hook
+
+
+def install(hook: Hook | None) -> None:
+    """Puts `hook` in the place of the one that is installed, for every thread."""
+    global _hook
+    if hook == _hook:
+        return
+    _undo.close()
+    _hook = hook
+    if hook:
+        patch(vars(compiler), "make_backend", partial(hook.make_backend, compiler.make_backend), _undo)
+        patch(vars(compiler), "get_cache_manager", partial(_get_cache_manager, compiler.get_cache_manager), _undo)
+
+
+def forget_kernels() -> None:
     """Each `@triton.jit` function keeps its kernels under a key that tilesat has no part in."""
     for function in gc.get_objects():
         if issubclass(type(function), JITFunction):
@@ -44,51 +95,26 @@ def _forget_kernels() -> None:
             vars(function).get("device_caches", vars(function).get("cache", {})).clear()
 
 
-class Hook:
-    def __init__(self, settings: Settings, key: str) -> None:
-        self.settings = settings
-        self.key = key
-        # The hashes of the compilations under way in which tilesat has failed.
-        self.failed: set[str] = set()
+def _get_cache_manager(get_cache_manager: Callable[[str], Any], key: str) -> Any:
+    manager = get_cache_manager(key)
+    get_own_group, put_own_group = manager.get_group, manager.put_group
 
-    def make_backend(self, make_backend: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
-        backend = make_backend(*args, **kwargs)
-        own_hash, add_own_stages = backend.hash, backend.add_stages
+    def get_group(metadata_file: str) -> Any:
+        """Notes a kernel that is served from the cache, whose metadata says what tilesat did to it."""
+        group = get_own_group(metadata_file)
+        path = (group or {}).get(metadata_file)
+        if path and (kernel := json.loads(Path(path).read_bytes()).get(METADATA_KEY)):
+            _summary.note(_summary.Kernel(**json.loads(kernel)))
+        return group
 
-        def add_stages(stages: dict[str, Stage], options: Any, *args: Any, **kwargs: Any) -> None:
-            add_own_stages(stages, options, *args, **kwargs)
-            if "ttir" in stages:
-                stages["ttir"] = partial(self.run_stage, stages["ttir"], options)
-
-        backend.hash = lambda: f"{own_hash()}-{self.key}"
-        backend.add_stages = add_stages
-        return backend
-
-    def get_cache_manager(self, get_cache_manager: Callable[[str], Any], compilation: str) -> Any:
+    def put_group(metadata_file: str, group: Mapping[str, str]) -> Any:
         """Keeps a kernel that tilesat failed on out of the cache, so that the next run tries, and warns, again."""
-        manager = get_cache_manager(compilation)
-        put_group = manager.put_group
-        self.failed.discard(compilation)
-        manager.put_group = lambda *args: None if compilation in self.failed else put_group(*args)
-        return manager
+        redone = failures.pop(key, None)
+        if redone is None:
+            return put_own_group(metadata_file, group)
+        for file in group:
+            if (stage := file.rpartition(".")[2]) in redone:
+                manager.put(redone[stage], file)
 
-    def run_stage(self, own_stage: Stage, options: Any, source: Any, metadata: dict[str, Any]) -> Any:
-        module = own_stage(source, metadata)
-        stated = {name: value for name in KERNEL_OPTIONS if (value := getattr(options, name, 0) or 0) > 0}
-        try:
-            text, is_improved = self.settings.with_defaults(stated).optimize(str(module))
-            return _parse(text, module.context) if is_improved else module
-        except Exception as error:
-            self.failed.add(metadata["hash"])
-            message = f"tilesat failed on `{module.get_entry_func_name()}`, which is compiled as it is: {error}"
-            warnings.warn(message, TilesatWarning, stacklevel=1)
-            return module
-
-
-def _parse(text: str, context: Any) -> Any:
-    with TemporaryDirectory(prefix="tilesat-") as folder:
-        path = Path(folder, "optimized.ttir")
-        path.write_text(text, encoding="utf-8")
-        module = ir.parse_mlir_module(str(path), context)
-    module.context = context
-    return module
+    manager.get_group, manager.put_group = get_group, put_group
+    return manager
