@@ -70,7 +70,7 @@ impl<'a> Report<'a> {
         step("Look into the files that failed. See Failures.", files(&|record| record.error.is_some()));
         step("Review what is worse than in the baseline. See Changes.", changed(false));
         step(
-            "Rewrite the ops with a serious hazard, which compile to wrong results. See Hazards.",
+            "Rewrite the ops with a serious hazard, which may compile to wrong results. See Hazards.",
             files(&|record| record.hazards.iter().any(Remark::is_serious)),
         );
         step("Rewrite the ops that do not compile. See Illegal ops.", files(&|record| !record.illegal.is_empty()));

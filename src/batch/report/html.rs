@@ -13,10 +13,11 @@ use crate::files::visible;
 const MOST_EXPENSES: usize = 4;
 /// The rows of kernels that show at first. Laying out thousands would keep a browser busy for seconds.
 const FIRST_ROWS: usize = 200;
-/// The page stays under 10 MB: so much for each table of findings, for the kernels' rows, and for what opens below them.
+/// The page stays under 10 MB: so much for each table of findings, for the kernels' rows, and for those together
+/// with what opens below them.
 const MOST_TABLE_BYTES: usize = 100_000;
 const MOST_ROW_BYTES: usize = 4_000_000;
-const MOST_REVIEW_BYTES: usize = 4_500_000;
+const MOST_KERNEL_BYTES: usize = 8_500_000;
 const STYLE: &str = include_str!("page.css");
 const SCRIPT: &str = include_str!("page.js");
 
@@ -74,31 +75,32 @@ fn kernels(report: &Report, out: &mut impl Write) -> io::Result<()> {
     // Where there is not room for all, the kernels that need attention come before those that gained most.
     let mut by_urgency: Vec<_> = ranked.iter().copied().enumerate().collect();
     by_urgency.sort_by_key(|&(_, record)| !needs_attention(record));
-    let mut groups = vec![Vec::new(); ranked.len()];
-    let (mut row_bytes, mut review_bytes, mut listed, mut reviewed) = (0, 0, 0, 0);
+    let (mut rows, mut bytes) = (Vec::new(), 0);
     for (rank, record) in by_urgency {
-        let (row, mut figures, mut opened) = (kernel_row(record), Vec::new(), Vec::new());
+        let (row, mut figures) = (kernel_row(record), Vec::new());
         cells(&row[1..], &mut figures)?;
         let name = Runs(&row[0]).to_string();
-        row_bytes += name.len() + figures.len() + "<tbody hidden><tr><td></td></tr></tbody>\n".len();
-        if row_bytes > MOST_ROW_BYTES {
+        bytes += name.len() + figures.len() + "<tbody hidden><tr><td></td></tr></tbody>\n".len();
+        if bytes > MOST_ROW_BYTES {
             break;
         }
-        write!(opened, "<tr class=\"review\"><td colspan=\"{}\">", row.len())?;
-        review(record, &mut opened)?;
+        rows.push((rank, name, figures));
+    }
+    let (mut groups, listed, mut reviewed) = (vec![Vec::new(); ranked.len()], rows.len(), 0);
+    for (rank, name, figures) in rows {
+        let mut opened = Vec::new();
+        write!(opened, "<tr class=\"review\"><td colspan=\"{}\">", KERNEL_COLUMNS.len())?;
+        review(ranked[rank], &mut opened)?;
         write!(opened, "</td></tr>")?;
-        let (open, close) = ("<details><summary>", "</summary></details>");
-        let needed = opened.len() + open.len() + close.len();
-        let group = &mut groups[rank];
-        if review_bytes + needed <= MOST_REVIEW_BYTES {
-            (review_bytes, reviewed) = (review_bytes + needed, reviewed + 1);
-            write!(group, "<tr><td>{open}{name}{close}</td>")?;
-            group.extend([&figures[..], b"</tr>", &opened].concat());
+        let mut toggle = ["<details><summary>", "</summary></details>"];
+        let needed = opened.len() + toggle.concat().len();
+        if bytes + needed <= MOST_KERNEL_BYTES {
+            (bytes, reviewed) = (bytes + needed, reviewed + 1);
         } else {
-            write!(group, "<tr><td>{name}</td>")?;
-            group.extend([&figures[..], b"</tr>"].concat());
+            (toggle, opened) = ([""; 2], Vec::new());
         }
-        listed += 1;
+        write!(groups[rank], "<tr><td>{}{name}{}</td>", toggle[0], toggle[1])?;
+        groups[rank].extend([&figures[..], b"</tr>", &opened].concat());
     }
 
     write!(
