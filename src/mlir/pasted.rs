@@ -1,8 +1,8 @@
 //! What people paste in place of IR, or along with it, so that a refusal can name the real cause.
 
-/// Whether `line` is the banner that MLIR puts before each module of a dump, as under `MLIR_ENABLE_DUMP`.
+/// Whether `line` is the banner that MLIR or Triton's pipeliner puts before each module of a dump, as under `MLIR_ENABLE_DUMP`.
 pub fn is_banner(line: &str) -> bool {
-    line.trim_start().starts_with("// -----// IR Dump ")
+    line.trim_start().starts_with("// -----//") && line.contains("IR Dump")
 }
 
 /// Whether `text` starts with a compiler's or Python's message. `kernel.py:7:0: error: ...` would pass for an op.

@@ -45,6 +45,7 @@ impl<'a> Part<'a> {
         let dumps = self.text.split(LINE_ENDS).filter(|line| pasted::is_banner(line)).count();
         let cause = match dumps {
             2.. => format!("this is a log of {dumps} dumps, and only one is wanted here; `opt` and `print` take all"),
+            _ if self.text.contains("\x1b[") => "the text has the colour codes of a terminal; remove them".into(),
             _ if pasted::is_triton_2(self.text) => pasted::TRITON_2.into(),
             _ => return diagnostic,
         };

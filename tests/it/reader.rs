@@ -139,7 +139,8 @@ fn pasted(name: &str) -> String {
 
 #[test]
 fn a_dump_log_is_split_at_its_banners() {
-    let log = pasted("dump_log");
+    let log =
+        pasted("dump_log").replacen("// IR Dump Before Can", "// SoftwarePipeliner internal IR Dump After: Can", 1);
     let banners =
         |text: &str| text.lines().filter(|line| line.contains("IR Dump")).map(String::from).collect::<Vec<_>>();
     let printed = print(&log).exits(0).stdout;
@@ -168,6 +169,7 @@ fn the_lines_of_a_log_are_not_taken_for_ops() {
     {
         print(&format!("module {{\n}}\n{message}")).exits(2).says("in.mlir:3:1: error: this line is a message");
     }
+    print("\x1b[32mmodule {}\x1b[0m").exits(2).says("colour codes");
     print("module {\n  k.py:7:0: note: here\n}").exits(2).says("in.mlir:2:3: error: this line is a message");
 }
 
