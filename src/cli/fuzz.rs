@@ -38,6 +38,9 @@ pub struct Args {
     /// Write every kernel to that folder, and optimize none
     #[arg(long, requires = "target")]
     generate_only: bool,
+    /// Beside each of those, write a launch on which all that it stores is defined, if one is found
+    #[arg(long, requires = "generate_only")]
+    launches: bool,
     /// How many kernels to try at once [default: one for each core]
     #[arg(short, long, value_name = "N")]
     jobs: Option<NonZeroUsize>,
@@ -55,12 +58,17 @@ pub fn run(args: Args) -> Result<Exit, Error> {
         super::features::warn(Some(optimizer.target()), Some(&rules));
         let optimizer = optimizer.with_fast_math(args.fast_math.flags()).with_match_counts();
         let fuzzer = Fuzzer::new(&optimizer, args.seed);
-        let mut cases = args.first_case..args.first_case.saturating_add(args.cases);
+        let cases = args.first_case..args.first_case.saturating_add(args.cases);
         let path = |case| args.output.join(format!("fuzz-{}-{case}.mlir", args.seed));
         let make_folder = || fs::create_dir_all(&args.output).map_err(|cause| files::unwritable(&args.output, &cause));
         if args.generate_only {
             make_folder()?;
-            cases.try_for_each(|case| files::write(&path(case), mlir::print(&fuzzer.kernel(case).module)))?;
+            for case in cases {
+                let kernel = fuzzer.kernel(case);
+                files::write(&path(case), mlir::print(&kernel.module))?;
+                let launch = args.launches.then(|| kernel.defined_launch(case)).flatten();
+                launch.map_or(Ok(()), |launch| launch.write(&Launch::path_beside(&path(case))))?;
+            }
             continue;
         }
         let (start, progress) = (Instant::now(), terminal::progress_bar(args.cases, "cases"));

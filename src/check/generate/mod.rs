@@ -17,7 +17,7 @@ mod shapes;
 use proptest::prelude::{Strategy, any};
 use proptest::{collection, sample};
 
-use crate::interp::Launch;
+use crate::interp::{self, Launch};
 use crate::ir::{Module, Values};
 use draft::Draft;
 use parameters::Parameter;
@@ -130,6 +130,16 @@ impl Recipe {
 impl Kernel {
     /// So many launches differ. The last has only small positive numbers, on which nearly every op is defined.
     pub const LAUNCHES: u64 = 3;
+
+    /// One of its launches on which it runs to the end and stores nothing unspecified. `first` is tried first.
+    pub fn defined_launch(&self, first: u64) -> Option<Launch> {
+        (0..Self::LAUNCHES).find_map(|more| {
+            let mut launch = self.launch((first % Self::LAUNCHES + more) % Self::LAUNCHES, true);
+            let run = interp::run(&self.module, &launch, interp::Settings::default()).ok()?;
+            launch.settle(&run);
+            run.buffers.iter().all(|buffer| buffer.unspecified_bytes() == 0).then_some(launch)
+        })
+    }
 
     /// Unless `keeps_apart`, the pointers to data of one type all point into one buffer.
     pub fn launch(&self, number: u64, keeps_apart: bool) -> Launch {
