@@ -47,6 +47,7 @@ struct Report<'a> {
     instructions: &'a BTreeMap<String, u64>,
     illegal: Vec<Remark>,
     hazards: Vec<Remark>,
+    remote_hazards: Vec<Remark>,
     #[serde(skip_serializing_if = "Option::is_none")]
     listing: Option<Vec<Entry<'a>>>,
 }
@@ -79,7 +80,7 @@ pub fn run(args: Args) -> Result<Exit, Error> {
     for (findings, verdict) in [(&cost.problems, "does not compile"), (&cost.warnings, "hazard")] {
         for finding in findings {
             let mut diagnostic = finding.diagnostic();
-            let why = target.why_lacking(finding.kind).map_or_else(String::new, |why| format!(" ({})", visible(why)));
+            let why = target.why_lacking(finding).map_or_else(String::new, |why| format!(" ({})", visible(why)));
             let quirk = finding.quirk.map_or_else(String::new, |name| format!(" (quirk `{name}`)"));
             diagnostic.message = format!("{verdict}: {}{why}{quirk}", diagnostic.message);
             terminal::diagnose(diagnostic.warning(&source.name, &source.text));
@@ -165,6 +166,7 @@ fn report<'a>(target: &'a str, cost: &'a Cost, is_listed: bool) -> Report<'a> {
         instructions: &cost.instructions,
         illegal: cost.problems.iter().map(remark).collect(),
         hazards: cost.warnings.iter().map(remark).collect(),
+        remote_hazards: cost.remote.iter().filter(|found| found.quirk.is_some()).map(remark).collect(),
         listing: is_listed.then(|| cost.listing.iter().map(entry).collect()),
     }
 }

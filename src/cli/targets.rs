@@ -3,7 +3,7 @@
 use super::options::Overrides;
 use super::table::Table;
 use super::{Exit, terminal};
-use crate::target::Quirk;
+use crate::target::{Command, Lacking, Quirk};
 use crate::{Error, Target};
 
 /// List the built-in targets, or show one's costs and primitives
@@ -79,6 +79,19 @@ fn table<const N: usize>(header: [&str; N], rows: impl IntoIterator<Item = [Stri
     if count == 0 { String::new() } else { format!("\n{table}") }
 }
 
+fn command_rows((ops, command): (&str, &Command)) -> Vec<[String; 3]> {
+    match command {
+        Command::ForAll(name) => vec![[ops.into(), "up to 32 bits".into(), name.clone()]],
+        Command::ByType(names) => names.iter().map(|(elem, name)| [ops.into(), elem.clone(), name.clone()]).collect(),
+    }
+}
+
+fn lack_rows(Lacking { ops, vector, scalar }: Lacking) -> Vec<[String; 2]> {
+    let forms =
+        if vector == scalar { vec![("", vector)] } else { vec![(" on tensors", vector), (" on scalars", scalar)] };
+    forms.into_iter().filter_map(|(form, why)| Some([format!("{ops}{form}"), why?.into()])).collect()
+}
+
 fn show(target: &Target) -> String {
     let mut head = Table::default();
     head.row(["target", target.name()]);
@@ -98,10 +111,11 @@ fn show(target: &Target) -> String {
         head.to_string(),
         table(["option", "value"], options),
         table(["number", "value", "basis", "note"], numbers),
+        table(["op", "element type", "command"], target.commands().flat_map(command_rows)),
         table(["fused command", "pattern"], fused),
         table(["quirk", "kind", "effect"], target.quirks().iter().map(quirk)),
         table(["quirk that is off", "kind", "effect"], absent.map(quirk)),
-        table(["lacks", "why"], target.lacking().map(|(ops, why)| [ops.into(), why.into()])),
+        table(["lacks", "why"], target.lacking().flat_map(lack_rows)),
         table(["primitive", "status", "known limits"], primitives),
     ]
     .concat()

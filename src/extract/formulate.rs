@@ -10,7 +10,7 @@ use super::spelling::{insertion, made_loop, prefix_slices, spell};
 use crate::egraph::{Content, Graph, Id, Operator, Skeleton, Symbol};
 use crate::facts::{self, Facts, OpView, Operand};
 use crate::ir::{Attrs, Elem, OpKind, Position, Type, Value};
-use crate::target::{Cost, Cover, Pricer, Role};
+use crate::target::{Cost, Cover, Pricer, Role, Roles};
 
 impl<'a> Problem<'a> {
     /// `input` is the cost of the function that was loaded.
@@ -18,11 +18,10 @@ impl<'a> Problem<'a> {
         let (goals, alternatives) = (Vec::with_capacity(2 * graph.len()), Vec::with_capacity(2 * graph.len()));
         let (loops, subgoals) = (Vec::new(), Vec::with_capacity(4 * graph.len()));
         let (users, order, component_of) = (Vec::new(), Vec::new(), Vec::new());
-        let findings = input.problems.iter().chain(&input.warnings);
         let mut formulator = Formulator {
             problem: Problem { graph, skeleton, goals, alternatives, loops, subgoals, users, order, component_of },
             pricer,
-            known: findings.map(|finding| (finding.position, finding.reason)).collect(),
+            known: input.known_places().collect(),
             carried: FxHashMap::default(),
             ids: FxHashMap::with_capacity_and_hasher(2 * graph.len(), Default::default()),
         };
@@ -43,8 +42,8 @@ struct Formulator<'a, 'p> {
     pricer: &'p Pricer<'p>,
     /// The forbidden ops that the input already has, by position and reason.
     known: FxHashSet<(Position, &'static str)>,
-    /// The arguments and results of loops that are available in a role besides data, with that role.
-    carried: FxHashMap<Value, Role>,
+    /// The arguments and results of loops that are available in roles besides data, with those roles.
+    carried: FxHashMap<Value, Roles>,
     ids: FxHashMap<(Id, Role, Option<LoopId>), GoalId>,
 }
 
@@ -84,9 +83,11 @@ impl Formulator<'_, '_> {
         for (index, statement) in skeleton.statements.iter().enumerate() {
             let (Content::Op { regions, .. }, OpKind::For) = (&statement.content, statement.op.kind) else { continue };
             let Some((body, &end)) = statement.op.body(0).zip(regions[0][0].last()) else { continue };
-            let role = |arg: &Value| self.carried.get(arg).copied().unwrap_or(Role::DATA);
-            let roles: Vec<Role> = body.args[1..].iter().map(role).collect();
-            self.carried.extend(statement.op.results.iter().copied().zip(roles.iter().copied()));
+            let sets: Vec<_> =
+                body.args[1..].iter().map(|arg| self.carried.get(arg).copied().unwrap_or_default()).collect();
+            let roles: Vec<Role> = sets.iter().map(|set| set.last()).collect();
+            let leaving = sets.iter().map(|&set| self.pricer.carried_out(set));
+            self.carried.extend(statement.op.results.iter().copied().zip(leaving));
             statements.insert(index, [&[Role::DATA; 3], &roles[..]].concat());
             statements.insert(end, roles);
         }
@@ -131,7 +132,7 @@ impl Formulator<'_, '_> {
                     self.alternative(goal, Via::Node(node), cover, weight, &spelling.operands, position);
                 }
             }
-            Symbol::Leaf(value) if self.carried.get(&value) == Some(&role) => {
+            Symbol::Leaf(value) if self.carried.get(&value).is_some_and(|roles| roles.has(role)) => {
                 self.alternative(goal, Via::Node(node), &Cover::new(0.0, &[]), weight, &[], position);
             }
             _ if !self.pricer.is_computed(role) => {}

@@ -12,6 +12,8 @@ const SHIFT_DEPTH: usize = 6;
 pub fn analyze(function: &Function) -> Vec<Facts> {
     let definitions = function.definitions();
     let mut facts: Vec<Facts> = function.values.types().map(Facts::unknown).collect();
+    let is_pointer = |parameter: &&Value| function.values.ty(**parameter).elem().is_some_and(Elem::is_ptr);
+    function.params().iter().filter(is_pointer).for_each(|it| facts[it.index()].offset = Some(Interval::point(0)));
     function.op.walk(&mut |op| match (op.kind, &op.results[..]) {
         (OpKind::For, _) => enter_loop(op, function, &definitions, &mut facts),
         (_, &[result]) => facts[result.index()] = with_view(op, function, &facts, transfer),

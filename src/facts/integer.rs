@@ -52,6 +52,11 @@ fn unwrapped(view: &OpView) -> Option<Bounds> {
         OpKind::Andi if a.0 >= 0 || b.0 >= 0 => (0, ua.1.min(ub.1)),
         OpKind::Ori | OpKind::Xori if a.0 >= 0 && b.0 >= 0 => (0, all_ones(a.1.max(b.1))),
         OpKind::Ori if a == (-1, -1) || b == (-1, -1) => (-1, -1),
+        // The bits above those in which either side varies are copies of the sign.
+        OpKind::Andi | OpKind::Ori | OpKind::Xori => {
+            let ones = all_ones(a.1.max(b.1).max(!a.0.min(b.0)));
+            (!ones, ones)
+        }
         OpKind::Shli if shifts => corners(a, b, |a, b| a << b),
         OpKind::Shrsi if shifts => corners(a, b, |a, b| a >> b),
         OpKind::Shrui if shifts => corners(ua, b, |a, b| a >> b),

@@ -126,7 +126,7 @@ fn elements(view: &OpView, elem: Elem, facts: &mut Facts) {
         OpKind::Reshape if view.attrs.flag("allow_reorder") => facts.drawn_from([of(0)]),
         OpKind::Splat | OpKind::Unsplat | OpKind::Broadcast | OpKind::ExpandDims | OpKind::Reshape | OpKind::Trans => {
             facts.drawn_from([of(0)]);
-            facts.first_trailing_zeros = of(0).first_trailing_zeros;
+            (facts.first_trailing_zeros, facts.offset) = (of(0).first_trailing_zeros, of(0).offset);
         }
         OpKind::ConvertLayout | OpKind::StagedRead | OpKind::Gather => facts.drawn_from([of(0)]),
         OpKind::Extract | OpKind::ExtractSlice | OpKind::ExtractTile | OpKind::DsaExtractSlice => {
@@ -153,7 +153,13 @@ fn elements(view: &OpView, elem: Elem, facts: &mut Facts) {
                 Elem::Float(float) => {
                     (facts.float, facts.whole) = (float::elementwise(view, float), whole::elementwise(view, float))
                 }
-                Elem::Ptr { .. } => {}
+                Elem::Ptr { .. } if kind == OpKind::AddPtr => {
+                    let Interval { lo, hi } = of(1).range;
+                    let sum =
+                        |base: Interval| Interval { lo: base.lo.saturating_add(lo), hi: base.hi.saturating_add(hi) };
+                    facts.offset = of(0).offset.map(sum);
+                }
+                Elem::Ptr { .. } => facts.offset = of(0).offset.filter(|_| kind == OpKind::Bitcast),
             }
         }
         _ => {}

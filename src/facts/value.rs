@@ -108,6 +108,8 @@ pub struct Facts {
     pub float: FloatFacts,
     /// A float is a whole number, and its magnitude is at most two to this power.
     pub whole: Option<u8>,
+    /// How far a pointer lies from the parameter that it was made from, in pointees. Good for prices, not for equalities.
+    pub offset: Option<Interval>,
     /// Whether an element may be poison. The other facts speak only of the elements that are not.
     pub may_be_poison: bool,
     /// One for each axis. An axis of size one is uniform.
@@ -127,6 +129,7 @@ impl Facts {
             first_trailing_zeros: 0,
             float: FloatFacts::empty(),
             whole: None,
+            offset: None,
             may_be_poison: false,
             steps: ty.shape().iter().map(|&size| if size == 1 { Step::UNIFORM } else { Step::Irregular }).collect(),
             spreads: [Spread::FAR; Spread::AXES],
@@ -156,6 +159,7 @@ impl Facts {
             first_trailing_zeros: self.first_trailing_zeros.max(other.first_trailing_zeros),
             float: self.float | other.float,
             whole: self.whole.into_iter().chain(other.whole).min(),
+            offset: self.offset.into_iter().chain(other.offset).min_by_key(|it| it.hi.abs_diff(it.lo)),
             // A value that may be poison does not stop being so because something cleaner can replace it.
             may_be_poison: self.may_be_poison || other.may_be_poison,
             steps: self.steps.iter().zip(&other.steps).map(step).collect(),

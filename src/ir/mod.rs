@@ -17,7 +17,7 @@ pub use attr::{INTERNAL, LIKELIHOOD, REORDERED, SINGLE_THREADED, TRIPS, UPDATES,
 pub use builder::Builder;
 pub use function::{Alias, Definition, Definitions, Function, Module};
 pub use op::{Block, Foreign, Op, Piece, Position, Region, Successor, Value, ValueInfo, Values};
-pub use op_table::{Effect, OpKind, Signature};
+pub use op_table::{Class, Effect, OpKind, Signature};
 pub use release::{Age, Release};
 pub use slice::{Extent, Slice, slice_attrs};
 pub use types::{DYNAMIC, Elem, Float, MemDesc, Number, Shape, Shaped, Spelled, Type};

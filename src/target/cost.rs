@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use super::Quirk;
 use crate::diagnostic::Diagnostic;
-use crate::ir::{Op, OpKind, Position, Text};
+use crate::ir::{Op, OpKind, Position, Text, Value};
 
 /// The modelled cost of one program instance.
 #[derive(Clone, Debug)]
@@ -23,6 +23,8 @@ pub struct Cost {
     pub problems: Vec<Finding>,
     /// Hazards: what compiles, but may not mean what the IR says.
     pub warnings: Vec<Finding>,
+    /// Hazards that no ordinary launch meets. They get no warning, but are not introduced either.
+    pub(crate) remote: Vec<Finding>,
     /// Static counts. Empty unless itemized.
     pub instructions: BTreeMap<String, u64>,
     /// Every live op, in program order. Empty unless itemized.
@@ -43,6 +45,8 @@ pub struct Finding {
     /// Of an unknown op too.
     pub(crate) name: String,
     pub(crate) position: Position,
+    /// The op's first result.
+    pub(super) result: Option<Value>,
     /// What stands inside the op's `loc(...)`.
     pub(crate) loc: Option<Text>,
     pub reason: &'static str,
@@ -70,7 +74,8 @@ pub struct Line {
 impl Finding {
     pub(super) fn new(op: &Op, reason: &'static str) -> Self {
         let quirk = Quirk::with_effect(reason).map(Quirk::name);
-        Self { kind: op.kind, name: op.name().into(), position: op.position, loc: op.loc.clone(), reason, quirk }
+        let (name, result) = (op.name().into(), op.results.first().copied());
+        Self { kind: op.kind, name, position: op.position, result, loc: op.loc.clone(), reason, quirk }
     }
 
     pub(crate) fn diagnostic(&self) -> Diagnostic {
@@ -88,6 +93,7 @@ impl Default for Cost {
             accesses: Accesses::default(),
             problems: Vec::new(),
             warnings: Vec::new(),
+            remote: Vec::new(),
             instructions: BTreeMap::new(),
             listing: Vec::new(),
         }
@@ -102,35 +108,37 @@ impl Cost {
         self.introduced(input).is_none() && (self.cycles < input.cycles || self.legal && !input.legal || is_safer)
     }
 
-    /// An illegal op or a hazard of a kind of which `input` has fewer.
+    /// An illegal op of a kind of which `input` has fewer, or a hazard that `input` does not have at the same place.
     pub fn introduced(&self, input: &Cost) -> Option<&Finding> {
         // One illegal op is no licence for another, but a copy of it, as in the second arm of a guard, is not new.
         let origin = |problem: &Finding| (problem.position, problem.reason, problem.kind);
         let own: FxHashSet<_> = input.problems.iter().map(origin).collect();
         let mut copied = FxHashSet::default();
-        let distinct = self.problems.iter().filter(|each| !own.contains(&origin(each)) || copied.insert(origin(each)));
-        // A hazard stays the same when its op is respelled.
-        let place = |warning: &Finding| (warning.position, warning.reason);
-        surplus(distinct, &input.problems, |problem| (problem.reason, Some(problem.kind))).or_else(|| {
-            surplus(&self.warnings, &input.warnings, |warning| (warning.reason, None))?;
-            let known: FxHashSet<_> = input.warnings.iter().map(place).collect();
-            self.warnings.iter().find(|warning| !known.contains(&place(warning)))
+        let mut distinct =
+            self.problems.iter().filter(|each| !own.contains(&origin(each)) || copied.insert(origin(each)));
+        let mut allowed = FxHashMap::<_, i64>::default();
+        input.problems.iter().for_each(|problem| *allowed.entry((problem.reason, problem.kind)).or_default() += 1);
+        let is_surplus = |problem: &&Finding| {
+            let left = allowed.entry((problem.reason, problem.kind)).or_default();
+            *left -= 1;
+            *left < 0
+        };
+        distinct.find(is_surplus).or_else(|| {
+            // A hazard stays the same when its op is respelled, or spelled twice. One that goes buys no other.
+            let known: FxHashSet<_> = input.known_places().collect();
+            self.warnings.iter().chain(&self.remote).find(|hazard| !known.contains(&(hazard.position, hazard.reason)))
         })
     }
-}
 
-fn surplus<'a>(
-    findings: impl IntoIterator<Item = &'a Finding>,
-    allowed: &[Finding],
-    kind: impl Fn(&Finding) -> (&'static str, Option<OpKind>),
-) -> Option<&'a Finding> {
-    let mut left = FxHashMap::<_, i64>::default();
-    allowed.iter().for_each(|finding| *left.entry(kind(finding)).or_default() += 1);
-    findings.into_iter().find(|finding| {
-        let count = left.entry(kind(finding)).or_default();
-        *count -= 1;
-        *count < 0
-    })
+    /// The position and the reason of everything forbidden that it has, and that a replacement may therefore have too.
+    pub(crate) fn known_places(&self) -> impl Iterator<Item = (Position, &'static str)> {
+        self.problems.iter().chain(&self.warnings).chain(&self.remote).flat_map(|finding| {
+            // Such a quotient is also wrong wherever its operands are rounded.
+            let is_quotient = finding.quirk == Some(Quirk::QuotientByReciprocal.name());
+            let implied = is_quotient.then(|| Quirk::IntegersInF32.effect());
+            std::iter::once(finding.reason).chain(implied).map(|reason| (finding.position, reason))
+        })
+    }
 }
 
 /// The functions of a module run one after another.
@@ -144,6 +152,7 @@ impl Sum for Cost {
             sum.accesses.unstructured += cost.accesses.unstructured;
             sum.problems.extend(cost.problems);
             sum.warnings.extend(cost.warnings);
+            sum.remote.extend(cost.remote);
             for (name, count) in cost.instructions {
                 let total = sum.instructions.entry(name).or_default();
                 *total = total.saturating_add(count);

@@ -6,7 +6,7 @@ use serde::Deserialize;
 use toml::Spanned;
 
 use super::Quirks;
-use crate::diagnostic::suggestion;
+use crate::diagnostic::{Diagnostic, suggestion};
 use crate::ir::OpKind;
 
 pub const FORMAT: i64 = 1;
@@ -40,7 +40,7 @@ pub struct TargetFile {
     pub ops: Table<Number>,
     /// Why, by op name or `dialect.*`.
     #[serde(default)]
-    pub lacks: Table<String>,
+    pub lacks: Table<Lack>,
     #[serde(default)]
     pub primitives: Vec<Primitive>,
     /// What the names of commands start with in a listing.
@@ -48,12 +48,38 @@ pub struct TargetFile {
     pub command_prefix: String,
     /// The command that an op becomes, by the op's name.
     #[serde(default)]
-    pub commands: Table<String>,
+    pub commands: Table<Command>,
     /// The op that a library call becomes, by the function's name.
     #[serde(default)]
     pub calls: Table<Spanned<String>>,
     #[serde(default)]
     pub fused: Vec<Fused>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(untagged, expecting = "expected a command's name, or names by element type, such as `{ i32 = \"vadd\" }`")]
+pub enum Command {
+    ForAll(String),
+    ByType(BTreeMap<String, String>),
+}
+
+/// Why the compiler refuses an op.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(untagged, deny_unknown_fields)]
+#[serde(expecting = "expected a reason, or `{ vector = \"why\" }`, or `{ scalar = \"why\" }`")]
+pub enum Lack {
+    Always(String),
+    Vector { vector: String, scalar: Option<String> },
+    Scalar { scalar: String },
+}
+
+/// The forms of some ops that a target lacks.
+pub struct Lacking<'a> {
+    /// An op's name, or `dialect.*`.
+    pub ops: &'a Spanned<String>,
+    /// Why they are refused where they take or give a tensor.
+    pub vector: Option<&'a str>,
+    pub scalar: Option<&'a str>,
 }
 
 /// A tree of ops that becomes one command.
@@ -62,6 +88,10 @@ pub struct TargetFile {
 pub struct Fused {
     pub command: String,
     pub pattern: Spanned<String>,
+    /// If the run-time library makes it of several full-rate commands, how many.
+    pub commands: Option<u32>,
+    /// If the run-time library makes it a loop on the scalar core, the ops for each element.
+    pub scalar_ops: Option<u32>,
 }
 
 /// A row of the whitelist of language primitives.
@@ -148,6 +178,12 @@ impl Mistake {
     pub fn at<T>(place: &Spanned<T>, message: String) -> Self {
         Self { offset: place.span().start, message }
     }
+
+    /// Whatever went wrong on a line of `text` that names an op without quotes, that is the cause.
+    pub fn in_text(self, text: &str) -> Diagnostic {
+        let unquoted = unquoted_op(text, self.offset).map(|op| format!("an op's name needs quotes: `\"{op}\"`"));
+        Diagnostic::at_offset(text, self.offset, unquoted.unwrap_or(self.message))
+    }
 }
 
 impl TargetFile {
@@ -158,9 +194,8 @@ impl TargetFile {
         }
         let mistake = |error: toml::de::Error| {
             let offset = error.span().map_or(0, |span| span.start);
-            let plain = || error.message().replace(" field `", " key `").replace("u32", "a whole number, from 0 on");
-            let unquoted = unquoted_op(text, offset).map(|op| format!("an op's name needs quotes: `\"{op}\"`"));
-            Mistake { offset, message: unquoted.unwrap_or_else(plain) }
+            let message = error.message().replace(" field `", " key `").replace("u32", "a whole number, from 0 on");
+            Mistake { offset, message }
         };
         // A file of another format may have other keys, so its version is the better complaint.
         let check = |format: &Spanned<i64>| match *format.get_ref() {
@@ -176,11 +211,22 @@ impl TargetFile {
         }
     }
 
-    /// The op names and `dialect.*` patterns that the target lacks, each with the reason.
-    pub fn lacking(&self) -> impl Iterator<Item = (&Spanned<String>, &str)> {
+    /// The entries of `[lacks]`, and the ops of unsupported primitives.
+    pub fn lacking(&self) -> impl Iterator<Item = Lacking<'_>> {
+        let listed = self.lacks.iter().map(|(ops, lack)| match lack {
+            Lack::Always(why) => Lacking { ops, vector: Some(why), scalar: Some(why) },
+            Lack::Vector { vector, scalar } => Lacking { ops, vector: Some(vector), scalar: scalar.as_deref() },
+            Lack::Scalar { scalar } => Lacking { ops, vector: None, scalar: Some(scalar) },
+        });
         let unsupported = self.primitives.iter().filter(|primitive| primitive.status == Support::Unsupported);
-        let of_primitives = unsupported.flat_map(|primitive| primitive.ops.iter().map(|op| (op, &*primitive.limits)));
-        self.lacks.iter().map(|(op, reason)| (op, &**reason)).chain(of_primitives)
+        listed.chain(unsupported.flat_map(|Primitive { ops, limits, .. }| {
+            ops.iter().map(|ops| Lacking { ops, vector: Some(limits), scalar: Some(limits) })
+        }))
+    }
+
+    pub fn why_lacking(&self, kind: OpKind, is_vector: bool) -> Option<&str> {
+        let mut entries = self.lacking().filter(|lacking| names_op(lacking.ops.get_ref(), kind.name()));
+        entries.find_map(|lacking| if is_vector { lacking.vector } else { lacking.scalar })
     }
 }
 
@@ -247,6 +293,12 @@ impl<'a> Settings<'a> {
             self.complain(Mistake::at(machine, format!("a `{machine}` machine needs `{key}` in `[numbers]`")));
             1.0
         })
+    }
+
+    /// An entry of `[numbers]` that the first target files did not have, and that may therefore be left out.
+    pub fn number_or(&mut self, key: &'static str, default: f64) -> f64 {
+        self.numbers.push(key);
+        self.file.numbers.get(key).map_or(default, |number| number.value)
     }
 
     /// An entry of `[numbers]` that is divided by.

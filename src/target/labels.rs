@@ -38,7 +38,7 @@ pub struct Labels<'a> {
     pub sources: Vec<Source>,
     /// In the order of the nodes. A dead op has none.
     pub labels: Vec<Label>,
-    pub carried: FxHashMap<Value, Role>,
+    pub carried: FxHashMap<Value, Roles>,
 }
 
 impl<'a> Labels<'a> {
@@ -85,12 +85,24 @@ fn number<'a>(op: &'a Op, parent: usize, nodes: &mut Vec<Node<'a>>, sources: &mu
     nodes[node].end = nodes.len();
 }
 
+/// A set of roles.
 #[derive(Clone, Copy, Default)]
-struct Roles(u64);
+pub struct Roles(u64);
 
 impl Roles {
-    fn has(self, role: Role) -> bool {
+    pub fn has(self, role: Role) -> bool {
         self.0 >> role.0 & 1 == 1
+    }
+
+    /// The role with the highest number. A machine kind numbers a stricter role after a looser one.
+    pub fn last(self) -> Role {
+        Role(self.0.checked_ilog2().unwrap_or(0) as u16)
+    }
+
+    pub fn filter(self, keeps: impl Fn(Role) -> bool) -> Self {
+        Self(
+            (0..u64::BITS as u16).map(Role).filter(|&role| self.has(role) && keeps(role)).map(|role| 1 << role.0).sum(),
+        )
     }
 
     /// Returns whether it is new.
@@ -134,7 +146,7 @@ struct Labeller<'a> {
     needed: Vec<Roles>,
     work: Vec<Work>,
     labels: Vec<Label>,
-    carried: FxHashMap<Value, Role>,
+    carried: FxHashMap<Value, Roles>,
 }
 
 impl Labeller<'_> {
@@ -172,7 +184,7 @@ impl Labeller<'_> {
                 return;
             }
             if role != Role::DATA {
-                self.carried.entry(carried.argument).or_insert(role);
+                self.carried.entry(carried.argument).or_default().add(role);
             }
             self.need(carried.node, Role::DATA);
             self.want(carried.initial, role);
@@ -274,6 +286,7 @@ impl Labeller<'_> {
     fn decide(&self, value: Value, role: Role) -> Result<bool, (Value, Role)> {
         if let Some(Carried { argument, initial, .. }) = self.as_carried(value) {
             let may = self.carries && self.pricer.lowering.carries(role) && !self.uncarried.contains(&(argument, role));
+            let may = may && (value == argument || self.pricer.lowering.carries_out(role));
             return if may { self.answer(initial, role) } else { Ok(false) };
         }
         let Source::Result { node, .. } = self.sources[value.index()] else { return Ok(false) };

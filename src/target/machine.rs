@@ -7,7 +7,7 @@ use super::file::Settings;
 use super::lanewise::Lanewise;
 use super::scratchpad::Scratchpad;
 use super::simt::Simt;
-use super::{Cover, Covers, Quirk, Role};
+use super::{Cover, Covers, Finding, Quirk, Role};
 use crate::facts::{Facts, OpView};
 use crate::ir::{Function, Op, Value};
 
@@ -62,6 +62,11 @@ pub trait Lowering {
         false
     }
 
+    /// Whether the loop's result has that role too.
+    fn carries_out(&self, _role: Role) -> bool {
+        true
+    }
+
     /// Corrects the cover chosen for an op with regions, by what only its regions show.
     fn inspect_regions(&self, _op: &Op, _function: &Function, _cover: &mut Cover) {}
 
@@ -90,6 +95,11 @@ pub trait Lowering {
 
     /// Reports the ops that meet a quirk in a way that no single cover shows. Quirks that are off are left out afterwards.
     fn audit(&self, _function: &Function, _facts: &[Facts], _report: &mut dyn FnMut(&Op, Quirk)) {}
+
+    /// Takes those out of `hazards` that no ordinary launch meets, and returns them.
+    fn take_remote(&self, _function: &Function, _facts: &[Facts], _hazards: &mut Vec<Finding>) -> Vec<Finding> {
+        Vec::new()
+    }
 
     /// The operands that must have a buffer of their own and do not, each as its op's first result and its place.
     fn misplaced_operands(&self, _function: &Function) -> Vec<(Value, usize)> {

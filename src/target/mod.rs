@@ -2,6 +2,7 @@
 
 mod cost;
 mod cover;
+mod expected;
 mod file;
 mod labels;
 mod lanewise;
@@ -19,13 +20,14 @@ use toml::Spanned;
 
 pub use cost::{Accesses, Cost, Finding, Line};
 pub use cover::{Access, Cover, Covers, Role};
-pub use file::{Number, Primitive};
+pub use file::{Command, Lacking, Number, Primitive};
+pub use labels::Roles;
 pub use pricer::Pricer;
 pub use quirk::{Quirk, Quirks};
 
 use crate::Error;
-use crate::diagnostic::{Diagnostic, suggestion};
-use crate::ir::{Function, Module, OpKind, Value};
+use crate::diagnostic::suggestion;
+use crate::ir::{Function, Module, OpKind, Type, Value};
 use file::{Mistake, Settings, TargetFile};
 use machine::Machine;
 
@@ -36,6 +38,11 @@ const BUILTIN: &[(&str, &str)] = &[
     ("ascend", include_str!("../../targets/ascend.toml")),
 ];
 
+/// Whether Triton's verifier takes a value of this type: a tensor must have a power of two of elements, up to 2^20.
+fn is_triton_size(ty: &Type) -> bool {
+    !ty.is_tensor() || ty.is_static() && ty.lanes().is_power_of_two() && ty.lanes() <= 1 << 20
+}
+
 /// A chip and its compiler, as a target file describes them.
 #[derive(Clone, Debug)]
 pub struct Target {
@@ -43,8 +50,8 @@ pub struct Target {
     machine: Arc<dyn Machine>,
     options: BTreeMap<&'static str, u32>,
     quirks: Quirks,
-    /// By `OpKind as usize`.
-    lacks: Vec<bool>,
+    /// By `OpKind as usize`: whether it is lacking on scalars, and on tensors.
+    lacks: Vec<[bool; 2]>,
     trip_count: f64,
 }
 
@@ -71,9 +78,8 @@ impl Target {
     /// Reads a target file. `path` only names it in errors.
     pub fn from_toml(path: &str, text: &str) -> Result<Self, Error> {
         let text = text.trim_start_matches('\u{feff}');
-        TargetFile::parse(text).and_then(Self::new).map_err(|mistake| {
-            Error::from_diagnostics(path, text, [Diagnostic::at_offset(text, mistake.offset, mistake.message)])
-        })
+        let target = TargetFile::parse(text).and_then(Self::new);
+        target.map_err(|mistake| Error::from_diagnostics(path, text, [mistake.in_text(text)]))
     }
 
     fn new(file: TargetFile) -> Result<Self, Mistake> {
@@ -91,11 +97,14 @@ impl Target {
         for pattern in file.ops.keys().chain(file.primitives.iter().flat_map(|primitive| &primitive.ops)) {
             file::ops_named(pattern)?;
         }
-        let mut lacks = vec![false; OpKind::ALL.len()];
-        for (pattern, _) in file.lacking() {
-            file::ops_named(pattern)?.into_iter().for_each(|kind| lacks[kind as usize] = true);
+        let mut lacks = vec![[false; 2]; OpKind::ALL.len()];
+        for lacking in file.lacking() {
+            for kind in file::ops_named(lacking.ops)? {
+                let [scalar, vector] = &mut lacks[kind as usize];
+                (*scalar, *vector) = (*scalar || lacking.scalar.is_some(), *vector || lacking.vector.is_some());
+            }
         }
-        lacks[OpKind::StagedRead as usize] = true;
+        lacks[OpKind::StagedRead as usize] = [true; 2];
         Ok(Self { file: Arc::new(file), machine, options, quirks, lacks, trip_count })
     }
 
@@ -128,7 +137,7 @@ impl Target {
                 let pattern = Spanned::new(0..0, change.trim_start_matches(['+', '-']).to_owned());
                 file::ops_named(&pattern).map_err(|mistake| error(mistake.message))?;
                 match change.as_bytes()[0] {
-                    b'+' => _ = file.lacks.entry(pattern).or_insert_with(|| "it was set so".into()),
+                    b'+' => _ = file.lacks.entry(pattern).or_insert_with(|| file::Lack::Always("it was set so".into())),
                     b'-' => _ = file.lacks.remove(&pattern),
                     _ => return Err(error("each name needs a `+` or a `-` before it".into())),
                 }
@@ -185,22 +194,28 @@ impl Target {
         &self.file.primitives
     }
 
-    /// The op names and `dialect.*` patterns that it lacks, each with the reason.
-    pub(crate) fn lacking(&self) -> impl Iterator<Item = (&str, &str)> {
-        self.file.lacking().map(|(pattern, reason)| (pattern.get_ref().as_str(), reason))
+    pub(crate) fn lacking(&self) -> impl Iterator<Item = Lacking<'_>> {
+        self.file.lacking()
     }
 
-    pub(crate) fn why_lacking(&self, kind: OpKind) -> Option<&str> {
-        self.lacking().find(|(pattern, _)| file::names_op(pattern, kind.name())).map(|(_, why)| why)
+    /// The target file's own words on an op that it lacks.
+    pub(crate) fn why_lacking(&self, finding: &Finding) -> Option<&str> {
+        let why = |is_vector| self.file.why_lacking(finding.kind, is_vector);
+        match finding.reason {
+            pricer::LACKED | pricer::LACKED_ON_TENSORS => why(true),
+            pricer::LACKED_ON_SCALARS => why(false),
+            _ => None,
+        }
+    }
+
+    /// The entries of `[commands]`.
+    pub(crate) fn commands(&self) -> impl Iterator<Item = (&str, &Command)> {
+        self.file.commands.iter().map(|(ops, command)| (ops.get_ref().as_str(), command))
     }
 
     /// Each fused command with its pattern.
     pub(crate) fn fused(&self) -> impl Iterator<Item = (&str, &str)> {
         self.file.fused.iter().map(|fused| (fused.command.as_str(), fused.pattern.get_ref().as_str()))
-    }
-
-    pub(crate) fn lacks(&self, kind: OpKind) -> bool {
-        self.lacks[kind as usize]
     }
 
     /// Prices the ops of `function`, or of any function that is made from it.

@@ -2,13 +2,15 @@
 
 use rustc_hash::FxHashMap;
 
-use super::labels::Labels;
+use super::labels::{Labels, Roles};
 use super::machine::Lowering;
 use super::{Covers, Role, Target};
 use crate::facts::{Facts, OpView};
 use crate::ir::{Function, OpKind, Value};
 
 pub const LACKED: &str = "the target lacks this op";
+pub const LACKED_ON_TENSORS: &str = "the target lacks this op on tensors";
+pub const LACKED_ON_SCALARS: &str = "the target lacks this op on scalars";
 
 /// Far above any real price, and low enough that sums over loop nests stay finite.
 const MOST_CYCLES: f64 = 1e18;
@@ -24,20 +26,32 @@ pub struct Pricer<'a> {
 impl Pricer<'_> {
     pub fn covers(&self, view: &OpView, role: Role) -> Covers {
         let mut covers = self.lowering.covers(view, role);
+        let is_vector = || view.ty.is_tensor() || view.operands.iter().any(|operand| operand.ty.is_tensor());
+        let lack = match self.target.lacks[view.kind as usize] {
+            [true, true] => Some(LACKED),
+            [false, true] if is_vector() => Some(LACKED_ON_TENSORS),
+            [true, false] if !is_vector() => Some(LACKED_ON_SCALARS),
+            _ => None,
+        };
         for cover in &mut covers {
             debug_assert_eq!(cover.operands.len(), view.operands.len(), "{:?}", view.kind);
             cover.cycles = cover.cycles.min(MOST_CYCLES);
-            if self.target.lacks(view.kind) && !(view.kind == OpKind::Negf && self.has_negation) {
-                (cover.forbidden, cover.is_hazard) = (Some(LACKED), false);
+            if lack.is_some() && !(view.kind == OpKind::Negf && self.has_negation) {
+                (cover.forbidden, cover.is_hazard) = (lack, false);
             }
         }
         covers
     }
 
     /// The arguments of `scf.for` bodies that are carried as something else than data. Such an argument and the loop's
-    /// result can be had in that role, provided that its initial and yielded values are.
-    pub fn carried_roles(&self, function: &Function, facts: &[Facts]) -> FxHashMap<Value, Role> {
+    /// result can be had in those roles, provided that its initial and yielded values are.
+    pub fn carried_roles(&self, function: &Function, facts: &[Facts]) -> FxHashMap<Value, Roles> {
         Labels::new(self, function, facts).carried
+    }
+
+    /// The roles of a loop's result, given those of its argument.
+    pub fn carried_out(&self, roles: Roles) -> Roles {
+        roles.filter(|role| self.lowering.carries_out(role))
     }
 
     /// By value: whether it only spells the addresses or masks of transfers. Empty if the target has no transfers.

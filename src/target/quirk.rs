@@ -112,6 +112,42 @@ quirks! {
     TensorDescriptor "tensor-descriptor" REFUSAL SCRATCHPAD, "the target lacks tensor descriptors";
 
     // A file with no `quirks` key has the rows above, so new rows go below.
+    NegativeQuotient "negative-quotient" HAZARD SIMT,
+        "consecutive lanes are taken to share their quotient by an even number, which negative ones do not";
+    FalseAlignment "false-alignment" HAZARD SIMT,
+        "an offset such as `range + range` is taken to be aligned in every lane, so a vector access may be misaligned";
+    DeadBranch "dead-branch" REFUSAL LANEWISE,
+        "use analysis crashes on a branch that a constant rules out, and on a scalar store under `false`";
+
+    PointerCastOffset "pointer-cast-offset" HAZARD SCRATCHPAD,
+        "an offset that is added before a cast of pointers is lost, or counted in the wrong elements";
+    RangeStart "range-start" HAZARD SCRATCHPAD, "a range that is used as data counts from 0, whatever its start";
+    ReduceMiddleAxis "reduce-middle-axis" HAZARD SCRATCHPAD,
+        "a float reduce over a middle axis leaves its result permuted if 128 elements follow that axis";
+    ReduceKeepsNan "reduce-keeps-nan" HAZARD SCRATCHPAD, "a reduce with `maxnumf` or `minnumf` does not skip a NaN";
+    ArgmaxPosition "argmax-position" HAZARD SCRATCHPAD,
+        "an argmax or argmin gives the position along its axis, whatever indices it is given";
+    CompareOrder "compare-order" HAZARD SCRATCHPAD,
+        "a compare with a NaN is true only for `!=`, whether its predicate is ordered or not";
+    RoundingInI32 "rounding-in-i32" HAZARD SCRATCHPAD,
+        "rounding goes through i32, so it is right only for f32 below 2^31, and `round` takes ties to even";
+    RemainderByReciprocal "remainder-by-reciprocal" HAZARD SCRATCHPAD,
+        "a float remainder comes from a rounded quotient, so it can be off by the divisor";
+    DividendOfSplat "dividend-of-splat" HAZARD SCRATCHPAD,
+        "a dividend that is computed from a splat loses that op, or is divided as an integer";
+    FmaInPlace "fma-in-place" HAZARD SCRATCHPAD, "`fma(x, y, x)` overwrites `x` with the product before it adds it";
+    SecondBooleanReduce "second-boolean-reduce" REFUSAL SCRATCHPAD,
+        "a second reduce of a vector of more than 64 booleans crashes the compiler";
+    ScanCapture "scan-capture" REFUSAL SCRATCHPAD, "the body of a scan cannot use a value from outside, even a constant";
+    BranchPointer "branch-pointer" REFUSAL SCRATCHPAD, "pointer analysis fails on a pointer that an `scf.if` yields";
+    CarriedParameter "carried-parameter" REFUSAL SCRATCHPAD,
+        "an `scf.for` cannot carry a scalar pointer that starts as a parameter";
+    NestedIntegers "nested-integers" REFUSAL SCRATCHPAD,
+        "two nested loops cannot carry a tensor of integers or pointers, unless it has a base and strides";
+    F64Command "f64-command" REFUSAL SCRATCHPAD,
+        "a division of `f64` tensors, or their sum or product with a splat, crashes the compiler";
+    PointerToInt "pointer-to-int" REFUSAL SCRATCHPAD, "only a scalar pointer with no offset can be cast to an integer";
+    OddTritonOp "odd-triton-op" REFUSAL SCRATCHPAD, "a `tt` op must have a power of two of elements, and at most 2^20";
 }
 
 /// The last of the quirks that each machine kind had built in, before target files could name them.
@@ -240,7 +276,8 @@ mod tests {
             assert!(!affected.is_empty(), "no built-in target has `{name}`");
             for target in affected {
                 let on = cost(target, &format!("+{name}"), quirk.kernel());
-                let findings = if quirk.is_hazard() { &on.warnings } else { &on.problems };
+                let findings =
+                    if quirk.is_hazard() { [&on.warnings[..], &on.remote].concat() } else { on.problems.clone() };
                 assert!(findings.iter().any(|finding| finding.quirk == Some(name)), "{name}: {on:?}");
                 assert_eq!(on.legal, quirk.is_hazard(), "{name}: {on:?}");
                 for quirks in [format!("-{name}"), String::new()] {

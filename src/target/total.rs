@@ -42,6 +42,9 @@ pub fn cost(pricer: &Pricer, function: &Function, itemize: bool) -> Cost {
             findings.push(Finding::new(op, quirk.effect()));
         }
     });
+    if !cost.warnings.is_empty() {
+        cost.remote = pricer.lowering.take_remote(function, &facts, &mut cost.warnings);
+    }
     cost.legal = cost.problems.is_empty();
     cost
 }

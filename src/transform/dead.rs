@@ -8,11 +8,24 @@ use crate::ir::{Attr, Block, Effect, Function, Op, OpKind, Value};
 
 /// Removes unused values, buffers that are never read, and unused results of `scf.for` and `scf.if`.
 pub fn remove(function: &mut Function) {
+    remove_masked_off(function);
     let values = function.values.len();
     let mut graph =
         Graph { first_edge: vec![NO_EDGE; values], edges: Vec::new(), roots: Vec::new(), buffers: vec![None; values] };
     graph.add(&function.op, None, false);
     Sweep { live: graph.reachable(), next_op: values }.op(&mut function.op);
+}
+
+/// Removes the stores whose mask is the constant `false`.
+fn remove_masked_off(function: &mut Function) {
+    let mut is_false = vec![false; function.values.len()];
+    function.op.walk(&mut |op| {
+        if op.kind == OpKind::Constant && op.attrs.splat_value() == Some(0) {
+            is_false[op.results[0].index()] = true;
+        }
+    });
+    let is_off = |op: &Op| op.kind == OpKind::Store && op.operands.get(2).is_some_and(|mask| is_false[mask.index()]);
+    function.op.walk_mut(&mut |op| op.blocks_mut().for_each(|block| block.ops.retain(|op| !is_off(op))));
 }
 
 /// A value's index, or the number of values plus an op's place in program order.

@@ -23,6 +23,8 @@ access = { estimated = 100 }
 "math.*" = "no library"
 "#;
 
+const DSP: &str = include_str!("../../examples/dsp.toml");
+
 fn show(text: &str) -> Run {
     Folder::new().with("t.toml", text).run(&["targets", "show", "t.toml"])
 }
@@ -89,4 +91,43 @@ fn a_rule_can_ask_for_a_quirk() {
     };
     optimize("quirks=sliced-address").exits(0).prints("arith.constant 0");
     optimize("quirks=").exits(0).prints("arith.subi");
+}
+
+fn listing(target: &str, op: &str, ty: &str) -> Run {
+    let kernel = format!("func.func @f(%x: {ty}, %y: {ty}) -> {ty} {{ %r = {op} %x, %y : {ty} return %r : {ty} }}");
+    Folder::new().with("t.toml", target).with("k.mlir", kernel).run(&["cost", "k.mlir", "-t", "t.toml", "--listing"])
+}
+
+#[test]
+fn a_command_goes_by_op_and_element_type() {
+    for (elem, becomes) in [("i16", "dsp.vmul.h"), ("i32", "dsp.vmul.w"), ("i8", "scalar.loop"), ("i64", "scalar.loop")]
+    {
+        listing(DSP, "arith.muli", &format!("tensor<64x{elem}>")).exits(0).prints(becomes).prints("hazards       0");
+    }
+    listing(DSP, "arith.addi", "tensor<64xi8>").prints("dsp.vadd");
+}
+
+#[test]
+fn a_command_that_could_never_apply_is_a_mistake() {
+    let entries = [
+        (r#""tt.load" = "vld""#, "only an elementwise op"),
+        (r#""math.powf" = "vpow""#, "the target lacks that op"),
+        (r#""arith.andi" = { f32 = "vand" }"#, "it does not work on `f32`"),
+        (r#""arith.andi" = { i33x = "vand" }"#, "`i33x` is no element type"),
+    ];
+    for (entry, why) in entries {
+        show(&DSP.replace("[commands]", &format!("[commands]\n{entry}")))
+            .exits(2)
+            .says("would have no effect")
+            .says(why);
+    }
+}
+
+#[test]
+fn an_op_can_be_lacking_on_vectors_alone() {
+    listing(DSP, "math.powf", "tensor<64xf32>").prints("legal         no").says("only a scalar `pow`");
+    listing(DSP, "math.powf", "f32").prints("legal         yes");
+    let reversed = DSP.replace("{ vector =", "{ scalar =");
+    listing(&reversed, "math.powf", "tensor<64xf32>").prints("legal         yes");
+    listing(&reversed, "math.powf", "f32").prints("legal         no");
 }

@@ -1,11 +1,13 @@
 //! Which buffer a tensor ends up in. Many ops compute in place, so this is no property of one op.
 
-use super::Scratchpad;
-use super::bill::{Bill, size_of, stored};
+use super::bill::{Bill, Offers, SCALAR_LOOP, size_of, stored};
 use super::reduce::{native_command, reblock};
 use super::shape::{lanes_of, merges};
-use crate::facts;
+use super::slices::{self, is_slice};
+use super::{Scratchpad, elementwise};
+use crate::facts::{self, Facts, OpView};
 use crate::ir::{Definitions, Function, Op, OpKind, Signature, Value};
+use crate::target::Role;
 
 /// Its place among the operands of a dot.
 const ACCUMULATOR: usize = 2;
@@ -86,6 +88,51 @@ pub fn unaligned_operands<'a>(machine: &Scratchpad, function: &'a Function) -> V
         Home::View => true,
     });
     read_in_place.into_iter().map(|(op, place, _)| (op, place)).collect()
+}
+
+/// The operands of vector commands that lie in a view whose elements are not side by side.
+pub fn strided_operands<'a>(machine: &Scratchpad, function: &'a Function) -> Vec<(&'a Op, usize)> {
+    if !function.op.any(&|op| op.kind == OpKind::Split || is_slice(op.kind)) {
+        return Vec::new();
+    }
+    // Only types and attributes decide this, and a size that is known only at run time may be any.
+    let facts: Vec<_> = function.values.types().map(Facts::unknown).collect();
+    let (mut is_strided, mut operands) = (vec![false; facts.len()], Vec::new());
+    function.op.walk(&mut |op| {
+        let Some(&result) = op.results.first() else { return };
+        let has_strides = |value: &Value| is_strided[value.index()] && function.values.ty(*value).lanes() > 1;
+        let places: Vec<_> = (0..op.operands.len()).filter(|&place| has_strides(&op.operands[place])).collect();
+        match op.kind {
+            OpKind::Split => op.results.iter().for_each(|half| is_strided[half.index()] = true),
+            kind if is_slice(kind) => {
+                is_strided[result.index()] =
+                    !places.is_empty() || facts::with_view(op, function, &facts, slices::is_strided);
+            }
+            _ if places.is_empty() => {}
+            OpKind::For => {
+                for place in places.into_iter().filter_map(|place| place.checked_sub(3)) {
+                    is_strided[op.results[place].index()] = true;
+                    op.body(0).into_iter().for_each(|body| is_strided[body.args[place + 1].index()] = true);
+                }
+            }
+            _ if facts::with_view(op, function, &facts, |view| reads_as_vector(machine, view)) => {
+                operands.extend(places.into_iter().map(|place| (op, place)));
+            }
+            _ => is_strided[result.index()] = in_place_of(machine, op, function).is_some_and(|it| has_strides(&it)),
+        }
+    });
+    operands
+}
+
+/// Whether the op hands its operands to a command that takes only an address and a count.
+fn reads_as_vector(machine: &Scratchpad, view: &OpView) -> bool {
+    let mut is_vector = matches!(view.kind, OpKind::Reduce | OpKind::Dot | OpKind::AtomicRmw | OpKind::Histogram);
+    if view.kind.is_elementwise() {
+        let mut emit = |name: &str, _| is_vector |= name != SCALAR_LOOP;
+        let as_data = vec![Role::DATA; view.operands.len()];
+        elementwise::offer(&mut Offers::new(machine, view, Some((&as_data, &mut emit))));
+    }
+    is_vector
 }
 
 /// Where a tensor may lie.

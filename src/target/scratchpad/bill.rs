@@ -5,10 +5,10 @@ use smallvec::smallvec;
 use super::Scratchpad;
 use crate::facts::OpView;
 use crate::ir::{Elem, OpKind, Type};
-use crate::target::{Cover, Covers, Quirk, Role};
+use crate::target::{Cover, Covers, Quirk, Role, is_triton_size};
 
 /// The names that a listing gives to work on the scalar core.
-const SCALAR_LOOP: &str = "scalar.loop";
+pub const SCALAR_LOOP: &str = "scalar.loop";
 const SCALAR_ACCESS: &str = "scalar.access";
 
 type Emit<'a> = &'a mut dyn FnMut(&str, u64);
@@ -54,6 +54,9 @@ impl<'a> Offers<'a> {
         };
         let mut bill = Bill { machine: self.machine, cover, emit, times: 1 };
         lower(&mut bill);
+        if !is_triton_size(self.view.ty) && self.view.kind.name().starts_with("tt.") {
+            bill.quirk(Quirk::OddTritonOp);
+        }
         self.covers.push(bill.cover);
     }
 

@@ -1,9 +1,10 @@
 //! Elementwise ops. None is fused with its neighbours, unless they spell one of the target's patterns.
 
+use super::address::is_parameter;
 use super::bill::{Bill, Offers, bytes, size_of, stored};
 use super::roles::{BOUND, SCALAR, SPLAT};
-use super::{casts, fused, integer};
-use crate::facts::OpView;
+use super::{casts, exactness, fused, integer};
+use crate::facts::{FloatFacts, OpView};
 use crate::ir::{Elem, FloatPredicate, OpKind, Signature};
 use crate::target::{Quirk, Role};
 
@@ -27,7 +28,14 @@ pub fn offer_uniform(offers: &mut Offers, role: Role) {
         }
         _ if !view.ty.is_tensor() => {}
         (SPLAT, Sitofp | Truncf) | (BOUND, Extsi) => offers.scalar(&[role]),
-        (SCALAR, Addf | Subf | Mulf | Addi | Subi | Muli) => offers.scalar(&[SCALAR, SCALAR]),
+        (SCALAR, Addf | Subf | Mulf) => offers.scalar(&[SCALAR, SCALAR]),
+        (SCALAR, Addi | Subi | Muli) => {
+            let flaw = integer::is_done_in_floats(offers).then(|| exactness::flaw(view)).flatten();
+            offers.offer(&[SCALAR, SCALAR], |bill| {
+                bill.scalar(view.kind, 1);
+                flaw.into_iter().for_each(|quirk| bill.quirk(quirk));
+            });
+        }
         (SCALAR, kind)
             if kind.is_elementwise() && view.operands.len() == 1 && offers.machine.meaning(view).is_some() =>
         {
@@ -46,18 +54,69 @@ pub fn offer(offers: &mut Offers) {
         });
     };
     if !view.ty.is_tensor() {
-        return offers.offer(&[], |bill| bill.scalar(kind, 1));
+        let casts_pointer = kind == OpKind::Bitcast && view.ty.elem().is_some_and(Elem::is_ptr);
+        return offers.offer(&[], |bill| {
+            bill.scalar(kind, 1);
+            if casts_pointer && !is_parameter(view.operands[0]) {
+                bill.quirk(Quirk::PointerCastOffset);
+            } else if kind == OpKind::PtrToInt && !is_parameter(view.operands[0]) {
+                bill.quirk(Quirk::PointerToInt);
+            }
+        });
     }
     fused::offer(offers, Role::DATA);
+    let is_cast = matches!(kind.signature(), Some(Signature::Cast(..)));
+    let casts_pointers = is_cast && view.ty.elem().is_some_and(Elem::is_ptr);
+    if let Some(command) = offers.machine.commands.of(kind, view).filter(|_| !casts_pointers) {
+        return named(offers, kind, command);
+    }
     let operand = view.operands.first().map_or(Elem::I32, |operand| stored(operand.ty));
     match kind.signature() {
         _ if kind == OpKind::Select => select(offers),
         Some(Signature::Cast(..)) => casts::offer(offers),
         Some(Signature::Call) => offers.offer(&[], |bill| on_scalar_core(bill, view, kind)),
         _ if operand.is_int() => integer::offer(offers),
-        _ if operand.bits() == 64 => offers.offer(&[], |bill| on_scalar_core(bill, view, kind)),
+        _ if operand.bits() == 64 => {
+            let has_scalar = view.operands.iter().any(|operand| operand.facts.is_uniform()) && view.ty.lanes() > 1;
+            offers.offer(&[], |bill| {
+                on_scalar_core(bill, view, kind);
+                if kind == OpKind::Divf || has_scalar && matches!(kind, OpKind::Addf | OpKind::Subf | OpKind::Mulf) {
+                    bill.quirk(Quirk::F64Command);
+                }
+            });
+        }
         _ => float(offers, kind, operand),
     }
+}
+
+/// An op for which the target file names a command. A sum, a difference or a product can take a scalar.
+pub fn named(offers: &mut Offers, kind: OpKind, command: &str) {
+    use OpKind::*;
+    let view = offers.view;
+    let size = view.operands.iter().map(|operand| size_of(operand.ty)).fold(size_of(view.ty), u64::max);
+    let is_quick_math = matches!(kind, Absf | Absi | Fma | Copysign | Ceil | Floor | Round | Roundeven | Trunc);
+    let is_slow = kind.name().starts_with("math.") && !is_quick_math
+        || matches!(kind, Divf | Remf | PreciseDivf | PreciseSqrt | Divsi | Divui | Remsi | Remui);
+    let lower = |bill: &mut Bill| {
+        if is_slow {
+            bill.slow_command(command, size);
+        } else {
+            bill.command(command, size);
+        }
+        bill.holds(view.ty);
+        if kind == Select && !view.operands[0].ty.is_tensor() {
+            bill.quirk(Quirk::ScalarCondition);
+        }
+    };
+    if matches!(kind, Addf | Subf | Mulf | Addi | Subi | Muli) {
+        if offers.is_uniform(1) {
+            offers.offer(&[Role::DATA, SCALAR], lower);
+        }
+        if offers.is_uniform(0) && kind.is_commutative() {
+            offers.offer(&[SCALAR], lower);
+        }
+    }
+    offers.offer(&[], lower);
 }
 
 pub fn on_scalar_core(bill: &mut Bill, view: &OpView, kind: OpKind) {
@@ -130,7 +189,10 @@ fn float(offers: &mut Offers, kind: OpKind, elem: Elem) {
             // The compiler finds the scalar in nearly any spelling, so a filled buffer is no way round the negation.
             _ if !stem.is_empty() => arithmetic(bill, stem, [is_from_scalar, false], size),
             OpKind::Divf | OpKind::PreciseDivf if reciprocal => quotient(bill, false, size),
-            OpKind::Remf if reciprocal => remainder(bill, size),
+            OpKind::Remf if reciprocal => {
+                remainder(bill, size);
+                bill.quirk(Quirk::RemainderByReciprocal);
+            }
             OpKind::Powf if reciprocal => power(bill, view.ty.lanes(), size),
             _ => other_float(bill, view, kind, size),
         }
@@ -156,21 +218,29 @@ fn with_scalars(bill: &mut Bill, view: &OpView, stem: &str, scalars: [bool; 2]) 
 
 fn other_float(bill: &mut Bill, view: &OpView, kind: OpKind, size: u64) {
     use OpKind::*;
-    let machine = bill.machine;
-    match (kind, &machine.commands[kind as usize]) {
-        (Negf | Absf | Maximumf | Minimumf, Some(command)) => bill.command(command, size),
-        (_, Some(command)) => bill.slow_command(command, size),
-        (Maxnumf, _) => ignoring_nan(bill, "maxvv", size),
-        (Minnumf, _) => ignoring_nan(bill, "minvv", size),
-        (Clampf, _) if propagates_nan(view) => bill.commands(&["maxvv", "minvv"], size),
-        (Clampf, _) => ["maxvv", "minvv"].into_iter().for_each(|command| ignoring_nan(bill, command, size)),
-        (Fma, _) => bill.commands(&["mulvv", "addvv"], size),
-        (Floor | Ceil | Trunc | Round, _) => rounding(bill, size),
-        (Cmpf, _) if view.ty.lanes() >= LEAST_COMPARED => {
-            let command = FloatPredicate::of(view.attrs).and_then(|predicate| relation(&predicate.word()[1..]));
+    match kind {
+        Maxnumf => ignoring_nan(bill, "maxvv", size),
+        Minnumf => ignoring_nan(bill, "minvv", size),
+        Clampf if propagates_nan(view) => bill.commands(&["maxvv", "minvv"], size),
+        Clampf => ["maxvv", "minvv"].into_iter().for_each(|command| ignoring_nan(bill, command, size)),
+        Fma => bill.commands(&["mulvv", "addvv"], size),
+        Floor | Ceil | Trunc | Round => {
+            rounding(bill, size);
+            let is_small = view.operands[0].facts.whole.is_some_and(|bits| bits < 31);
+            if !is_small || view.ty.elem() != Some(Elem::F32) {
+                bill.quirk(Quirk::RoundingInI32);
+            }
+        }
+        Cmpf if view.ty.lanes() >= LEAST_COMPARED => {
+            let word = FloatPredicate::of(view.attrs).map_or("uno", FloatPredicate::word);
+            let command = relation(&word[1..]);
             bill.command(command.unwrap_or("boolunequalvv"), size);
             if command.is_none() {
                 bill.quirk(Quirk::MissingPredicate);
+            }
+            let has_nan = view.operands.iter().any(|operand| !operand.facts.float.contains(FloatFacts::NEVER_NAN));
+            if has_nan && command.is_some() && word.starts_with('u') != word.ends_with("ne") {
+                bill.quirk(Quirk::CompareOrder);
             }
         }
         _ => on_scalar_core(bill, view, kind),

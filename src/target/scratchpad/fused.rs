@@ -6,13 +6,13 @@
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::bill::{Offers, size_of};
+use super::bill::{Bill, Offers, size_of};
 use super::roles::{FIRST_FUSED, SPLAT};
 use crate::facts::Operand;
-use crate::ir::{Elem, OpKind};
+use crate::ir::{Elem, OpKind, Type};
 use crate::pattern::sexp::{self, Body, Sexp};
 use crate::target::Role;
-use crate::target::file::{Mistake, Settings};
+use crate::target::file::{Fused, Mistake, Settings};
 
 /// How far a float constant may lie from the pattern's, as a ratio.
 const TOLERANCE: f64 = 1e-6;
@@ -31,7 +31,7 @@ struct Production {
     /// Of a library function that has no op of its own.
     symbol: Option<String>,
     parts: Vec<Part>,
-    command: String,
+    fused: Fused,
 }
 
 #[derive(Debug, Default)]
@@ -42,8 +42,7 @@ impl Patterns {
         let mut patterns = Self::default();
         let mut next_role = FIRST_FUSED.0;
         for fused in &settings.file.fused {
-            let mut reader =
-                Reader { calls, command: &fused.command, next_role: &mut next_role, read: &mut patterns.0 };
+            let mut reader = Reader { calls, fused, next_role: &mut next_role, read: &mut patterns.0 };
             let outcome = match sexp::read(fused.pattern.get_ref()) {
                 (forms, errors) if forms.len() == 1 && errors.is_empty() => reader.op(&forms[0], Role::DATA),
                 (_, errors) => Err(errors.first().map_or("expected one term", |error| &error.message).into()),
@@ -57,13 +56,16 @@ impl Patterns {
 
     /// The command that an op in this role is part of.
     pub fn command_of(&self, role: Role) -> Option<&str> {
-        self.0.iter().find(|production| role != Role::DATA && production.role == role).map(|found| &*found.command)
+        self.0
+            .iter()
+            .find(|production| role != Role::DATA && production.role == role)
+            .map(|found| &*found.fused.command)
     }
 }
 
 struct Reader<'a> {
     calls: &'a FxHashMap<String, OpKind>,
-    command: &'a str,
+    fused: &'a Fused,
     next_role: &'a mut u16,
     read: &'a mut Vec<Production>,
 }
@@ -80,7 +82,7 @@ impl Reader<'_> {
             return Err(format!("`{name}` takes {arity} operands, not {}", parts.len()));
         }
         let symbol = (kind == OpKind::ExternElementwise).then(|| name.to_owned());
-        self.read.push(Production { role, kind, symbol, parts, command: self.command.into() });
+        self.read.push(Production { role, kind, symbol, parts, fused: self.fused.clone() });
         Ok(())
     }
 
@@ -117,6 +119,19 @@ fn role_for(part: Part, operand: &Operand) -> Option<Role> {
     }
 }
 
+fn lower(bill: &mut Bill, Fused { command, commands, scalar_ops, .. }: &Fused, ty: &Type) {
+    if commands.is_none() && scalar_ops.is_none() {
+        bill.slow_command(command, size_of(ty));
+    }
+    bill.repeat(commands.unwrap_or(0).into(), |bill| bill.command(command, size_of(ty)));
+    if let Some(ops) = *scalar_ops {
+        let numbers = &bill.machine.numbers;
+        let element = 2.0 * numbers.scalar_access + f64::from(ops) * numbers.scalar_op;
+        bill.issue(&[command], numbers.barrier + element * ty.lanes() as f64);
+    }
+    bill.holds(ty);
+}
+
 pub fn offer(offers: &mut Offers, role: Role) {
     let (machine, view) = (offers.machine, offers.view);
     let meaning = machine.meaning(view).filter(|_| view.ty.is_tensor());
@@ -131,8 +146,7 @@ pub fn offer(offers: &mut Offers, role: Role) {
             let Some(roles) = roles.collect::<Option<SmallVec<[Role; 3]>>>() else { continue };
             offers.offer(&roles, |bill| {
                 if role == Role::DATA {
-                    bill.slow_command(&production.command, size_of(view.ty));
-                    bill.holds(view.ty);
+                    lower(bill, &production.fused, view.ty);
                 }
             });
         }

@@ -1,22 +1,17 @@
-//! Arithmetic on integer tensors. The vector engine has none, so it is done in `f32` or on the scalar core.
+//! Arithmetic on integer tensors. Unless the target file names a command, it is done in `f32` or on the scalar core.
 
 use smallvec::SmallVec;
 
+use super::Scratchpad;
+use super::address::is_parameter;
 use super::bill::{Bill, Offers, bytes, size_of, stored};
 use super::casts::{self, convert};
-use super::elementwise::{LEAST_COMPARED, arithmetic, on_scalar_core, quotient, relation, remainder, rounding};
+use super::elementwise::{LEAST_COMPARED, arithmetic, named, on_scalar_core, quotient, relation, remainder, rounding};
 use super::roles::{BASE, SCALAR, TRUNCATED, WIDE};
-use super::shape;
-use crate::facts::{self, Interval, OpView};
+use super::{exactness, shape};
+use crate::facts::OpView;
 use crate::ir::{Elem, IntPredicate, OpKind};
 use crate::target::{Quirk, Role};
-
-/// Every integer up to this size is an `f32`.
-const EXACT: i64 = 1 << 24;
-
-fn is_exact(range: Interval) -> bool {
-    range.within(-EXACT, EXACT)
-}
 
 /// What the op works on: for `tt.addptr`, the offsets.
 fn operand_elem(view: &OpView) -> Elem {
@@ -29,7 +24,7 @@ fn compare_command(view: &OpView) -> Option<&'static str> {
     relation(word.strip_prefix('s').unwrap_or(word))
 }
 
-fn is_done_in_floats(offers: &Offers) -> bool {
+pub fn is_done_in_floats(offers: &Offers) -> bool {
     use OpKind::*;
     let (view, numbers) = (offers.view, &offers.machine.numbers);
     let has_twin = match view.kind {
@@ -40,14 +35,22 @@ fn is_done_in_floats(offers: &Offers) -> bool {
         _ => false,
     };
     let is_rounded = offers.has(Quirk::IntegersInF32) && !numbers.keeps_exact(operand_elem(view).bits());
-    has_twin && view.ty.is_tensor() && is_rounded
+    has_twin && view.ty.is_tensor() && is_rounded && own_command(offers.machine, view).is_none()
+}
+
+/// Offsets are added to pointers as integers are.
+fn own_command<'a>(machine: &'a Scratchpad, view: &OpView) -> Option<&'a str> {
+    machine.commands.of(if view.kind == OpKind::AddPtr { OpKind::Addi } else { view.kind }, view)
 }
 
 pub fn offer(offers: &mut Offers) {
     let view = offers.view;
-    if view.kind == OpKind::AddPtr && offers.is_uniform(0) {
-        // The offsets from a splat are all there is to compute.
+    // The offsets of a gather count from the parameter, so a scalar that was added to that is added to each of them.
+    if view.kind == OpKind::AddPtr && is_parameter(view.operands[0]) {
         offers.scalar(&[BASE]);
+    }
+    if let Some(command) = own_command(offers.machine, view) {
+        return named(offers, OpKind::Addi, command);
     }
     if is_done_in_floats(offers) {
         return in_floats(offers, true);
@@ -63,8 +66,9 @@ pub fn offer(offers: &mut Offers) {
             OpKind::Divui if is_narrow && divides_in_floats => {
                 bill.commands(&["int32_fp32", "int32_fp32", "fp32_int32", "fp32_int32"], size);
                 bill.slow_command("divvv", size);
-                if !view.operands.iter().all(|operand| operand.facts.range.within(0, EXACT)) {
-                    bill.quirk(Quirk::IntegersInF32);
+                exactness::flaw(view).into_iter().for_each(|quirk| bill.quirk(quirk));
+                if elem.bits() < 16 {
+                    bill.quirk(Quirk::MissingConversion);
                 }
             }
             kind => on_scalar_core(bill, view, kind),
@@ -106,7 +110,7 @@ fn in_floats(offers: &mut Offers, converts_back: bool) {
         let is_scalar = takes_scalars && offers.is_uniform(side);
         [(is_scalar, SCALAR), (is_wide, WIDE), (true, Role::DATA)].iter().filter(|it| it.0).map(|it| it.1).collect()
     };
-    let (lefts, rights, flaw) = (choices(0), choices(1), flaw(view));
+    let (lefts, rights, flaw) = (choices(0), choices(1), exactness::flaw(view));
     for roles in lefts.iter().flat_map(|&left| rights.iter().map(move |&right| [left, right])) {
         offers.offer(&roles, |bill| {
             let lanes = view.ty.lanes();
@@ -139,27 +143,4 @@ fn float_twin(bill: &mut Bill, view: &OpView, scalars: [bool; 2]) {
         }
         _ => bill.command(compare_command(view).unwrap_or_default(), size),
     }
-}
-
-/// What goes wrong when the op is done in floats.
-fn flaw(view: &OpView) -> Option<Quirk> {
-    let ranges = || view.operands.iter().map(|operand| operand.facts.range);
-    let is_sound = match (view.kind, view.operands) {
-        (OpKind::Divsi | OpKind::Remsi, [dividend, divisor]) => {
-            if dividend.facts.is_uniform() && !divisor.facts.is_uniform() {
-                return Some(Quirk::SplatDividend);
-            }
-            if !divisor.facts.int().is_some_and(|divisor| divisor.unsigned_abs().is_power_of_two()) {
-                return Some(Quirk::QuotientByReciprocal);
-            }
-            is_exact(dividend.facts.range)
-        }
-        // Rounding keeps the order, so one exact side is enough.
-        (OpKind::Cmpi, _) => ranges().any(|range| range.within(1 - EXACT, EXACT - 1)),
-        (OpKind::Addi | OpKind::Subi | OpKind::Muli, _) => {
-            ranges().all(is_exact) && facts::never_wraps(view) && is_exact(facts::transfer(view).range)
-        }
-        _ => ranges().all(is_exact),
-    };
-    (!is_sound).then_some(Quirk::IntegersInF32)
 }

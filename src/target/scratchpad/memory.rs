@@ -9,6 +9,11 @@ use crate::target::{Access, Quirk, Role};
 
 const DATA: Role = Role::DATA;
 
+/// Values of `atomic_rmw_op`.
+const ATOMIC_ADD: i64 = 4;
+const ATOMIC_MAX: i64 = 6;
+const ATOMIC_MIN: i64 = 7;
+
 const MASK_LEAKS: &str = "a part of its mask is dropped, so it may touch lanes that are off";
 
 /// One load, store or atomic.
@@ -58,6 +63,7 @@ pub fn offer_access(offers: &mut Offers) {
     let mask = mask.copied().filter(|mask| mask.facts.constant != Some(1));
     let transfer = Transfer { view, pointer: view.operands[0], mask };
     if !view.ty.is_tensor() {
+        offers.offer(&[ADDRESS], |bill| scalar(bill, transfer));
         return offers.offer(&[], |bill| scalar(bill, transfer));
     }
     if !transfer.pointer.ty.is_tensor() {
@@ -145,7 +151,7 @@ fn unstructured(bill: &mut Bill, transfer: Transfer) {
 fn structured(bill: &mut Bill, transfer: Transfer, value: Role) {
     let ty = transfer.view.ty;
     transfer.count(bill, Access::Structured);
-    let cycles = if value == SPARSE_VIEW { by_element(bill, ty) } else { dma_cycles(bill, transfer) };
+    let cycles = if value == SPARSE_VIEW { by_element(bill, ty) } else { dma_cycles(bill, transfer, value == VIEW) };
     transfer.directions().iter().for_each(|direction| bill.issue(&[direction], cycles));
     if transfer.view.kind == OpKind::Load && transfer.mask.is_some() {
         bill.fill(stored(ty), ty.lanes());
@@ -164,7 +170,7 @@ fn wrapped(bill: &mut Bill, transfer: Transfer) {
     let ty = transfer.view.ty;
     let is_sparse = ty.shape().last() == Some(&1);
     structured(bill, transfer, if is_sparse { SPARSE_VIEW } else { DATA });
-    bill.issue(&["rdma"], if is_sparse { by_element(bill, ty) } else { dma_cycles(bill, transfer) });
+    bill.issue(&["rdma"], if is_sparse { by_element(bill, ty) } else { dma_cycles(bill, transfer, false) });
     bill.quirk(wrapping_quirk(transfer.view));
 }
 
@@ -181,6 +187,12 @@ fn finish(bill: &mut Bill, transfer: Transfer) {
     if transfer.view.kind != OpKind::Store {
         bill.holds(transfer.view.ty);
     }
+    // Even a scalar is updated as a tensor.
+    let elem = stored(transfer.view.ty);
+    let is_arithmetic = matches!(transfer.view.attrs.int("atomic_rmw_op"), Some(ATOMIC_ADD | ATOMIC_MAX | ATOMIC_MIN));
+    if is_arithmetic && elem.is_int() && elem.bits() > 16 && !bill.machine.numbers.keeps_exact(elem.bits()) {
+        bill.quirk(Quirk::IntegersInF32);
+    }
     if stored(transfer.view.ty) == Elem::I1 {
         bill.quirk(Quirk::BooleanTransfer);
     }
@@ -191,31 +203,41 @@ fn by_element(bill: &Bill, ty: &Type) -> f64 {
     numbers.dma_issue * ty.lanes() as f64 + size_of(ty) as f64 / numbers.dma_bytes_per_cycle
 }
 
-/// The run-time library makes one DMA of contiguous rows that lie ahead of each other on a few levels. Otherwise it
-/// makes one for each row, or for each element.
-fn dma_cycles(bill: &Bill, transfer: Transfer) -> f64 {
+/// The expected price of one of two outcomes. They are far apart, and kernels are compared by ratios, so they are
+/// weighted geometrically.
+fn either(share: f64, then: f64, otherwise: f64) -> f64 {
+    then.powf(share) * otherwise.powf(1.0 - share)
+}
+
+/// The run-time library splits a transfer by its sizes and strides as they are at run time. Unless the last axis steps
+/// by one, it makes a DMA for each element. It makes one for each row if the rows lie apart in the scratchpad, as they
+/// do in a view and once a mask has cut an inner axis short, or if they descend or have too many levels.
+fn dma_cycles(bill: &Bill, transfer: Transfer, is_view: bool) -> f64 {
     let (numbers, ty) = (&bill.machine.numbers, transfer.view.ty);
     let steps = &transfer.pointer.facts.steps;
     let (inner, outer) = steps.split_last().unwrap_or((&Step::Exact(1), &[]));
     let row = ty.shape().last().map_or(1, |&size| size.max(1) as u64);
     let rows = (ty.lanes() / row) as f64;
+    let streaming = size_of(ty) as f64 / numbers.dma_bytes_per_cycle;
+    let by_row = numbers.dma_issue * rows + streaming;
+    let adjoin = outer.last().is_some_and(|step| step.nominal() == Some(row as i64));
+    let at_once = numbers.dma_issue + streaming + if adjoin { 0.0 } else { numbers.dma_row * (rows - 1.0) };
+
     let descends = outer.iter().any(|step| step.nominal().is_some_and(|step| step < 0));
-    let starts = if descends || outer.len() > numbers.dma_levels {
-        numbers.dma_issue * rows
-    } else {
-        numbers.dma_issue + numbers.dma_row * (rows - 1.0)
+    let inner_axes = ty.shape().iter().position(|&size| size > 1).map_or(0, |first| first + 1);
+    let may_cut = |mask: Operand| mask.facts.steps.iter().skip(inner_axes).any(|&step| step != Step::UNIFORM);
+    let dense = match transfer.mask {
+        _ if is_view || descends || outer.len() > numbers.dma_levels => by_row,
+        Some(mask) if may_cut(mask) => either(numbers.cut_share, by_row, at_once),
+        _ => at_once,
     };
-    let by_row = starts + size_of(ty) as f64 / numbers.dma_bytes_per_cycle;
     match inner {
-        _ if row == 1 => by_row,
-        Step::Exact(1) | Step::Nominal(1) => by_row,
-        Step::Irregular if transfer.pointer.facts.spread(outer.len()) <= Spread(1) => by_row,
+        _ if row == 1 => dense,
+        Step::Exact(1) | Step::Nominal(1) => dense,
+        Step::Irregular if transfer.pointer.facts.spread(outer.len()) <= Spread(1) => dense,
         // Two axes that step by one would overlap.
         _ if outer.iter().any(|step| step.nominal() == Some(1)) => by_element(bill, ty),
-        // The two prices are far apart, and kernels are compared by ratios, so they are weighted geometrically.
-        Step::Runtime | Step::Irregular => {
-            by_row.powf(1.0 - numbers.strided_share) * by_element(bill, ty).powf(numbers.strided_share)
-        }
+        Step::Runtime | Step::Irregular => either(numbers.strided_share, by_element(bill, ty), dense),
         Step::Exact(_) | Step::Nominal(_) => by_element(bill, ty),
     }
 }

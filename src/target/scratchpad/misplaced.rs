@@ -1,16 +1,19 @@
-//! The tensors that crash the compiler unless they are copied first.
+//! The tensors that the compiler refuses or misreads unless they are copied first.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Scratchpad;
-use super::aliasing::{in_place_of, unaligned_operands};
+use super::aliasing::{in_place_of, strided_operands, unaligned_operands};
 use super::shape::is_expressible;
 use crate::ir::{Block, Elem, Function, Op, OpKind, Type, Value};
 use crate::target::Quirk;
 
-/// Each is given as its op and its place. Those of a branch or a loop are what it yields.
-pub fn operands<'a>(machine: &Scratchpad, function: &'a Function) -> Vec<(&'a Op, usize)> {
-    let mut misplaced = unaligned_operands(machine, function);
+/// Each is given as its op, its place and what would go wrong. Those of a branch or a loop are what it yields.
+pub fn operands<'a>(machine: &Scratchpad, function: &'a Function) -> Vec<(&'a Op, usize, Quirk)> {
+    let with = |quirk| move |(op, place)| (op, place, quirk);
+    let unaligned = unaligned_operands(machine, function).into_iter().map(with(Quirk::UnalignedOperand));
+    let strided = strided_operands(machine, function).into_iter().map(with(Quirk::SliceStrides));
+    let mut misplaced: Vec<_> = unaligned.chain(strided).collect();
     // The compiler joins a chain of reshapes into one. This holds the source of each chain.
     let mut sources = FxHashMap::default();
     // The compiler asks for the op that defines some operands, and loop arguments have none. Only floats are looked
@@ -23,33 +26,26 @@ pub fn operands<'a>(machine: &Scratchpad, function: &'a Function) -> Vec<(&'a Op
                 .extend(op.blocks().flat_map(|block| &block.args).filter(|&&arg| is_floats(function.values.ty(arg))));
             let places =
                 (0..op.results.len()).filter(|&place| is_yielded_badly(machine, op, place, function, &arguments));
-            misplaced.extend(places.map(|place| (op, place)));
+            let quirk = match op.kind {
+                OpKind::If => Quirk::ChoosingBranch,
+                OpKind::For => Quirk::SwappedArguments,
+                _ => Quirk::WhileBuffer,
+            };
+            misplaced.extend(places.map(|place| (op, place, quirk)));
         }
-        OpKind::Divf if arguments.contains(&op.operands[0]) => misplaced.push((op, 0)),
+        OpKind::Divf if arguments.contains(&op.operands[0]) => misplaced.push((op, 0, Quirk::CarriedDividend)),
         OpKind::Reshape => {
             let shape = |value: Value| function.values.ty(value).shape();
             let (operand, result) = (op.operands[0], op.results[0]);
             let source = sources.get(&operand).copied();
             let joins = source.filter(|&source| is_expressible(shape(source), shape(result)));
-            misplaced.extend((joins != source).then_some((op, 0)));
+            misplaced.extend((joins != source).then_some((op, 0, Quirk::RegroupingReshape)));
             sources.insert(result, joins.unwrap_or(operand));
         }
         _ => {}
     });
-    misplaced.retain(|(op, _)| machine.quirks.has(quirk(op)));
+    misplaced.retain(|&(.., quirk)| machine.quirks.has(quirk));
     misplaced
-}
-
-/// What is wrong with an op that has a misplaced operand.
-pub fn quirk(op: &Op) -> Quirk {
-    match op.kind {
-        OpKind::If => Quirk::ChoosingBranch,
-        OpKind::For => Quirk::SwappedArguments,
-        OpKind::While => Quirk::WhileBuffer,
-        OpKind::Divf => Quirk::CarriedDividend,
-        OpKind::Reshape => Quirk::RegroupingReshape,
-        _ => Quirk::UnalignedOperand,
-    }
 }
 
 fn is_yielded_badly(

@@ -6,8 +6,9 @@ mod address;
 mod aliasing;
 mod bill;
 mod casts;
+mod commands;
 mod elementwise;
-mod extremes;
+mod exactness;
 mod fused;
 mod integer;
 mod mask;
@@ -18,17 +19,20 @@ mod reduce;
 mod roles;
 mod shape;
 mod slices;
+mod spellings;
+mod statements;
 #[cfg(test)]
 mod tests;
 
 use rustc_hash::FxHashMap;
 
-use super::file::{Mistake, Settings, ops_named};
+use super::file::{Mistake, Settings};
 use super::machine::{Iteration, Lowering, Machine};
-use super::{Cover, Covers, Quirk, Quirks, Role};
+use super::{Cover, Covers, Finding, Quirk, Quirks, Role};
 use crate::facts::{Facts, OpView};
 use crate::ir::{Function, Op, OpKind, Value};
 use bill::{Bill, Offers};
+use commands::Commands;
 use fused::Patterns;
 use numbers::Numbers;
 
@@ -41,8 +45,7 @@ pub struct Scratchpad {
     quirks: Quirks,
     /// Cycles on the scalar core, by `OpKind as usize`.
     scalar_ops: Vec<Option<f64>>,
-    /// The one vector command of a float op, by `OpKind as usize`.
-    commands: Vec<Option<String>>,
+    commands: Commands,
     /// The op that each library function becomes.
     calls: FxHashMap<String, OpKind>,
     fused: Patterns,
@@ -53,13 +56,6 @@ pub struct Scratchpad {
 impl Scratchpad {
     pub fn new(settings: &mut Settings) -> Self {
         let file = settings.file_with_commands();
-        let mut commands = vec![None; OpKind::ALL.len()];
-        for (op, command) in &file.commands {
-            match ops_named(op) {
-                Ok(kinds) => kinds.into_iter().for_each(|kind| commands[kind as usize] = Some(command.clone())),
-                Err(mistake) => settings.complain(mistake),
-            }
-        }
         let mut calls = FxHashMap::default();
         for (symbol, op) in &file.calls {
             let as_op = OpKind::from_name(op.get_ref()).filter(|kind| kind.is_elementwise());
@@ -73,7 +69,7 @@ impl Scratchpad {
             quirks: settings.quirks,
             scalar_ops: settings.per_op(),
             fused: Patterns::new(settings, &calls),
-            commands,
+            commands: Commands::new(settings),
             calls,
             prefix: file.command_prefix.clone(),
         }
@@ -169,7 +165,12 @@ impl Lowering for &Scratchpad {
     }
 
     fn carries(&self, role: Role) -> bool {
-        matches!(role, roles::ADDRESS | roles::WRAPPED_ADDRESS | roles::OFFSET | roles::RAMP)
+        matches!(role, roles::ADDRESS | roles::WRAPPED_ADDRESS | roles::OFFSET | roles::ADDEND | roles::RAMP)
+    }
+
+    /// Mask analysis reads the argument of a loop, but not its result.
+    fn carries_out(&self, role: Role) -> bool {
+        role != roles::RAMP
     }
 
     fn inspect_regions(&self, op: &Op, _: &Function, cover: &mut Cover) {
@@ -188,24 +189,16 @@ impl Lowering for &Scratchpad {
     }
 
     fn audit(&self, function: &Function, facts: &[Facts], report: &mut dyn FnMut(&Op, Quirk)) {
-        extremes::audit(function, facts, report);
-        let mut tensor_asserts = 0;
-        function.op.walk(&mut |op| {
-            if op.kind == OpKind::Assert && function.values.ty(op.operands[0]).is_tensor() {
-                tensor_asserts += 1;
-                if tensor_asserts > 1 {
-                    report(op, Quirk::SecondAssert);
-                }
-            } else if op.kind == OpKind::Unknown && op.name().contains("descriptor") {
-                report(op, Quirk::TensorDescriptor);
-            }
-        });
-        for (op, _) in misplaced::operands(self, function) {
-            report(op, misplaced::quirk(op));
-        }
+        spellings::audit(function, facts, report);
+        statements::audit(function, facts, report);
+        misplaced::operands(self, function).into_iter().for_each(|(op, _, quirk)| report(op, quirk));
+    }
+
+    fn take_remote(&self, function: &Function, facts: &[Facts], hazards: &mut Vec<Finding>) -> Vec<Finding> {
+        exactness::take_remote(function, facts, hazards)
     }
 
     fn misplaced_operands(&self, function: &Function) -> Vec<(Value, usize)> {
-        misplaced::operands(self, function).into_iter().map(|(op, place)| (op.results[0], place)).collect()
+        misplaced::operands(self, function).into_iter().map(|(op, place, _)| (op.results[0], place)).collect()
     }
 }

@@ -21,6 +21,7 @@ pub struct Numbers {
     pub dma_bytes_per_cycle: f64,
     pub dma_row: f64,
     pub strided_share: f64,
+    pub cut_share: f64,
     pub macs_per_cycle: f64,
     pub precision_mode: u32,
 }
@@ -43,6 +44,7 @@ impl Numbers {
             dma_bytes_per_cycle: settings.rate("dma_bytes_per_cycle"),
             dma_row: settings.number("dma_row"),
             strided_share: settings.number("strided_share").min(1.0),
+            cut_share: settings.number_or("cut_share", 0.0).min(1.0),
             macs_per_cycle: settings.rate("macs_per_cycle"),
             precision_mode: settings.option("precision_mode", 0, 0..=2),
         }

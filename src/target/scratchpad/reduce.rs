@@ -1,9 +1,9 @@
 //! Ops that combine elements: reduces, scans and dots.
 
 use super::bill::{Bill, Offers, bytes, size_of, stored};
-use super::roles::SPLAT;
+use super::roles::{OFFSET, SPLAT};
 use super::shape::lanes_of;
-use crate::facts::OpView;
+use crate::facts::{FloatFacts, OpView, Operand, Step};
 use crate::ir::{Elem, Op, OpKind, Type};
 use crate::target::{Quirk, Role};
 
@@ -46,7 +46,7 @@ pub fn offer(offers: &mut Offers) {
     if view.kind == OpKind::Dot && view.operands[2].facts.constant == Some(0) {
         offers.offer(&[Role::DATA, Role::DATA, SPLAT], |bill| dot(bill, view, false));
     }
-    offers.offer(&[], |bill| {
+    let lower = |bill: &mut Bill| {
         let source = view.operands[0].ty;
         match view.kind {
             OpKind::Reduce => reduce(bill, view),
@@ -62,7 +62,12 @@ pub fn offer(offers: &mut Offers) {
         if view.ty.is_tensor() {
             bill.holds(view.ty);
         }
-    });
+    };
+    // The command for an argmax does not read the indices, so a range need not be computed for it.
+    if view.kind == OpKind::Reduce && view.operands.len() == 2 {
+        offers.offer(&[Role::DATA, OFFSET], lower);
+    }
+    offers.offer(&[], lower);
 }
 
 /// The command of a reduce that the vector engine does at once.
@@ -75,22 +80,43 @@ pub fn native_command(combiner: Option<OpKind>, elem: Elem) -> Option<&'static s
     }
 }
 
+/// Whether a reduce of this type starts with commands, and only ends on the scalar core.
+pub fn is_long_boolean(source: &Type) -> bool {
+    source.elem() == Some(Elem::I1) && source.rank() == 1 && source.lanes() > MOST_SCALAR_BOOLEANS
+}
+
 fn reduce(bill: &mut Bill, view: &OpView) {
     use OpKind::*;
     let (axis, source) = (Axis::of(view), view.operands[0].ty);
     let (elem, lanes) = (stored(source), source.lanes());
-    let is_long_vector = source.rank() == 1 && lanes > MOST_SCALAR_BOOLEANS;
-    match (view.combiner, native_command(view.combiner, elem)) {
-        (_, Some(command)) => native(bill, command, elem, &axis),
-        (Some(Mulf), _) if elem.bits() <= 32 => by_halves(bill, "mulvv", elem, &axis),
-        (Some(Andi | Ori | Xori), _) if elem.bits() <= 32 && (elem != Elem::I1 || is_long_vector) => {
-            by_halves(bill, "boolorvv", elem, &axis);
+    let named = view.combiner.and_then(|_| bill.machine.commands.of(Reduce, view));
+    match (view.combiner, named.or(native_command(view.combiner, elem))) {
+        (combiner, Some(command)) => {
+            native(bill, command, elem, &axis);
+            if axis.outer > 1 && axis.inner == 2 * bill.machine.numbers.block_lanes {
+                bill.quirk(Quirk::ReduceMiddleAxis);
+            }
+            if matches!(combiner, Some(Maxnumf | Minnumf))
+                && !view.operands[0].facts.float.contains(FloatFacts::NEVER_NAN)
+            {
+                bill.quirk(Quirk::ReduceKeepsNan);
+            }
         }
+        (Some(Mulf), _) if elem.bits() <= 32 => by_halves(bill, "mulvv", elem, &axis),
+        (Some(Andi | Ori | Xori), _) if is_long_boolean(source) => {
+            bill.repeat(lanes / MOST_SCALAR_BOOLEANS, |bill| {
+                bill.command("boolorvv", bytes(elem, MOST_SCALAR_BOOLEANS))
+            });
+            bill.lane_loop(MOST_SCALAR_BOOLEANS, 3, view.combiner);
+        }
+        (Some(Andi | Ori | Xori), _) if (2..=32).contains(&elem.bits()) => by_halves(bill, "boolorvv", elem, &axis),
         (None, _) if view.operands.len() == 2 => {
             // Any other body is found by `has_unknown_body`.
             bill.repeat(axis.outer, |bill| bill.slow_command("argmax", bytes(elem, axis.length)));
             if !axis.is_last {
                 bill.quirk(Quirk::ArgmaxAxis);
+            } else if !counts_from_zero(view.operands[1], axis.length) {
+                bill.quirk(Quirk::ArgmaxPosition);
             }
         }
         (combiner, _) => {
@@ -109,6 +135,12 @@ fn reduce(bill: &mut Bill, view: &OpView) {
     if axis.length >= LONGEST_AXIS && !axis.is_first {
         bill.quirk(Quirk::LongReduce);
     }
+}
+
+/// Whether each row of `indices` is `0, 1, ...`, up to its length.
+fn counts_from_zero(indices: Operand, length: u64) -> bool {
+    let counts = length == 1 || indices.facts.steps.last() == Some(&Step::Exact(1));
+    counts && indices.facts.range.within(0, length as i64 - 1)
 }
 
 fn native(bill: &mut Bill, command: &str, elem: Elem, axis: &Axis) {

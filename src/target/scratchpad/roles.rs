@@ -40,13 +40,16 @@ pub const FIXED_MASK: Role = Role(18);
 pub const LEAKY_MASK: Role = Role(19);
 /// A mask that would shorten an atomic. It is not among the addressing roles, so rules offer to compute it instead.
 pub const FATAL_MASK: Role = Role(20);
+/// An offset that is no product by -1. The compiler turns a sum with such a product into a difference before it looks.
+pub const ADDEND: Role = Role(21);
 /// The inner ops of fused patterns are numbered from here.
-pub const FIRST_FUSED: Role = Role(21);
+pub const FIRST_FUSED: Role = Role(22);
 
-pub const ADDRESSING: [Role; 13] = [
+pub const ADDRESSING: [Role; 14] = [
     BOUND,
     FACTOR,
     OFFSET,
+    ADDEND,
     ROW_OFFSET,
     WRAPPED_OFFSET,
     ADDRESS,
@@ -62,7 +65,7 @@ pub const ADDRESSING: [Role; 13] = [
 pub fn name(role: Role) -> &'static str {
     match role {
         SPLAT | BOUND | SCALAR | FACTOR => "scalar",
-        OFFSET | ROW_OFFSET | ADDRESS | BASE => "address",
+        OFFSET | ADDEND | ROW_OFFSET | ADDRESS | BASE => "address",
         WRAPPED_OFFSET | WRAPPED_ADDRESS | WRAPPED_BASE => "wrapped address",
         RAMP | MASK | FIXED_MASK | LEAKY_MASK | FATAL_MASK => "mask",
         WIDE | TRUNCATED => "float",

@@ -1,7 +1,8 @@
 //! Ops that make or rearrange whole tensors.
 
-use super::bill::{Bill, Offers, bytes, stored};
+use super::bill::{Bill, Offers, bytes, size_of, stored};
 use super::roles::{SPARSE_VIEW, SPLAT, VIEW};
+use super::slices::compaction;
 use crate::facts::{OpView, Step};
 use crate::ir::{Elem, OpKind};
 use crate::target::Quirk;
@@ -35,7 +36,7 @@ pub fn offer(offers: &mut Offers) {
                 }
             }
             MakeRange if lanes == 1 => fill(bill),
-            MakeRange => bill.lane_loop(lanes, 1, Some(Addi)),
+            MakeRange => range(bill, view),
             Broadcast => broadcast(bill, view, elem),
             Reshape if !is_expressible(view.operands[0].ty.shape(), view.ty.shape()) => {
                 bill.quirk(Quirk::RegroupingReshape)
@@ -43,7 +44,8 @@ pub fn offer(offers: &mut Offers) {
             Trans => transpose(bill, view),
             Join => (0..2).for_each(|_| bill.copy_lanes(elem, lanes / 2, 1)),
             Cat => (0..2).for_each(|_| bill.copy_lanes(elem, lanes / 2, lanes / 2)),
-            Split => bill.copy_lanes(elem, lanes, 1),
+            // Its results are views, and are priced as any slice that is not contiguous.
+            Split => (0..2).for_each(|_| compaction(bill, elem, lanes, 1)),
             Gather => bill.lane_loop(lanes, 3, None),
             // No data moves, but the scalar core describes the same bytes anew.
             DsaBitcast => bill.scalar(DsaBitcast, 1),
@@ -56,6 +58,16 @@ pub fn offer(offers: &mut Offers) {
             refuse_pointers(bill, view);
         }
     });
+}
+
+fn range(bill: &mut Bill, view: &OpView) {
+    match bill.machine.commands.of(OpKind::MakeRange, view) {
+        Some(command) => bill.command(command, size_of(view.ty)),
+        None => bill.lane_loop(view.ty.lanes(), 1, Some(OpKind::Addi)),
+    }
+    if view.attrs.int("start") != Some(0) {
+        bill.quirk(Quirk::RangeStart);
+    }
 }
 
 pub fn refuse_pointers(bill: &mut Bill, view: &OpView) {

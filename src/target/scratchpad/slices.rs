@@ -70,8 +70,20 @@ impl Footprint {
     }
 }
 
-fn is_slice(kind: OpKind) -> bool {
+pub fn is_slice(kind: OpKind) -> bool {
     matches!(kind, OpKind::ExtractSlice | OpKind::DsaExtractSlice | OpKind::ExtractTile)
+}
+
+/// Whether `view` is a slice whose elements do not lie side by side.
+pub fn is_strided(view: &OpView) -> bool {
+    is_slice(view.kind) && !Footprint::of(view).is_contiguous()
+}
+
+/// The copy that makes a slice contiguous, so that vector commands can read it. Where the compiler leaves it out,
+/// tilesat writes it, in two halves.
+pub fn compaction(bill: &mut Bill, elem: Elem, lanes: u64, run: u64) {
+    let parts = if bill.machine.quirks.has(Quirk::SliceStrides) { 2 } else { 1 };
+    (0..parts).for_each(|_| bill.copy_lanes(elem, lanes.div_ceil(parts), run));
 }
 
 pub fn offer_view(offers: &mut Offers, role: Role) {
@@ -109,8 +121,7 @@ pub fn offer(offers: &mut Offers) {
             let footprint = Footprint::of(view);
             bill.scalar(OpKind::Addi, 1);
             if !footprint.is_contiguous() {
-                bill.copy_lanes(stored(view.ty), footprint.lanes, footprint.run);
-                bill.quirk(Quirk::SliceStrides);
+                compaction(bill, stored(view.ty), footprint.lanes, footprint.run);
             }
             footprint.check(bill, view);
         }),

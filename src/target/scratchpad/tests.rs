@@ -107,10 +107,64 @@ fn a_scalar_access_drops_its_mask() {
 #[test]
 fn vector_commands_ignore_strides() {
     let exp_of = |sizes: &str, ty: &str| {
-        format!("%part = tensor.extract_slice %m[0, 0] [{sizes}] [1, 1] : !matrix to {ty}\n%r = math.exp %part : {ty}")
+        format!("%part = tensor.extract_slice %m[0, 0] [{sizes}] [1, 1] : !matrix to {ty} %r = math.exp %part : {ty}")
     };
     assert_hazard("strides", &exp_of("64, 8", "tensor<64x8xf32>"), "tensor<64x8xf32>");
     assert_safe(&exp_of("8, 64", "tensor<8x64xf32>"), "tensor<8x64xf32>");
+}
+
+#[test]
+fn a_scalar_access_keeps_its_offset_through_a_cast() {
+    let load = |elem: &str| {
+        format!(
+            "%at = tt.addptr %base, %n : !tt.ptr<f32>, i32 %cast = tt.bitcast %at : !tt.ptr<f32> -> !tt.ptr<{elem}>
+             %r = tt.load %cast : !tt.ptr<{elem}>"
+        )
+    };
+    assert_safe(&load("i32"), "i32");
+    assert_hazard("cast of pointers", &load("i16"), "i16");
+}
+
+#[test]
+fn a_hazard_that_goes_buys_none_elsewhere() {
+    let rounded = "%r = arith.addi %k, %k : !ints";
+    let (first, second) = (cost(rounded, "!ints"), cost(&format!("\n{rounded}"), "!ints"));
+    assert_eq!(first.warnings.len(), second.warnings.len());
+    assert!(second.introduced(&first).is_some() && first.introduced(&first).is_none());
+}
+
+#[test]
+fn a_grid_is_taken_to_end_where_the_stores_do() {
+    let warnings = |bound: &str| {
+        let lines = format!(
+            "%id = tt.get_program_id x : i32 %size = arith.constant 256 : i32 %first = arith.muli %id, %size : i32
+             %firsts = tt.splat %first : i32 -> !ints %lanes = arith.addi %firsts, %range : !ints
+             %bound = arith.constant dense<{bound}> : !ints %inside = arith.cmpi slt, %lanes, %bound : !ints
+             %r = arith.sitofp %lanes : !ints to !floats %at = tt.addptr %bases, %lanes : !pointers, !ints
+             tt.store %at, %r, %inside : !pointers"
+        );
+        let cost = cost(&lines, "!floats");
+        (cost.warnings.len(), cost.remote.len())
+    };
+    assert_eq!(["1000000", "100000000"].map(warnings), [(0, 1), (1, 0)]);
+}
+
+#[test]
+fn a_mask_on_the_last_axis_makes_a_transfer_of_each_row() {
+    let tile = |axis: usize| {
+        let side = ["tensor<1x256xi1>", "tensor<256x1xi1>"][axis];
+        format!(
+            "%fits = arith.cmpi slt, %range, %ns : !ints
+             %side = tt.expand_dims %fits {{axis = {axis} : i32}} : !flags -> {side}
+             %mask = tt.broadcast %side : {side} -> tensor<256x256xi1>
+             %first = tt.expand_dims %range {{axis = 0 : i32}} : !ints -> tensor<1x256xi32>
+             %offsets = tt.broadcast %first : tensor<1x256xi32> -> tensor<256x256xi32>
+             %all = tt.splat %base : !tt.ptr<f32> -> tensor<256x256x!tt.ptr<f32>>
+             %at = tt.addptr %all, %offsets : tensor<256x256x!tt.ptr<f32>>, tensor<256x256xi32>
+             %r = tt.load %at, %mask : tensor<256x256x!tt.ptr<f32>>"
+        )
+    };
+    assert_cheaper((&tile(1), "tensor<256x256xf32>"), (&tile(0), "tensor<256x256xf32>"));
 }
 
 #[test]
@@ -132,10 +186,11 @@ fn the_offsets_of_a_gather_are_rounded_too() {
 }
 
 #[test]
-fn a_quotient_is_inexact_unless_by_a_power_of_two() {
+fn a_quotient_is_inexact_if_the_reciprocal_rounds_down_too_far() {
     let by = |divisor| format!("%d = arith.constant dense<{divisor}> : !ints %r = arith.divsi %range, %d : !ints");
     assert_hazard("41 / 41", &by(41), "!ints");
     assert_safe(&by(32), "!ints");
+    assert_safe(&by(3), "!ints");
 }
 
 #[test]

@@ -4,6 +4,7 @@
 //! than there are threads costs as much as a scalar.
 
 mod arithmetic;
+mod axis_info;
 mod backend;
 mod layout;
 mod memory;
@@ -16,8 +17,8 @@ mod work;
 use smallvec::smallvec;
 
 use super::machine::{Iteration, Lowering, Machine};
-use super::{Cover, Covers, Quirk, Role};
-use crate::facts::{Facts, OpView};
+use super::{Cover, Covers, Finding, Quirk, Role, expected};
+use crate::facts::{Facts, Interval, OpView};
 use crate::ir::{Attr, Function, Op, OpKind, Type};
 pub use numbers::Simt;
 use work::Work;
@@ -25,8 +26,11 @@ use work::Work;
 /// A product that the addition using it absorbs into a fused multiply-add.
 const PRODUCT: Role = Role(1);
 
-/// Triton's verifier refuses larger tensors.
-const MOST_LANES: u64 = 1 << 20;
+/// Keeps extraction from a division that the audit would refuse. It is never shown as a warning.
+const SUSPECT_QUOTIENT: &str = "Triton may take these lanes to share their quotient, and they may be negative";
+
+/// The program ids and integer arguments for which an index is expected not to wrap round.
+const ORDINARY: Interval = Interval { lo: 1, hi: 16 };
 
 impl Machine for Simt {
     fn lowering(&self, function: &Function) -> Box<dyn Lowering + '_> {
@@ -102,8 +106,7 @@ impl ThreadBlock<'_> {
 
 /// What Triton's GPU lowering refuses, whatever ops a backend has.
 fn refusal(view: &OpView) -> Option<Quirk> {
-    let lanes = view.ty.lanes();
-    if view.ty.is_tensor() && !(view.ty.is_static() && lanes.is_power_of_two() && lanes <= MOST_LANES) {
+    if !super::is_triton_size(view.ty) {
         return Some(Quirk::OddTensorSize);
     }
     let differs = view.kind == OpKind::Constant && matches!(view.attrs.get("value"), Some(Attr::Elements(_)));
@@ -121,6 +124,10 @@ impl Lowering for ThreadBlock<'_> {
             ..Cover::of_data(self.work(view).cycles(), view)
         };
         refusal(view).into_iter().for_each(|quirk| self.chip.quirks.forbid(&mut plain, quirk));
+        let is_suspect = self.chip.quirks.has(Quirk::NegativeQuotient) && axis_info::may_divide_wrongly(view);
+        if is_suspect && plain.forbidden.is_none() {
+            (plain.forbidden, plain.is_hazard) = (Some(SUSPECT_QUOTIENT), true);
+        }
         if matches!((view.kind, view.ty), (OpKind::Addf | OpKind::Subf, Type::Tensor(_))) {
             let fused = |operands: [Role; 2]| Cover { operands: operands[..].into(), ..plain.clone() };
             return smallvec![fused([PRODUCT, Role::DATA]), fused([Role::DATA, PRODUCT]), plain.clone()];
@@ -137,6 +144,27 @@ impl Lowering for ThreadBlock<'_> {
 
     fn role_name(&self, role: Role) -> &str {
         if role == PRODUCT { "fused product" } else { "data" }
+    }
+
+    fn audit(&self, function: &Function, facts: &[Facts], report: &mut dyn FnMut(&Op, Quirk)) {
+        axis_info::audit(function, facts, self.chip.access_bytes as u64, report);
+    }
+
+    /// `id * 256 + lane` is negative only once it has wrapped round, but `id * 256 + lane - n` is for small ids.
+    fn take_remote(&self, function: &Function, facts: &[Facts], hazards: &mut Vec<Finding>) -> Vec<Finding> {
+        let definitions = function.definitions();
+        let is_count = |value| match definitions.op(value) {
+            Some(op) => matches!(op.kind, OpKind::ProgramId | OpKind::NumPrograms),
+            None => function.params().contains(&value) && function.values.ty(value).is_scalar(),
+        };
+        let ordinary = expected::facts(function, facts, |value| is_count(value).then_some(ORDINARY));
+        let is_natural =
+            |result| definitions.op(result).is_some_and(|op| ordinary[op.operands[0].index()].range.lo >= 0);
+        let is_remote = |hazard: &mut Finding| {
+            let is_quotient = hazard.quirk == Some(Quirk::NegativeQuotient.name());
+            hazard.reason == SUSPECT_QUOTIENT || is_quotient && hazard.result.is_some_and(is_natural)
+        };
+        hazards.extract_if(.., is_remote).collect()
     }
 
     fn combiner_runs(&self, view: &OpView) -> f64 {

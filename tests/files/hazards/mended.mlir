@@ -110,3 +110,26 @@ tt.func @accumulator(%p: !tt.ptr<f32>, %a: tensor<1x16xf16>, %b: tensor<16x64xf1
   %product = tt.dot %a, %b, %bias : tensor<1x16xf16> * tensor<16x64xf16> -> tensor<1x64xf32>
   tt.return %product : tensor<1x64xf32>
 }
+
+// -----
+// The halves of a split lie in every other element, and a vector command would ignore that.
+// The range gets cheaper, which pays for the copies.
+// RUN: --target tx81
+// USES: copy-into-own-buffer
+// REPORT: hazards []
+tt.func @halves(%pairs: tensor<64x2xf32>) -> (tensor<64xf32>, tensor<1024xi32>) {
+  %real, %imaginary = tt.split %pairs : tensor<64x2xf32> -> tensor<64xf32>
+  %larger = arith.maxnumf %real, %imaginary : tensor<64xf32>
+  %lane = tt.make_range {end = 1024 : i32, start = 0 : i32} : tensor<1024xi32>
+  tt.return %larger, %lane : tensor<64xf32>, tensor<1024xi32>
+}
+
+// -----
+// RUN: --target tx81
+// USES: reshape-through-flat
+// REPORT: legal_before false
+// REPORT: legal_after true
+tt.func @regrouped(%x: tensor<4x16xf32>) -> tensor<2x32xf32> {
+  %r = tt.reshape %x : tensor<4x16xf32> -> tensor<2x32xf32>
+  tt.return %r : tensor<2x32xf32>
+}

@@ -1,7 +1,7 @@
 // Library functions that the compiler lacks have ops.
 // RUN: --target tx81
 // USES: call-as-log2 call-as-expm1 call-as-round call-as-copysign call-as-maximum call-as-minimum
-// USES: call-as-fma call-as-division call-as-root
+// USES: call-as-fma call-as-division call-as-root round-by-adding
 // REPORT: legal_after true
 tt.func @calls(%a: tensor<256xf32>, %b: tensor<256xf32>) -> tensor<256xf32> {
   %called = tt.extern_elementwise %a {libname = "", libpath = "", pure = true, symbol = "__nv_log2f"}

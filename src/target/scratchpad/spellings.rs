@@ -1,12 +1,31 @@
-//! The compiler takes any `select(compare(a, b), a, b)` for a maximum or a minimum, if the compare has no other use.
+//! Quirks that hang on how several ops are put together, such as one value standing in two places.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::facts::{Facts, FloatFacts};
 use crate::ir::{FloatPredicate, Function, IntPredicate, Op, OpKind, Value};
 use crate::target::Quirk;
 
 pub fn audit(function: &Function, facts: &[Facts], report: &mut dyn FnMut(&Op, Quirk)) {
+    extremes(function, facts, report);
+    // The compiler looks through ops of one operand for a splat, to divide its scalar, and then forgets those ops.
+    let (mut splats, mut computed) = (FxHashSet::default(), FxHashSet::default());
+    function.op.walk(&mut |op| match (op.kind, &op.operands[..], &op.results[..]) {
+        (_, _, &[result]) if !function.values.ty(result).is_tensor() => {}
+        (OpKind::Splat, _, &[result]) => _ = splats.insert(result),
+        (OpKind::Fma, &[factor, _, addend], _) if factor == addend => report(op, Quirk::FmaInPlace),
+        (OpKind::Divf | OpKind::PreciseDivf | OpKind::Remf, &[dividend, _], _) if computed.contains(&dividend) => {
+            report(op, Quirk::DividendOfSplat);
+        }
+        (kind, &[from], &[result]) if kind.is_elementwise() && (splats.contains(&from) || computed.contains(&from)) => {
+            computed.insert(result);
+        }
+        _ => {}
+    });
+}
+
+/// The compiler takes any `select(compare(a, b), a, b)` for a maximum or a minimum, if the compare has no other use.
+fn extremes(function: &Function, facts: &[Facts], report: &mut dyn FnMut(&Op, Quirk)) {
     let (mut compares, mut faults) = (FxHashMap::<Value, &Op>::default(), Vec::new());
     function.op.walk(&mut |op| match op.kind {
         OpKind::Cmpi | OpKind::Cmpf => _ = compares.insert(op.results[0], op),
