@@ -14,8 +14,8 @@ import re
 from pathlib import Path
 
 import numpy as np
-from safetensors.numpy import load_file, save_file
-from tx81_runs import Job, add_arguments, describe, execute, judge
+from safetensors.numpy import save_file
+from tx81_runs import Job, add_answers, describe, execute, judge, parse_arguments
 
 from common import ROOT, expect, finish, scratch, tilesat  # isort: skip
 
@@ -26,7 +26,8 @@ def write_launch(kernel: Path) -> None:
     text = kernel.read_text()
     name, parameters = re.findall(r"@(\w+)\((.*?)\)", text)[0]
     values = dict(re.findall(r"%(\w+) = (-?\d+)", text.partition("tt.func")[0]))
-    args, buffers, data = [], {}, {}
+    args, buffers = [], {}
+    data: dict[str, np.ndarray] = {}
     for parameter, pointer, elem in re.findall(r"%(\w+): (!tt\.ptr<)?(\w+)", parameters):
         if pointer:
             numbers = (np.arange(ELEMENTS) * 37 + 11 * len(data)) % 101 - 30
@@ -38,15 +39,12 @@ def write_launch(kernel: Path) -> None:
     launch, contents = kernel.with_suffix(".launch.json"), kernel.with_suffix(".safetensors")
     launch.write_text(json.dumps({"kernel": name, "grid": [1, 1, 1], "args": args, "buffers": buffers}))
     save_file(data, contents)
-    tilesat("run", kernel, "--launch", launch, "-o", kernel.with_suffix(".after"))
-    after = {f"{name}.after": it for name, it in judge.read_safetensors(kernel.with_suffix(".after")).items()}
-    save_file(load_file(contents) | after, contents)
+    add_answers(kernel)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    add_arguments(parser)
-    args = parser.parse_args()
+    args = parse_arguments(parser)
     shown = tilesat("targets", "show", "tx81").stdout.partition("quirk that is off")[0]
     kinds = dict(re.findall(r"^([\w-]+) +(hazard|refusal) ", shown, re.MULTILINE))
     with scratch() as folder:

@@ -12,9 +12,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from safetensors.numpy import save_file
+
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / ".ci/checks"))
 
-from common import SHARED
+from common import SHARED, tilesat
 
 sys.path.insert(0, str(SHARED / "tools"))
 judge = importlib.import_module("tx81_execute")
@@ -43,10 +45,22 @@ class Job:
         return digest.hexdigest()
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
+def parse_arguments(parser: argparse.ArgumentParser) -> argparse.Namespace:
+    """Adds what every benchmark takes. The words after `--` become `options`, for tilesat."""
     parser.add_argument("compiler", help="the path of tsingmicro-opt")
     parser.add_argument("--cache", type=Path, help="a folder that remembers this compiler's results")
     parser.add_argument("--jobs", type=int, default=2)
+    words = sys.argv[1:]
+    end = words.index("--") if "--" in words else len(words)
+    return parser.parse_args(words[:end], argparse.Namespace(options=words[end + 1 :]))
+
+
+def add_answers(kernel: Path) -> None:
+    """Adds what tilesat's interpreter leaves in each buffer to the data of the kernel's launch."""
+    contents, answers = kernel.with_suffix(".safetensors"), kernel.with_suffix(".after")
+    tilesat("run", kernel, "--launch", kernel.with_suffix(".launch.json"), "-o", answers)
+    after = {f"{name}.after": data for name, data in judge.read_safetensors(answers).items()}
+    save_file(dict(sorted((judge.read_safetensors(contents) | after).items())), contents)
 
 
 def execute(args: argparse.Namespace, jobs: dict[str, Job]) -> dict[str, Result]:

@@ -18,7 +18,7 @@ from pathlib import Path
 from typing import Any
 
 from scipy.stats import spearmanr
-from tx81_runs import Job, Result, add_arguments, describe, execute
+from tx81_runs import Job, Result, describe, execute, parse_arguments
 
 from common import CORPUS, KERNEL_FOLDERS, batch, expect, finish, scratch  # isort: skip
 
@@ -135,15 +135,12 @@ def report_models(kernels: list[Kernel]) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    add_arguments(parser)
     parser.add_argument("--suite", choices=["kernels", "models"], help="only the real kernels, or only the models")
     parser.add_argument("--only", default="", metavar="TEXT", help="only kernels with this in their path")
     parser.add_argument("--every", type=int, default=1, metavar="N", help="only every Nth kernel, as a sample")
     parser.add_argument("--out", type=Path, help="keep the optimized kernels in this folder")
     parser.add_argument("--table", type=Path, help="write one line for each kernel here, as TSV")
-    words = sys.argv[1:]
-    end = words.index("--") if "--" in words else len(words)
-    args = parser.parse_args(words[:end], argparse.Namespace(options=words[end + 1 :]))
+    args = parse_arguments(parser)
 
     suites = {
         "kernels": (CORPUS, [CORPUS / folder for folder in KERNEL_FOLDERS], report_kernels),

@@ -80,10 +80,19 @@ def check_extracts(pool: ThreadPoolExecutor, out: Path) -> None:
     expect_all(kernels, cheap, "kernels cost no more in the model than after the greedy pass")
 
 
+def check_dead_store(out: Path) -> None:
+    """The pipeline makes a loop of a scatter, in which tilesat finds that the mask is false."""
+    loops, output = out / "loops.mlir", out / "output.mlir"
+    run(TRITON_ADAPTER_OPT, CASES / "faults/scatter_masked_off.ttir", "--triton-to-unstructure", "-o", loops)
+    tilesat("opt", loops, "--target", "ascend", "-o", output)
+    expect(passes(output, LOWERING), "a scatter that is masked off lowers")
+
+
 def main() -> None:
     with scratch() as out, ThreadPoolExecutor(os.cpu_count()) as pool:
         check_cases(pool, out / "cases")
         check_extracts(pool, out / "extracts")
+        check_dead_store(out)
     finish()
 
 

@@ -20,6 +20,11 @@ def modelled(name: str) -> dict[str, Any]:
     return cost
 
 
+def legality(record: tuple[str, dict[str, Any]]) -> tuple[str, tuple[object, object]]:
+    name, result = record
+    return name, (result["status"] != "does-not-lower", modelled(f"models/{name}")["legal"])
+
+
 def unstructured(lowering: Lowering) -> int:
     return int(lowering["loads"]["unstructured"] + lowering["stores"]["unstructured"])
 
@@ -37,9 +42,11 @@ def main() -> None:
     recorded = recorded_lowerings()
     with ThreadPoolExecutor() as pool:
         model = dict(zip(recorded, pool.map(modelled, recorded), strict=True))
+        models = dict(pool.map(legality, json.loads((CORPUS / "models/tx81-executed.json").read_text()).items()))
     lowered = {name: lowering for name, lowering in recorded.items() if lowering["lowers"]}
 
     agree("legal", {name: (lowering["lowers"], model[name]["legal"]) for name, lowering in recorded.items()})
+    agree("legal, on whole models", models)
     accesses = {name: (unstructured(it), model[name]["accesses"]["unstructured"]) for name, it in lowered.items()}
     agree("unstructured accesses", dict(accesses))
 
