@@ -6,6 +6,7 @@ Run it with Triton's Python. Every comparison alternates its sides within this o
 from __future__ import annotations
 
 import argparse
+import itertools
 import os
 import re
 import shutil
@@ -20,6 +21,9 @@ from pathlib import Path
 from tempfile import NamedTemporaryFile, TemporaryDirectory
 
 HERE = Path(__file__).parent
+TARGETS = ("tx81", "ascend", "sm90", "sunrise")
+MAX_FILE_BYTES, MAX_OPS = 64 << 20, 1_000_000
+SHAPES = ("selects", "masks", "pointers", "blocks")
 
 
 @dataclass(frozen=True)
@@ -153,6 +157,23 @@ class Bench:
         for name, shared in (("A chain", False), ("A shared DAG", True)):
             self.scaling(f"{name} 1,000 deep", chain(1000, shared=shared), chain(10_000, shared=shared), "ascend")
 
+    def generated(self, shape: str, steps: int) -> str:
+        script = self.corpus.parent / "tools/make_large.py"
+        return subprocess.check_output([sys.executable, str(script), shape, str(steps)], text=True)
+
+    def shapes(self) -> None:
+        for shape, target in itertools.product(SHAPES, TARGETS):
+            self.scaling(f"{shape} of 1,000 steps", self.generated(shape, 1000), self.generated(shape, 10_000), target)
+
+    def limits(self) -> None:
+        """Each shape at about the most steps that fit into a file, once."""
+        path = self.scratch / "largest.mlir"
+        for shape in SHAPES:
+            steps = 100_000 * MAX_FILE_BYTES // len(self.generated(shape, 100_000)) * 97 // 100
+            path.write_text(self.generated(shape, min(steps, MAX_OPS // 3 - 10)))
+            for target in TARGETS:
+                print(f"{shape} at the limits for {target}: {measure_with_memory(*self.opt(path, target))}", flush=True)
+
     def many_files(self) -> None:
         folder, kernel = self.fresh("many"), HERE.parent / "examples/transpose.ttir"
         for number in range(100_000):
@@ -166,6 +187,8 @@ PARTS = {
     "single": Bench.single_files,
     "largest": Bench.largest_kernel,
     "chains": Bench.chains,
+    "shapes": Bench.shapes,
+    "limits": Bench.limits,
     "many": Bench.many_files,
 }
 

@@ -11,6 +11,7 @@ mod options;
 mod print;
 mod rules;
 mod run;
+mod solve;
 mod table;
 mod targets;
 mod terminal;
@@ -55,6 +56,8 @@ enum Command {
     Targets(targets::Args),
     Fuzz(fuzz::Args),
     Completions(completions::Args),
+    #[command(hide = true)]
+    Solve(solve::Args),
 }
 
 /// How a command ended that had good input. An [`Error`] is bad usage or bad input, and exits with 2.
@@ -76,6 +79,7 @@ fn run(command: Command) -> Result<Exit, Error> {
         Command::Run(args) => run::run(args),
         Command::Verify(args) => verify::run(args),
         Command::Fuzz(args) => fuzz::run(args),
+        Command::Solve(args) => solve::run(args),
         Command::Completions(args) => completions::run(args),
     }
 }
@@ -87,10 +91,22 @@ fn thread_pool(jobs: Option<NonZeroUsize>, tasks: usize) -> Result<rayon::Thread
     pool.map_err(|cause| Error::new(format_args!("cannot start {threads} threads: {cause}")))
 }
 
+/// glibc grows a thread's heap a page at a time, with a system call for each, and shrinks it as eagerly. That is a
+/// fifth of the time of a small `opt`. Freeing one large block raises its thresholds, and a smaller one then grows the
+/// heap in one step. Neither block is touched, so they take no memory.
+fn reserve_heap() {
+    for bytes in [16 << 20, 8 << 20] {
+        drop(std::hint::black_box(Vec::<u8>::with_capacity(bytes)));
+    }
+}
+
 /// The whole of the `tilesat` binary.
 pub fn main() -> ExitCode {
     let command = Cli::parse().command;
-    let worker = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(|| run(command));
+    let worker = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(|| {
+        reserve_heap();
+        run(command)
+    });
     match worker.map(|worker| worker.join()) {
         Ok(Ok(Ok(exit))) => ExitCode::from(exit as u8),
         Ok(Ok(Err(error))) => {

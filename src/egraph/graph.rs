@@ -139,9 +139,10 @@ fn with_view<T>(
         ty: &operator_of(egraph, egraph.id_to_node(child).operator).ty,
         facts: &class_of(egraph, child).facts,
     };
-    let operands: SmallVec<[Operand; 4]> = children.iter().map(operand).collect();
-    let ty = if kind == OpKind::Store { operands[1].ty } else { &operator.ty };
-    Some(read(&OpView { kind, attrs: &operator.attrs, ty, operands: &operands, combiner: operator.combiner }))
+    Some(facts::with_operands(children, operand, |operands| {
+        let ty = if kind == OpKind::Store { operands[1].ty } else { &operator.ty };
+        read(&OpView { kind, attrs: &operator.attrs, ty, operands, combiner: operator.combiner })
+    }))
 }
 
 fn facts_of(egraph: &EGraph<Node, Tables>, node: &Node) -> Facts {
@@ -237,6 +238,15 @@ impl std::ops::Index<Id> for Graph {
 }
 
 impl Graph {
+    /// With room for so many nodes.
+    pub fn with_capacity(nodes: usize) -> Self {
+        let mut graph = Self { histories: Vec::with_capacity(nodes), ..Self::default() };
+        graph.egraph.analysis.classes.reserve(nodes);
+        graph.egraph.analysis.operators.reserve(nodes / 4);
+        graph.egraph.analysis.operator_ids.reserve(nodes / 4);
+        graph
+    }
+
     /// The number of nodes ever added.
     pub fn len(&self) -> usize {
         self.histories.len()
@@ -314,12 +324,14 @@ impl Graph {
 
     /// The first node of its class that is the same op on the same classes.
     pub fn older_twin(&self, id: Id) -> Option<Id> {
+        let members = &self[id].members;
+        (members[0] < id).then_some(())?;
         let node = self.node(id);
         let is_twin = |other: &Node| {
             other.matches(node)
                 && other.children.iter().zip(&node.children).all(|(&a, &b)| self.find(a) == self.find(b))
         };
-        let mut older = self[id].members.iter().copied().take(MOST_TWINS).take_while(|&member| member < id);
+        let mut older = members.iter().copied().take(MOST_TWINS).take_while(|&member| member < id);
         older.find(|&member| is_twin(self.node(member)))
     }
 
@@ -327,6 +339,12 @@ impl Graph {
     pub fn is_literal(&self, class: Id) -> bool {
         self[class].facts.constant.is_some()
             && self[class].members.iter().any(|&node| self.operator(node).kind() == Some(OpKind::Constant))
+    }
+
+    pub fn is_loop_argument(&self, class: Id) -> bool {
+        let point = self[class].scope.point;
+        self.points[point].before_loop.is_some_and(|before| self.points.parent(point) == Some(before))
+            && self[class].members.iter().any(|&node| matches!(self.operator(node).symbol, Symbol::Leaf(_)))
     }
 
     pub fn parents(&self, class: Id) -> impl Iterator<Item = Id> {
@@ -359,7 +377,7 @@ impl Graph {
 
     pub fn add(&mut self, operator: Operator, gate: Point, children: &[Id], history: History) -> Id {
         let operator = self.intern(operator);
-        self.add_node(Node { operator, gate, children: children.into() }, history)
+        self.add_node(Node { operator, gate, children: SmallVec::from_slice(children) }, history)
     }
 
     /// A scalar or splat constant.
@@ -436,6 +454,9 @@ impl Graph {
             return;
         }
         self.class_mut(class).substitutes.push((result, cause));
+        if self[result].kinds.meets(Kinds::of(Some(OpKind::Trans))) {
+            self.egraph.analysis.changed.push(class);
+        }
         let is_simpler = !has_same_scope || may_be_poison && (!stays_poison || result < class);
         if relation == Relation::Equal && is_simpler && self.resolve(result) != class {
             let facts = self[result].facts.clone();
@@ -461,9 +482,30 @@ impl Graph {
         Some(copy)
     }
 
-    pub fn take_changed(&mut self) -> Vec<Id> {
+    /// If `node` transposes a class that has a transpose as a substitute, adds the node again over that substitute.
+    ///
+    /// Rules do not look into substitutes. Without this, a load that one rule has turned into the transpose of another
+    /// would be transposed back by its user, and no rule would see that the two cancel.
+    pub fn follow_transposes(&mut self, node: Id) -> SmallVec<[Id; 2]> {
+        let (Some(OpKind::Trans), &[operand]) = (self.operator(node).kind(), &self.node(node).children[..]) else {
+            return SmallVec::new();
+        };
+        let is_transpose = |&&(class, _): &&(Id, Cause)| self[class].kinds.meets(Kinds::of(Some(OpKind::Trans)));
+        let substitutes: SmallVec<[_; 2]> = self[operand].substitutes.iter().filter(is_transpose).copied().collect();
+        let follow = |(substitute, cause): (Id, Cause)| {
+            let copy = Node { children: smallvec![self.resolve(substitute)], ..self.node(node).clone() };
+            self.lookup(copy.clone()).is_none().then_some(())?;
+            let copy = self.add_node(copy, History { made_by: Some(cause), ..*self.history(node) });
+            self.links.push(Link { from: node, to: copy, rule: None, matched: SmallVec::new() });
+            self.link(self.find(node), copy, Relation::Refines, cause);
+            Some(copy)
+        };
+        substitutes.into_iter().filter_map(follow).collect()
+    }
+
+    pub fn take_changed(&mut self) -> impl Iterator<Item = Id> {
         self.last_spelling = None;
-        std::mem::take(&mut self.egraph.analysis.changed)
+        self.egraph.analysis.changed.drain(..)
     }
 
     /// Merges congruent nodes and passes new facts up.

@@ -28,7 +28,7 @@ pub(super) struct Loader<'a> {
 pub fn load(function: &Function, default_trips: f64) -> Option<(Graph, Skeleton<'_>)> {
     let facts = facts::analyze(function);
     let mut loader = Loader {
-        graph: Graph::default(),
+        graph: Graph::with_capacity((4 * function.values.len()).min(1 << 16)),
         sources: super::statements::sources(function, &facts),
         conditions: conditions(function),
         skeleton: Skeleton {

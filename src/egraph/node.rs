@@ -167,13 +167,20 @@ impl Operator {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct OperatorId(pub(super) u32);
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Node {
     pub operator: OperatorId,
     /// The node must not stand above this point: where a leaf is defined, the anchor of an op that can be undefined,
     /// and for a load also the start of the memory version it reads.
     pub gate: Point,
     pub children: SmallVec<[Id; 4]>,
+}
+
+/// egg clones each node several times, and a derived clone would go through the children one by one.
+impl Clone for Node {
+    fn clone(&self) -> Self {
+        Self { children: SmallVec::from_slice(&self.children), ..*self }
+    }
 }
 
 impl Language for Node {

@@ -6,7 +6,7 @@ use std::hash::BuildHasher;
 
 use rustc_hash::FxBuildHasher;
 
-use super::problem::{Alternative, AlternativeId, Goal, GoalId, Problem};
+use super::problem::{Alternative, AlternativeId, GoalId, Problem};
 
 /// A tree cost counts a shared value once for each path to it, so it can grow exponentially. This keeps it finite.
 const MAX_ESTIMATE: f64 = 1e200;
@@ -24,18 +24,8 @@ pub struct Choice<'a> {
 impl<'a> Choice<'a> {
     /// The program that was loaded.
     pub fn of_input(problem: &'a Problem<'a>) -> Self {
-        Self::new(
-            problem,
-            |id| if problem.alternatives[id].is_input { problem.alternatives[id].price() } else { f64::INFINITY },
-            |_| 1.0,
-        )
-    }
-
-    /// The cheapest alternative for each goal, supposing that a value's price is split among as many users as it has
-    /// in `earlier`.
-    pub fn cheapest(earlier: &Self) -> Self {
-        let problem = earlier.problem;
-        Self::new(problem, |id| problem.alternatives[id].price(), |goal| earlier.share(goal))
+        let price = |alternative: &Alternative| if alternative.is_input { alternative.price() } else { f64::INFINITY };
+        Self::greedy(problem, |id| price(&problem.alternatives[id]), |_| 1.0)
     }
 
     /// Any program that the target allows, with a bias towards the nodes that rules made.
@@ -45,31 +35,43 @@ impl<'a> Choice<'a> {
             let noise = (FxBuildHasher.hash_one((seed, id, seed.rotate_left(29))) >> 20 & 0xFF) as f64;
             penalty + noise * if is_input { 3.0 } else { 1.0 }
         };
-        Self::new(problem, price, |_| 0.1)
+        Self::greedy(problem, price, |_| 0.1)
     }
 
-    fn new(problem: &'a Problem<'a>, price: impl Fn(AlternativeId) -> f64, share: impl Fn(GoalId) -> f64) -> Self {
-        let chosen = bottom_up(problem, price, share).0;
-        let mut uses = vec![0; chosen.len()];
-        let mut worklist: Vec<GoalId> = problem.roots().collect();
+    /// See [`bottom_up`].
+    pub(super) fn greedy(
+        problem: &'a Problem<'a>,
+        price: impl Fn(AlternativeId) -> f64,
+        share: impl Fn(GoalId) -> f64,
+    ) -> Self {
+        let mut choice = Self { problem, chosen: bottom_up(problem, price, share, |_| None).0, uses: Vec::new() };
+        choice.count_uses();
+        choice
+    }
+
+    pub(super) fn count_uses(&mut self) {
+        self.uses.clear();
+        self.uses.resize(self.chosen.len(), 0);
+        self.uses[self.problem.roots()].fill(1);
+        let mut worklist: Vec<GoalId> = self.problem.roots().collect();
         while let Some(goal) = worklist.pop() {
-            uses[goal] += 1;
-            if uses[goal] == 1 {
-                worklist.extend(chosen[goal].into_iter().flat_map(|alternative| problem.subgoals(alternative)));
+            for &subgoal in self.chosen[goal].map_or(&[][..], |alternative| self.problem.subgoals(alternative)) {
+                self.uses[subgoal] += 1;
+                if self.uses[subgoal] == 1 {
+                    worklist.push(subgoal);
+                }
             }
         }
-        Self { problem, chosen, uses }
     }
 
     /// The fraction of a goal's price that one user is expected to pay.
     pub(super) fn share(&self, goal: GoalId) -> f64 {
-        let Goal { class, inside, .. } = self.problem.goals[goal];
-        // The body of a rule-made loop becomes live all at once, so its scalars will be shared although they have no
-        // users yet. Charging each user in full would make the loop look far dearer than it is.
-        let is_in_body = inside.and(class).is_some_and(|class| self.problem.graph.ty(class).is_scalar());
         match self.uses[goal] {
-            0 if is_in_body => 1.0 / self.problem.users(goal).len().max(1) as f64,
-            uses => 1.0 / f64::from(uses.max(1)),
+            // The body of a rule-made loop becomes live all at once, so its scalars will be shared although they have
+            // no users yet. Charging each user in full would make the loop look far dearer than it is.
+            0 if self.problem.goals[goal].is_loop_scalar => 1.0 / self.problem.users(goal).len().max(1) as f64,
+            0 | 1 => 1.0,
+            uses => 1.0 / f64::from(uses),
         }
     }
 
@@ -87,8 +89,8 @@ impl<'a> Choice<'a> {
     }
 }
 
-/// The best alternative for each goal, and an estimate of what a user of that goal pays: `share` of the sum of the
-/// alternative's price and its subgoals' estimates.
+/// The best alternative for each goal, unless one is `fixed` for it, and an estimate of what a user of that goal pays:
+/// `share` of the sum of the alternative's price and its subgoals' estimates.
 ///
 /// Within a component, goals are settled cheapest first, as in Dijkstra's algorithm. An alternative is considered only
 /// once all its subgoals are settled, so no cycle can form.
@@ -96,36 +98,63 @@ pub(super) fn bottom_up(
     problem: &Problem,
     price: impl Fn(AlternativeId) -> f64,
     share: impl Fn(GoalId) -> f64,
+    fixed: impl Fn(GoalId) -> Option<AlternativeId>,
 ) -> (Vec<Option<AlternativeId>>, Vec<f64>) {
     let mut chosen = vec![None; problem.goals.len()];
     let mut estimates = vec![f64::INFINITY; problem.goals.len()];
-    // Floats that are not negative are ordered as their bits are.
-    let entry = |alternative: AlternativeId, estimates: &[f64]| {
-        let total = Some(price(alternative)).filter(|price| price.is_finite())?
-            + problem.subgoals(alternative).iter().map(|&subgoal| estimates[subgoal]).sum::<f64>();
-        total.is_finite().then(|| Reverse((total.min(MAX_ESTIMATE).to_bits(), alternative)))
+    let total = |id: AlternativeId, estimates: &[f64]| {
+        problem.subgoals(id).iter().fold(price(id), |sum, &subgoal| sum + estimates[subgoal])
     };
-    let mut queue = BinaryHeap::new();
-    for component in problem.components() {
-        let best = |goal: GoalId| problem.goals[goal].alternatives.clone().filter_map(|id| entry(id, &estimates)).max();
-        if let &[goal] = component {
-            if let Some(Reverse((total, alternative))) = best(goal) {
-                (chosen[goal], estimates[goal]) = (Some(alternative), f64::from_bits(total) * share(goal));
+    let best = |goal: GoalId, estimates: &[f64]| {
+        let mut best = (f64::INFINITY, 0);
+        for id in fixed(goal).map_or_else(|| problem.goals[goal].alternatives.clone(), |id| id..id + 1) {
+            let total = total(id, estimates);
+            if total < best.0 {
+                best = (total, id);
+            }
+        }
+        best
+    };
+    let estimate = |goal: GoalId, total: f64| total.min(MAX_ESTIMATE) * share(goal);
+    // Floats that are not negative are ordered as their bits are.
+    let entry = |(total, id): (f64, AlternativeId)| Reverse((total.to_bits(), id));
+    let (mut queue, mut queued) = (BinaryHeap::new(), Vec::new());
+    let mut end = problem.goals.len();
+    while end > 0 {
+        let component = problem.component_of[end - 1]..end;
+        end = component.start;
+        if component.len() == 1 {
+            if let (total @ ..f64::INFINITY, id) = best(end, &estimates) {
+                (chosen[end], estimates[end]) = (Some(id), estimate(end, total));
             }
             continue;
         }
-        queue.extend(component.iter().copied().filter_map(best));
-        while let Some(Reverse((total, alternative))) = queue.pop() {
-            let goal = problem.alternatives[alternative].goal;
+        queued.clear();
+        for goal in component.clone() {
+            let best = best(goal, &estimates);
+            queued.push(best.0);
+            if best.0.is_finite() {
+                queue.push(entry(best));
+            }
+        }
+        while let Some(Reverse((bits, id))) = queue.pop() {
+            let goal = problem.alternatives[id].goal;
             if chosen[goal].is_some() {
                 continue;
             }
-            (chosen[goal], estimates[goal]) = (Some(alternative), f64::from_bits(total) * share(goal));
-            let is_open = |goal: GoalId| {
-                problem.component_of[goal] == problem.component_of[component[0]] && chosen[goal].is_none()
-            };
-            let users = problem.users(goal).iter().filter(|&&user| is_open(problem.alternatives[user].goal));
-            queue.extend(users.filter_map(|&user| entry(user, &estimates)));
+            (chosen[goal], estimates[goal]) = (Some(id), estimate(goal, f64::from_bits(bits)));
+            // Users are sorted, and none comes after its subgoal's component.
+            for &id in problem.users(goal).iter().rev() {
+                let user = problem.alternatives[id].goal;
+                let Some(place) = user.checked_sub(component.start) else { break };
+                if chosen[user].is_none() && fixed(user).is_none_or(|fixed| fixed == id) {
+                    let total = total(id, &estimates);
+                    if total < queued[place] {
+                        queued[place] = total;
+                        queue.push(entry((total, id)));
+                    }
+                }
+            }
         }
     }
     (chosen, estimates)

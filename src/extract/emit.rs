@@ -195,7 +195,10 @@ impl<'a> Emitter<'a> {
         operands.extend(built.map(|ty| self.builder.op(OpKind::Empty, &[], Attrs::default(), ty.clone())));
         let counter = self.builder.values.add(Elem::I32.into());
         let [carried, result] = [(); 2].map(|()| built.map(|ty| self.builder.values.add(ty.clone())));
-        self.value_of[term.operands[0]] = Some(counter);
+        // The counter of a single trip is known to be zero, and the choice may have that constant in its place.
+        if matches!(graph.operator(self.terms.terms[term.operands[0]].node).symbol, Symbol::Counter { .. }) {
+            self.value_of[term.operands[0]] = Some(counter);
+        }
         let body = self.block([counter].into_iter().chain(carried).collect(), |emitter| {
             emitter.placement.in_loop[term.opens?].iter().try_for_each(|&inner| emitter.term(inner))?;
             emitter.locate(term.node);

@@ -4,7 +4,8 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::{SmallVec, smallvec};
 
-use super::problem::{Alternative, Goal, GoalId, LoopId, MadeLoop, Problem, Via};
+use super::copies::Copies;
+use super::problem::{Alternative, Draft, Goal, GoalId, LoopId, MadeLoop, Problem, Via};
 use super::problem::{ILLEGAL, INPUT_NODE, KNOWN_HAZARD, MADE_NODE, NEWLY_FORBIDDEN};
 use super::spelling::{insertion, made_loop, prefix_slices, spell};
 use crate::egraph::{Content, Graph, Id, Operator, Skeleton, Symbol};
@@ -12,46 +13,59 @@ use crate::facts::{self, Facts, OpView, Operand};
 use crate::ir::{Attrs, Elem, OpKind, Position, Type, Value};
 use crate::target::{Cost, Cover, Pricer, Role, Roles};
 
+/// Each rule-made loop has goals of its own for its body, so many loops over one long chain of ops would make a
+/// quadratic number. Beyond so many goals, and so many for each node, the loops that are unfinished are given up.
+const MAX_LOOP_GOALS: (usize, usize) = (50_000, 2);
+
+const NO_GOAL: GoalId = GoalId::MAX;
+
 impl<'a> Problem<'a> {
     /// `input` is the cost of the function that was loaded.
     pub fn new(graph: &'a Graph, skeleton: &'a Skeleton<'a>, pricer: &Pricer, input: &Cost) -> Self {
-        let (goals, alternatives) = (Vec::with_capacity(2 * graph.len()), Vec::with_capacity(2 * graph.len()));
-        let (loops, subgoals) = (Vec::new(), Vec::with_capacity(4 * graph.len()));
-        let (users, order, component_of) = (Vec::new(), Vec::new(), Vec::new());
+        let (goals, alternatives) = (Vec::with_capacity(2 * graph.len()), Vec::with_capacity(5 * graph.len()));
         let mut formulator = Formulator {
-            problem: Problem { graph, skeleton, goals, alternatives, loops, subgoals, users, order, component_of },
+            graph,
+            skeleton,
+            draft: Draft { goals, alternatives, loops: Vec::new(), subgoals: Vec::with_capacity(10 * graph.len()) },
             pricer,
             known: input.known_places().collect(),
             carried: FxHashMap::default(),
-            ids: FxHashMap::with_capacity_and_hasher(2 * graph.len(), Default::default()),
+            copies: Copies::new(graph, skeleton),
+            data_goals: vec![NO_GOAL; graph.len()],
+            other_goals: FxHashMap::with_capacity_and_hasher(graph.len(), Default::default()),
+            loop_goals_left: MAX_LOOP_GOALS.0 + MAX_LOOP_GOALS.1 * graph.len(),
         };
         formulator.statements();
         let mut next = skeleton.statements.len();
-        while next < formulator.problem.goals.len() {
+        while next < formulator.draft.goals.len() {
             formulator.class(next);
             next += 1;
         }
-        formulator.problem.prune();
-        formulator.problem.link();
-        formulator.problem
+        formulator.draft.finish(graph, skeleton)
     }
 }
 
 struct Formulator<'a, 'p> {
-    problem: Problem<'a>,
+    graph: &'a Graph,
+    skeleton: &'a Skeleton<'a>,
+    draft: Draft,
     pricer: &'p Pricer<'p>,
     /// The forbidden ops that the input already has, by position and reason.
     known: FxHashSet<(Position, &'static str)>,
     /// The arguments and results of loops that are available in roles besides data, with those roles.
     carried: FxHashMap<Value, Roles>,
-    ids: FxHashMap<(Id, Role, Option<LoopId>), GoalId>,
+    copies: Copies<'a>,
+    /// By class, its goal as data outside any rule-made loop. Most goals are such, and need no hashing.
+    data_goals: Vec<GoalId>,
+    other_goals: FxHashMap<(Id, Role, Option<LoopId>), GoalId>,
+    loop_goals_left: usize,
 }
 
 impl Formulator<'_, '_> {
     fn statements(&mut self) {
-        let skeleton = self.problem.skeleton;
-        let root = |_| Goal { class: None, role: Role::DATA, inside: None, alternatives: 0..0 };
-        self.problem.goals.extend(self.problem.roots().map(root));
+        let skeleton = self.skeleton;
+        let root = |_| Goal { class: None, role: Role::DATA, inside: None, is_loop_scalar: false, alternatives: 0..0 };
+        self.draft.goals.extend((0..skeleton.statements.len()).map(root));
         let mut carrying = self.carrying_statements();
         for (index, statement) in skeleton.statements.iter().enumerate() {
             let op = statement.op;
@@ -61,18 +75,18 @@ impl Formulator<'_, '_> {
                 (_, roles) => smallvec![Cover::new(0.0, &roles.unwrap_or_default())],
             };
             let uses = statement.content.uses();
-            let first = self.problem.alternatives.len();
-            let weight = self.problem.graph.points[statement.before].weight;
+            let first = self.draft.alternatives.len();
+            let weight = self.graph.points[statement.before].weight;
             for cover in &covers {
                 self.alternative(index, Via::Statement, cover, weight, &uses, op.position);
             }
-            self.problem.goals[index].alternatives = first..self.problem.alternatives.len();
+            self.draft.goals[index].alternatives = first..self.draft.alternatives.len();
         }
     }
 
     /// The roles of the operands of each `scf.for` and of its yield, which are those of the loop's arguments.
     fn carrying_statements(&mut self) -> FxHashMap<usize, Vec<Role>> {
-        let skeleton = self.problem.skeleton;
+        let skeleton = self.skeleton;
         let carries_tensors = |op: &crate::ir::Op| {
             op.kind == OpKind::For && op.results.iter().any(|&result| skeleton.function.values.ty(result).is_tensor())
         };
@@ -95,11 +109,16 @@ impl Formulator<'_, '_> {
     }
 
     fn class(&mut self, goal: GoalId) {
-        let graph = self.problem.graph;
-        let Goal { class: Some(class), role, inside, .. } = self.problem.goals[goal] else { return };
-        let weight = inside.map_or(graph.points[graph[class].scope.point].weight, |id| self.problem.loops[id].weight);
-        let first = self.problem.alternatives.len();
-        for &node in graph[class].members.iter().filter(|&&node| !graph.has_older_twin(node)) {
+        let graph = self.graph;
+        let Goal { class: Some(class), role, inside, .. } = self.draft.goals[goal] else { return };
+        if inside.is_some() {
+            let Some(left) = self.loop_goals_left.checked_sub(1) else { return };
+            self.loop_goals_left = left;
+        }
+        let weight = self.weight(class, inside);
+        let first = self.draft.alternatives.len();
+        let members = &graph[class].members;
+        for &node in members.iter().filter(|&&node| node == members[0] || !graph.has_older_twin(node)) {
             self.node(goal, node, weight);
         }
         for &(substitute, cause) in &graph[class].substitutes {
@@ -112,22 +131,35 @@ impl Formulator<'_, '_> {
                 Position::default(),
             );
         }
-        self.problem.goals[goal].alternatives = first..self.problem.alternatives.len();
+        self.draft.goals[goal].alternatives = first..self.draft.alternatives.len();
     }
 
     fn node(&mut self, goal: GoalId, node: Id, weight: f64) {
-        let graph = self.problem.graph;
-        let Goal { role, inside, .. } = self.problem.goals[goal];
-        let inputs = &self.problem.skeleton.inputs;
+        let graph = self.graph;
+        let Goal { role, inside, .. } = self.draft.goals[goal];
+        let inputs = &self.skeleton.inputs;
         let position = graph.history(node).origin.map_or_else(Position::default, |origin| inputs[origin].op.position);
         let (operator, children) = (graph.operator(node), &graph.node(node).children[..]);
         let reads_other_memory =
-            |id: LoopId| self.problem.loops[id].memory != Some(graph.points[graph.node(node).gate].memory);
+            |id: LoopId| self.draft.loops[id].memory != Some(graph.points[graph.node(node).gate].memory);
         match operator.symbol {
             Symbol::Op(OpKind::Load) if inside.is_some_and(reads_other_memory) => {}
             Symbol::Op(_) | Symbol::Unspecified => {
                 let spelling = spell(graph, node);
-                let priced = |view: &OpView| self.pricer.covers(view, role);
+                let priced = |view: &OpView| {
+                    let mut covers = self.pricer.covers(view, role);
+                    if view.ty.is_tensor() && role == Role::DATA {
+                        let weight_of = |class: Id| self.weight(class, self.enclosing(class, inside));
+                        self.copies.charge(
+                            &mut covers,
+                            node,
+                            (view, &spelling.operands),
+                            self.pricer,
+                            (weight, weight_of),
+                        );
+                    }
+                    covers
+                };
                 for cover in graph.with_view(&spelling.operator, &spelling.operands, priced).iter().flatten() {
                     self.alternative(goal, Via::Node(node), cover, weight, &spelling.operands, position);
                 }
@@ -151,13 +183,13 @@ impl Formulator<'_, '_> {
     }
 
     fn made_loop(&mut self, goal: GoalId, node: Id, weight: f64, position: Position) {
-        let (graph, around) = (self.problem.graph, self.problem.goals[goal].inside);
+        let (graph, around) = (self.graph, self.draft.goals[goal].inside);
         let (ty, children, counter) = (graph.ty(node), &graph.node(node).children, Type::from(Elem::I32));
         let (level, trips) = made_loop(graph, node);
         let builds = graph.operator(node).symbol == Symbol::Build;
         let memory = match around {
             _ if !builds => None,
-            Some(around) => self.problem.loops[around].memory,
+            Some(around) => self.draft.loops[around].memory,
             None => Some(graph.points[graph[node].scope.point].memory),
         };
         let bare = |kind: OpKind, ty: &Type| Operator::op(kind, Attrs::default(), ty.clone());
@@ -173,8 +205,8 @@ impl Formulator<'_, '_> {
             add(&mut cover, self.as_data(&bare(OpKind::Empty, ty), &[]), 1.0);
             subgoals.extend(insertion.operands);
         }
-        self.problem.loops.push(MadeLoop { around, level, weight: weight * f64::from(trips), memory });
-        self.alternative(goal, Via::Loop(node, self.problem.loops.len() - 1), &cover, weight, &subgoals, position);
+        self.draft.loops.push(MadeLoop { around, level, weight: weight * f64::from(trips), memory });
+        self.alternative(goal, Via::Loop(node, self.draft.loops.len() - 1), &cover, weight, &subgoals, position);
     }
 
     /// The cover of an op that takes unknown values of these types as data.
@@ -190,14 +222,14 @@ impl Formulator<'_, '_> {
 
     /// Adds an alternative for `goal`. Operands beyond those to which `cover` gives a role are needed as data.
     fn alternative(&mut self, goal: GoalId, via: Via, cover: &Cover, weight: f64, operands: &[Id], position: Position) {
-        let inside = if let Via::Loop(_, id) = via { Some(id) } else { self.problem.goals[goal].inside };
-        let first = self.problem.subgoals.len();
+        let inside = if let Via::Loop(_, id) = via { Some(id) } else { self.draft.goals[goal].inside };
+        let first = self.draft.subgoals.len();
         for (index, &operand) in operands.iter().enumerate() {
             let subgoal = self.goal(operand, cover.operands.get(index).copied().unwrap_or(Role::DATA), inside);
-            self.problem.subgoals.push(subgoal);
+            self.draft.subgoals.push(subgoal);
         }
         let is_input = match via {
-            Via::Node(node) => self.problem.graph.history(node).made_by.is_none(),
+            Via::Node(node) => self.graph.history(node).made_by.is_none(),
             Via::Loop(..) | Via::Substitute(_) => false,
             Via::Statement => true,
         };
@@ -208,7 +240,7 @@ impl Formulator<'_, '_> {
             Some(_) if is_known && is_input => ILLEGAL,
             Some(_) => NEWLY_FORBIDDEN,
         };
-        self.problem.alternatives.push(Alternative {
+        self.draft.alternatives.push(Alternative {
             goal,
             via,
             cycles: cover.cycles * weight,
@@ -216,21 +248,34 @@ impl Formulator<'_, '_> {
             forbidden: cover.forbidden,
             is_input,
             was_illegal: is_known && is_input && !cover.is_hazard,
-            subgoals: first..self.problem.subgoals.len(),
+            subgoals: first..self.draft.subgoals.len(),
         });
     }
 
-    /// The goal for a class in a role. It stands outside the loops around `inside` whose counters it does not use.
-    fn goal(&mut self, class: Id, role: Role, mut inside: Option<LoopId>) -> GoalId {
-        let Problem { graph, loops, goals, .. } = &mut self.problem;
-        let class = graph.find(class);
-        while let Some(made) = inside.map(|id| &loops[id]).filter(|made| graph[class].scope.counters[made.level] == 0) {
-            inside = made.around;
+    fn goal(&mut self, class: Id, role: Role, inside: Option<LoopId>) -> GoalId {
+        let (class, inside) = (self.graph.find(class), self.enclosing(class, inside));
+        let id = match (role, inside) {
+            (Role::DATA, None) => &mut self.data_goals[usize::from(class)],
+            _ => self.other_goals.entry((class, role, inside)).or_insert(NO_GOAL),
+        };
+        if *id == NO_GOAL {
+            *id = self.draft.goals.len();
+            let is_loop_scalar = inside.is_some() && self.graph.ty(class).is_scalar();
+            self.draft.goals.push(Goal { class: Some(class), role, inside, is_loop_scalar, alternatives: 0..0 });
         }
-        *self.ids.entry((class, role, inside)).or_insert_with(|| {
-            goals.push(Goal { class: Some(class), role, inside, alternatives: 0..0 });
-            goals.len() - 1
-        })
+        *id
+    }
+
+    /// The innermost of `inside` and the rule-made loops around it whose counter `class` depends on.
+    fn enclosing(&self, class: Id, inside: Option<LoopId>) -> Option<LoopId> {
+        let loops = &self.draft.loops;
+        std::iter::successors(inside, |&id| loops[id].around)
+            .find(|&id| self.graph[class].scope.counters[loops[id].level] > 0)
+    }
+
+    /// How often a class is computed in one run of the function.
+    fn weight(&self, class: Id, inside: Option<LoopId>) -> f64 {
+        inside.map_or_else(|| self.graph.points[self.graph[class].scope.point].weight, |id| self.draft.loops[id].weight)
     }
 }
 

@@ -2,204 +2,201 @@
 //! saves those that become dead.
 
 use super::choice::{Choice, bottom_up};
-use super::problem::{AlternativeId, GoalId};
+use super::problem::{AlternativeId, GoalId, MIN_GAIN, Problem};
 
 /// A move that has touched this many goals without paying off is given up, which keeps the search linear.
 const MAX_STEPS: usize = 200;
 /// No attempt is made to evict a goal with more users than this.
 const MAX_EVICTED_USES: u32 = 64;
-const MAX_ROUNDS: usize = 4;
-/// Smaller gains are rounding errors.
-const MIN_GAIN: f64 = 5e-5;
 
-enum Edit {
-    Used(GoalId),
-    Unused(GoalId),
-    Replaced(AlternativeId),
+/// The edits of the move under way, so that it can be undone.
+#[derive(Default)]
+struct Journal {
+    /// The goals that gained a reference, and those that lost one.
+    gained: Vec<GoalId>,
+    lost: Vec<GoalId>,
+    replaced: Vec<AlternativeId>,
 }
 
-struct Search<'c, 'a> {
-    choice: &'c mut Choice<'a>,
-    /// The edits of the move under way, so that it can be undone.
-    journal: Vec<Edit>,
-    stack: Vec<GoalId>,
-    visited_in: Vec<u32>,
-    walks: u32,
+/// The lengths of a journal's lists at some time.
+type Mark = [usize; 3];
+
+impl Journal {
+    fn mark(&self) -> Mark {
+        [self.gained.len(), self.lost.len(), self.replaced.len()]
+    }
+}
+
+/// What a dead goal takes a live subgoal to cost. A move gains either by making live goals dead or by reusing them, and
+/// the two call for different alternatives at the dead goals that the move makes live.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Reuse {
+    Shared,
+    Free,
 }
 
 impl Choice<'_> {
-    #[must_use]
-    pub fn improved(mut self) -> Self {
-        let visited_in = vec![0; self.chosen.len()];
-        let mut search = Search { choice: &mut self, journal: Vec::new(), stack: Vec::new(), visited_in, walks: 0 };
-        // A move gains either by making live goals dead or by reusing them. The two call for different alternatives at
-        // the dead goals that the move makes live, so sweeps alternate between them.
-        let mut was_idle = false;
-        for is_free in [false, true].repeat(MAX_ROUNDS) {
-            search.choose_for_dead(is_free);
-            let is_idle = !search.sweep(!is_free);
-            if is_idle && was_idle {
-                break;
-            }
-            was_idle = is_idle;
-        }
-        self
+    pub(super) fn choose_for_dead(&mut self, reuse: Reuse) {
+        let share = |goal: GoalId| if reuse == Reuse::Free && self.uses[goal] > 0 { 0.0 } else { self.share(goal) };
+        let price = |id: AlternativeId| self.problem.alternatives[id].price();
+        self.chosen = bottom_up(self.problem, price, share, |goal| self.live(goal)).0;
     }
 }
 
-impl Search<'_, '_> {
-    /// Chooses anew for the dead goals, pricing each live goal at nothing if `is_free`, and otherwise at its share.
-    fn choose_for_dead(&mut self, is_free: bool) {
-        let choice = &*self.choice;
-        let price = |id: AlternativeId| match choice.live(choice.problem.alternatives[id].goal) {
-            Some(live) if live != id => f64::INFINITY,
-            _ => choice.problem.alternatives[id].price(),
-        };
-        let share = |goal: GoalId| if is_free && choice.uses[goal] > 0 { 0.0 } else { choice.share(goal) };
-        self.choice.chosen = bottom_up(choice.problem, price, share).0;
+/// The working memory for moves.
+pub(super) struct Mover {
+    journal: Journal,
+    stack: Vec<AlternativeId>,
+    /// For each goal, the number of the last search for a cycle that reached it.
+    visited_in: Vec<u64>,
+    walks: u64,
+}
+
+impl Mover {
+    pub fn new(problem: &Problem) -> Self {
+        Self { journal: Journal::default(), stack: Vec::new(), visited_in: vec![0; problem.goals.len()], walks: 0 }
     }
 
-    /// Tries a move at each live goal. Users come before their subgoals, so a gain runs down a chain in one sweep.
-    fn sweep(&mut self, evicts: bool) -> bool {
-        let problem = self.choice.problem;
+    /// Tries a move at each live goal, except where `choice` agrees with `settled`, and returns whether any gained.
+    /// Users come before their subgoals, so a gain runs down a chain in one sweep.
+    pub fn sweep(&mut self, choice: &mut Choice, settled: Option<&Choice>) -> bool {
         let mut has_gained = false;
-        for &goal in problem.components().rev().flatten() {
-            if evicts && (2..=MAX_EVICTED_USES).contains(&self.choice.uses[goal]) && self.evict(goal) {
-                has_gained = true;
-            } else if self.choice.uses[goal] > 0
-                && let Some((_, alternative)) =
-                    self.best_switch(goal, |_| true).filter(|&(change, _)| change < -MIN_GAIN)
-            {
-                has_gained |= self.switch(alternative).is_some();
+        for goal in 0..choice.uses.len() {
+            let uses = choice.uses[goal];
+            if uses == 0 || settled.is_some_and(|it| it.uses[goal] == uses && it.chosen[goal] == choice.chosen[goal]) {
+                continue;
             }
-            self.journal.clear();
+            if (2..=MAX_EVICTED_USES).contains(&uses) && self.evict(choice, goal) {
+                has_gained = true;
+            } else if let Some((change, best)) = self.best_switch(choice, goal, |_| true)
+                && change < -MIN_GAIN
+            {
+                has_gained |= self.switch(choice, best).is_some();
+            }
+            let Journal { gained, lost, replaced } = &mut self.journal;
+            [gained, lost, replaced].into_iter().for_each(Vec::clear);
         }
         has_gained
     }
 
     /// Moves all users of a shared goal away from it together, since no one of them gains by leaving alone.
-    fn evict(&mut self, shared: GoalId) -> bool {
-        let problem = self.choice.problem;
-        let is_live = |choice: &Choice, alternative: AlternativeId| {
-            choice.live(problem.alternatives[alternative].goal) == Some(alternative)
-        };
+    fn evict(&mut self, choice: &mut Choice, shared: GoalId) -> bool {
+        let problem = choice.problem;
+        let goal_of = |user: AlternativeId| problem.alternatives[user].goal;
+        let is_live = |choice: &Choice, user: AlternativeId| choice.live(goal_of(user)) == Some(user);
         let is_stuck = |&user: &AlternativeId| {
-            is_live(self.choice, user) && problem.goals[problem.alternatives[user].goal].alternatives.len() < 2
+            let needs_it = |other: AlternativeId| problem.subgoals(other).contains(&shared);
+            is_live(choice, user) && problem.goals[goal_of(user)].alternatives.clone().all(needs_it)
         };
         if problem.users(shared).iter().any(is_stuck) {
             return false;
         }
-        let mut total = 0.0;
+        let (start, mut total) = (self.journal.mark(), 0.0);
         for &user in problem.users(shared) {
-            if is_live(self.choice, user) {
-                let uses = self.choice.uses[shared];
-                let best = self.best_switch(problem.alternatives[user].goal, |choice| choice.uses[shared] < uses);
-                match best.and_then(|(_, alternative)| self.switch(alternative)) {
+            if is_live(choice, user) {
+                let uses = choice.uses[shared];
+                let best = self.best_switch(choice, goal_of(user), |choice| choice.uses[shared] < uses);
+                match best.and_then(|(_, alternative)| self.switch(choice, alternative)) {
                     Some(change) => total += change,
                     None => break,
                 }
             }
         }
         if total >= -MIN_GAIN {
-            self.undo(0);
+            self.undo(choice, start);
         }
         total < -MIN_GAIN
     }
 
     /// The best switch of `goal` to another alternative, among those after which `accepts` holds.
-    fn best_switch(&mut self, goal: GoalId, accepts: impl Fn(&Choice) -> bool) -> Option<(f64, AlternativeId)> {
+    fn best_switch(
+        &mut self,
+        choice: &mut Choice,
+        goal: GoalId,
+        accepts: impl Fn(&Choice) -> bool,
+    ) -> Option<(f64, AlternativeId)> {
         let mut best: Option<(f64, AlternativeId)> = None;
-        let current = self.choice.chosen[goal];
-        for alternative in
-            self.choice.problem.goals[goal].alternatives.clone().filter(|&alternative| Some(alternative) != current)
-        {
-            let start = self.journal.len();
-            if let Some(change) = self.switch(alternative)
+        let (current, start) = (choice.chosen[goal], self.journal.mark());
+        for alternative in choice.problem.goals[goal].alternatives.clone().filter(|&id| Some(id) != current) {
+            if let Some(change) = self.switch(choice, alternative)
                 && best.is_none_or(|(least, _)| change < least)
-                && accepts(self.choice)
+                && accepts(choice)
             {
                 best = Some((change, alternative));
             }
-            self.undo(start);
+            self.undo(choice, start);
         }
         best
     }
 
     /// Makes a live goal take `alternative`, and returns the change in price. After `None`, the caller must undo.
-    fn switch(&mut self, alternative: AlternativeId) -> Option<f64> {
-        let problem = self.choice.problem;
-        let goal = problem.alternatives[alternative].goal;
-        if problem.subgoals(alternative).iter().any(|&subgoal| self.choice.chosen[subgoal].is_none())
-            || self.may_close_cycle(alternative)
-        {
+    fn switch(&mut self, choice: &mut Choice, alternative: AlternativeId) -> Option<f64> {
+        if self.may_close_cycle(choice, alternative) {
             return None;
         }
-        let old = self.choice.chosen[goal].replace(alternative)?;
-        self.journal.push(Edit::Replaced(old));
-        let limit = self.journal.len() + MAX_STEPS;
-        let (mut added, mut removed) = (problem.alternatives[alternative].price(), problem.alternatives[old].price());
+        let (Choice { problem, chosen, uses }, journal) = (&mut *choice, &mut self.journal);
+        let old = chosen[problem.alternatives[alternative].goal].replace(alternative)?;
+        journal.replaced.push(old);
+        let (mut added, mut removed) = (0.0, 0.0);
 
-        self.restart(problem.subgoals(alternative));
-        while let Some(subgoal) = self.stack.pop() {
-            self.journal.push(Edit::Used(subgoal));
-            self.choice.uses[subgoal] += 1;
-            if self.choice.uses[subgoal] == 1 {
-                added += self.descend(subgoal).filter(|_| self.journal.len() < limit)?;
+        let limit = journal.gained.len() + MAX_STEPS;
+        self.stack.clear();
+        self.stack.push(alternative);
+        while let Some(id) = self.stack.pop() {
+            added += problem.alternatives[id].price();
+            for &subgoal in problem.subgoals(id) {
+                journal.gained.push(subgoal);
+                uses[subgoal] += 1;
+                if uses[subgoal] == 1 {
+                    self.stack.push(chosen[subgoal].filter(|_| journal.gained.len() < limit)?);
+                }
             }
         }
-        self.restart(problem.subgoals(old));
-        while let Some(subgoal) = self.stack.pop() {
-            self.journal.push(Edit::Unused(subgoal));
-            self.choice.uses[subgoal] -= 1;
-            if self.choice.uses[subgoal] == 0 {
-                removed +=
-                    self.descend(subgoal).filter(|_| self.journal.len() < limit + MAX_STEPS || removed > added)?;
+        let limit = journal.lost.len() + MAX_STEPS;
+        self.stack.push(old);
+        while let Some(id) = self.stack.pop() {
+            removed += problem.alternatives[id].price();
+            for &subgoal in problem.subgoals(id) {
+                journal.lost.push(subgoal);
+                uses[subgoal] -= 1;
+                if uses[subgoal] == 0 {
+                    self.stack.push(chosen[subgoal].filter(|_| journal.lost.len() < limit || removed > added)?);
+                }
             }
         }
         let is_noise = (added - removed).abs() < added * 1e-14;
         Some(if is_noise { 0.0 } else { added - removed })
     }
 
-    fn restart(&mut self, goals: &[GoalId]) {
-        self.stack.clear();
-        self.stack.extend(goals);
-    }
-
-    /// Pushes the subgoals of a goal's chosen alternative on the stack, and returns that alternative's price.
-    fn descend(&mut self, goal: GoalId) -> Option<f64> {
-        let alternative = self.choice.chosen[goal]?;
-        self.stack.extend(self.choice.problem.subgoals(alternative));
-        Some(self.choice.problem.alternatives[alternative].price())
-    }
-
-    fn may_close_cycle(&mut self, alternative: AlternativeId) -> bool {
-        let problem = self.choice.problem;
+    fn may_close_cycle(&mut self, choice: &Choice, alternative: AlternativeId) -> bool {
+        let Choice { problem, chosen, .. } = choice;
         let goal = problem.alternatives[alternative].goal;
         self.walks += 1;
-        self.restart(problem.subgoals(alternative));
-        let mut steps = 0;
-        while let Some(subgoal) = self.stack.pop() {
-            if subgoal == goal || steps > MAX_STEPS {
-                return true;
+        self.stack.clear();
+        let (mut next, mut steps) = (Some(alternative), 0);
+        while let Some(id) = next {
+            for &subgoal in problem.subgoals(id) {
+                if subgoal == goal || steps > MAX_STEPS {
+                    return true;
+                }
+                if problem.component_of[subgoal] == problem.component_of[goal] && self.visited_in[subgoal] != self.walks
+                {
+                    self.visited_in[subgoal] = self.walks;
+                    self.stack.extend(chosen[subgoal]);
+                    steps += 1;
+                }
             }
-            if problem.component_of[subgoal] == problem.component_of[goal] && self.visited_in[subgoal] != self.walks {
-                self.visited_in[subgoal] = self.walks;
-                self.descend(subgoal);
-                steps += 1;
-            }
+            next = self.stack.pop();
         }
         false
     }
 
-    fn undo(&mut self, start: usize) {
-        for edit in self.journal.drain(start..).rev() {
-            match edit {
-                Edit::Used(goal) => self.choice.uses[goal] -= 1,
-                Edit::Unused(goal) => self.choice.uses[goal] += 1,
-                Edit::Replaced(alternative) => {
-                    self.choice.chosen[self.choice.problem.alternatives[alternative].goal] = Some(alternative)
-                }
-            }
+    fn undo(&mut self, choice: &mut Choice, [gained, lost, replaced]: Mark) {
+        let Choice { problem, chosen, uses } = choice;
+        self.journal.lost.drain(lost..).for_each(|goal| uses[goal] += 1);
+        self.journal.gained.drain(gained..).for_each(|goal| uses[goal] -= 1);
+        for alternative in self.journal.replaced.drain(replaced..).rev() {
+            chosen[problem.alternatives[alternative].goal] = Some(alternative);
         }
     }
 }

@@ -6,9 +6,7 @@
 
 use std::ops::Range;
 
-use petgraph::graph::DiGraph;
-use smallvec::SmallVec;
-
+use super::components::for_each_component;
 use crate::egraph::{Cause, Graph, Id, Point, Skeleton};
 use crate::target::Role;
 
@@ -21,6 +19,9 @@ pub(super) const INPUT_NODE: f64 = 1e-4;
 pub(super) const MADE_NODE: f64 = 1e-3;
 pub(super) const KNOWN_HAZARD: f64 = 1e-1;
 
+/// Smaller gains are rounding errors.
+pub(super) const MIN_GAIN: f64 = 5e-5;
+
 /// Indices into [`Problem::goals`], [`Problem::alternatives`] and [`Problem::loops`].
 pub type GoalId = usize;
 pub type AlternativeId = usize;
@@ -32,6 +33,8 @@ pub struct Goal {
     pub role: Role,
     /// The innermost rule-made loop whose counter it depends on.
     pub inside: Option<LoopId>,
+    /// Whether it is a scalar in the body of such a loop.
+    pub is_loop_scalar: bool,
     pub alternatives: Range<AlternativeId>,
 }
 
@@ -86,99 +89,138 @@ pub struct MadeLoop {
 pub struct Problem<'a> {
     pub graph: &'a Graph,
     pub skeleton: &'a Skeleton<'a>,
-    /// The statements come first, in the skeleton's order. They are the roots.
+    /// The statements come first, in the skeleton's order. They are the roots. The others are sorted by strongly
+    /// connected component, with users before their subgoals.
     pub goals: Vec<Goal>,
     pub alternatives: Vec<Alternative>,
     pub loops: Vec<MadeLoop>,
     pub(super) subgoals: Vec<GoalId>,
-    /// For each goal, the alternatives that have it as a subgoal.
-    pub(super) users: Vec<SmallVec<[AlternativeId; 2]>>,
-    /// The goals that have alternatives, by strongly connected component, with subgoals before their users. A cycle
-    /// can only form within one component.
-    pub(super) order: Vec<GoalId>,
-    pub component_of: Vec<usize>,
+    /// For each goal, where its part of `users` starts, and then the end of the last part.
+    first_user: Vec<usize>,
+    users: Vec<AlternativeId>,
+    /// For each goal, the first goal of its component. A cycle can only form within one component.
+    pub component_of: Vec<GoalId>,
 }
 
-impl<'a> Problem<'a> {
-    pub fn roots(&self) -> Range<GoalId> {
-        0..self.skeleton.statements.len()
+/// A problem as it is first listed: its goals are in no order, and many are infeasible.
+#[derive(Default)]
+pub(super) struct Draft {
+    pub goals: Vec<Goal>,
+    pub alternatives: Vec<Alternative>,
+    pub loops: Vec<MadeLoop>,
+    pub subgoals: Vec<GoalId>,
+}
+
+impl Draft {
+    /// Drops the alternatives that have an infeasible subgoal, and returns the subgoals of those that each goal keeps.
+    /// Most classes cannot be computed in most roles, so this removes much of the problem.
+    fn prune(&mut self) -> Vec<Range<usize>> {
+        let mut is_feasible = vec![true; self.goals.len()];
+        let mut spans = vec![0..0; self.goals.len()];
+        // Subgoals mostly come after their users, so one backward sweep finds nearly all infeasible goals. One that it
+        // misses does no harm, since no choice ever picks it.
+        for (id, goal) in self.goals.iter_mut().enumerate().rev() {
+            let start = self.alternatives[goal.alternatives.clone()].first().map_or(0, |first| first.subgoals.start);
+            let (mut kept, mut end) = (goal.alternatives.start, start);
+            for index in goal.alternatives.clone() {
+                let own = self.alternatives[index].subgoals.clone();
+                if self.subgoals[own.clone()].iter().all(|&subgoal| is_feasible[subgoal]) {
+                    // The target's compiler takes the first cover that fits, so a later one that is cheaper cannot be had.
+                    if let Some(earlier) = self.alternatives[goal.alternatives.start..kept].last()
+                        && matches!(earlier.via, Via::Node(_))
+                        && earlier.via == self.alternatives[index].via
+                        && earlier.forbidden.or(self.alternatives[index].forbidden).is_none()
+                    {
+                        self.alternatives[index].cycles = self.alternatives[index].cycles.max(earlier.cycles);
+                    }
+                    if kept < index {
+                        self.subgoals.copy_within(own.clone(), end);
+                        self.alternatives[kept] =
+                            Alternative { subgoals: end..end + own.len(), ..self.alternatives[index] };
+                    }
+                    (kept, end) = (kept + 1, end + own.len());
+                }
+            }
+            goal.alternatives.end = kept;
+            (is_feasible[id], spans[id]) = (!goal.alternatives.is_empty(), start..end);
+        }
+        spans
     }
 
-    pub fn components(&self) -> impl DoubleEndedIterator<Item = &[GoalId]> {
-        self.order.chunk_by(|&a, &b| self.component_of[a] == self.component_of[b])
+    /// Keeps what the roots can reach, and sorts it.
+    pub fn finish<'a>(mut self, graph: &'a Graph, skeleton: &'a Skeleton<'a>) -> Problem<'a> {
+        let (spans, roots) = (self.prune(), skeleton.statements.len());
+        let mut sorted = Vec::with_capacity(self.goals.len());
+        let subgoals = |goal: GoalId| self.subgoals[spans[goal].clone()].iter().copied();
+        for_each_component(self.goals.len(), 0..roots, subgoals, |component| {
+            if component[0] >= roots {
+                sorted.extend(component.iter().enumerate().rev().map(|(place, &goal)| (goal, place)));
+            }
+        });
+        sorted.extend((0..roots).rev().map(|root| (root, 0)));
+        sorted.reverse();
+        let mut new_id = vec![0; self.goals.len()];
+        sorted.iter().enumerate().for_each(|(id, &(goal, _))| new_id[goal] = id);
+
+        let mut goals = Vec::with_capacity(sorted.len());
+        let mut alternatives =
+            Vec::with_capacity(sorted.iter().map(|&(old, _)| self.goals[old].alternatives.len()).sum());
+        let mut subgoals = Vec::with_capacity(sorted.iter().map(|&(old, _)| spans[old].len()).sum());
+        for (goal, &(old, _)) in sorted.iter().enumerate() {
+            let first = alternatives.len();
+            for alternative in &self.alternatives[self.goals[old].alternatives.clone()] {
+                let start = subgoals.len();
+                subgoals.extend(self.subgoals[alternative.subgoals.clone()].iter().map(|&subgoal| new_id[subgoal]));
+                alternatives.push(Alternative { goal, subgoals: start..subgoals.len(), ..*alternative });
+            }
+            goals.push(Goal { alternatives: first..alternatives.len(), ..self.goals[old] });
+        }
+        let component_of = sorted.iter().enumerate().map(|(goal, &(_, place))| goal - place).collect();
+        let (first_user, users) = users(goals.len(), &alternatives, &subgoals);
+        Problem { graph, skeleton, goals, alternatives, loops: self.loops, subgoals, first_user, users, component_of }
+    }
+}
+
+/// A counting sort of the alternatives by their subgoals.
+fn users(goals: usize, alternatives: &[Alternative], subgoals: &[GoalId]) -> (Vec<usize>, Vec<AlternativeId>) {
+    let (mut first_user, mut users) = (vec![0; goals + 1], vec![0; subgoals.len()]);
+    subgoals.iter().for_each(|&subgoal| first_user[subgoal] += 1);
+    (1..=goals).for_each(|goal| first_user[goal] += first_user[goal - 1]);
+    for (id, alternative) in alternatives.iter().enumerate().rev() {
+        for &subgoal in &subgoals[alternative.subgoals.clone()] {
+            first_user[subgoal] -= 1;
+            users[first_user[subgoal]] = id;
+        }
+    }
+    (first_user, users)
+}
+
+impl Problem<'_> {
+    pub fn roots(&self) -> Range<GoalId> {
+        0..self.skeleton.statements.len()
     }
 
     pub fn subgoals(&self, alternative: AlternativeId) -> &[GoalId] {
         &self.subgoals[self.alternatives[alternative].subgoals.clone()]
     }
 
+    /// The alternatives that have `goal` as a subgoal, each as often as it has.
     pub fn users(&self, goal: GoalId) -> &[AlternativeId] {
-        &self.users[goal]
+        &self.users[self.first_user[goal]..self.first_user[goal + 1]]
     }
 
     pub fn leaves_no_choice(&self) -> bool {
         self.goals.iter().all(|goal| goal.alternatives.len() < 2)
     }
 
+    /// Makes these alternatives as dear as a forbidden op that the input did not have.
+    pub fn forbid(&mut self, alternatives: &[AlternativeId]) {
+        alternatives.iter().for_each(|&id| self.alternatives[id].penalty = NEWLY_FORBIDDEN);
+    }
+
     /// Lowers the penalty on the input's illegal ops to a tie-break. Returns false if the input has none.
     pub fn tolerate_illegal_input(&mut self) -> bool {
         let is_known = |alternative: &&mut Alternative| alternative.was_illegal;
         self.alternatives.iter_mut().filter(is_known).map(|alternative| alternative.penalty = KNOWN_HAZARD).count() > 0
-    }
-
-    /// Drops the alternatives that have an infeasible subgoal, and then those that no root can reach. Most classes
-    /// cannot be computed in most roles, so this removes much of the problem.
-    pub(super) fn prune(&mut self) {
-        let mut is_feasible = vec![true; self.goals.len()];
-        let is_open = |alternative: AlternativeId, is_feasible: &[bool]| {
-            self.subgoals(alternative).iter().all(|&subgoal| is_feasible[subgoal])
-        };
-        // Subgoals mostly come after their users, so one backward sweep finds nearly all infeasible goals. One that it
-        // misses does no harm, since no choice ever picks it.
-        for (id, goal) in self.goals.iter().enumerate().rev() {
-            is_feasible[id] = goal.alternatives.clone().any(|alternative| is_open(alternative, &is_feasible));
-        }
-        let (mut is_reached, mut is_kept) = (vec![false; self.goals.len()], vec![false; self.alternatives.len()]);
-        let mut worklist: Vec<GoalId> = self.roots().collect();
-        while let Some(goal) = worklist.pop() {
-            if !std::mem::replace(&mut is_reached[goal], true) {
-                for alternative in
-                    self.goals[goal].alternatives.clone().filter(|&alternative| is_open(alternative, &is_feasible))
-                {
-                    is_kept[alternative] = true;
-                    worklist.extend(self.subgoals(alternative));
-                }
-            }
-        }
-        let mut end = 0;
-        for goal in &mut self.goals {
-            let start = end;
-            end += goal.alternatives.clone().filter(|&alternative| is_kept[alternative]).count();
-            goal.alternatives = start..end;
-        }
-        let mut is_kept = is_kept.into_iter();
-        self.alternatives.retain(|_| is_kept.next() == Some(true));
-    }
-
-    /// Finds each goal's users, and the strongly connected components.
-    pub(super) fn link(&mut self) {
-        let mut links = DiGraph::<(), (), usize>::with_capacity(self.goals.len(), self.subgoals.len());
-        self.goals.iter().for_each(|_| _ = links.add_node(()));
-        self.users = vec![SmallVec::new(); self.goals.len()];
-        for (id, alternative) in self.alternatives.iter().enumerate() {
-            for &subgoal in &self.subgoals[alternative.subgoals.clone()] {
-                links.add_edge(alternative.goal.into(), subgoal.into(), ());
-                self.users[subgoal].push(id);
-            }
-        }
-        self.component_of = vec![usize::MAX; self.goals.len()];
-        for (index, component) in petgraph::algo::kosaraju_scc(&links).into_iter().enumerate() {
-            for goal in
-                component.into_iter().map(|goal| goal.index()).filter(|&goal| !self.goals[goal].alternatives.is_empty())
-            {
-                self.component_of[goal] = index;
-                self.order.push(goal);
-            }
-        }
     }
 }

@@ -28,7 +28,8 @@ pub enum Why {
 
 pub fn refusals(choice: &Choice) -> Vec<Refusal> {
     let (problem, graph) = (choice.problem, choice.problem.graph);
-    let (unbound, estimates) = bottom_up(problem, |id| problem.alternatives[id].cycles, |goal| choice.share(goal));
+    let (unbound, estimates) =
+        bottom_up(problem, |id| problem.alternatives[id].cycles, |goal| choice.share(goal), |_| None);
     let cycles = |id: AlternativeId| {
         problem.alternatives[id].cycles + problem.subgoals(id).iter().map(|&subgoal| estimates[subgoal]).sum::<f64>()
     };

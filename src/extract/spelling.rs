@@ -16,7 +16,7 @@ pub struct Spelling<'a> {
 /// constant offsets, which become an attribute.
 pub fn spell(graph: &Graph, node: Id) -> Spelling<'_> {
     let mut operator = Cow::Borrowed(graph.operator(node));
-    let mut operands = graph.node(node).children.clone();
+    let mut operands = SmallVec::<[Id; 4]>::from_slice(&graph.node(node).children);
     let is_true = |class: Id| graph[class].facts.constant == Some(1);
     let is_unspecified =
         |class: Id| graph[class].members.iter().any(|&member| graph.operator(member).symbol == Symbol::Unspecified);
@@ -25,7 +25,8 @@ pub fn spell(graph: &Graph, node: Id) -> Spelling<'_> {
         Symbol::Op(OpKind::Load) if is_unspecified(operands[2]) => operands.truncate(2),
         Symbol::Op(OpKind::Store) if is_true(operands[2]) => operands.truncate(2),
         Symbol::Op(kind) => {
-            if let Some(slice) = Slice::of(kind, &operator.attrs, &operands) {
+            let has_constants = || operands.iter().skip(1).any(|&operand| graph[operand].facts.constant.is_some());
+            if let Some(slice) = Slice::of(kind, &operator.attrs, &operands).filter(|_| has_constants()) {
                 let offsets = constant_offsets(graph, &slice);
                 operands.truncate(operands.len() - offsets.len());
                 operands.extend(slice.offsets.iter().zip(&offsets).filter_map(|pair| match pair {

@@ -1,8 +1,6 @@
 //! Facts of every value of a function in plain IR.
 
-use smallvec::SmallVec;
-
-use super::{Facts, Interval, OpView, Operand, transfer};
+use super::{Facts, Interval, OpView, Operand, transfer, with_operands};
 use crate::ir::{Definitions, Effect, Elem, Function, Op, OpKind, Type, Value};
 
 /// How many ops are followed to see that a loop only shifts a tensor as a whole.
@@ -47,15 +45,16 @@ fn spread_poison(function: &Function, facts: &mut [Facts]) {
 /// Calls `read` with the view of `op`.
 pub fn with_view<T>(op: &Op, function: &Function, facts: &[Facts], read: impl FnOnce(&OpView) -> T) -> T {
     let operand = |value: &Value| Operand { ty: function.values.ty(*value), facts: &facts[value.index()] };
-    let operands: SmallVec<[Operand; 4]> = op.operands.iter().map(operand).collect();
     let subject = if op.kind == OpKind::Store { op.operands.get(1) } else { op.results.first() };
     let ty = subject.map_or(&Type::Unstated, |&value| function.values.ty(value));
     // An opaque type shows no axes, so nothing can be said of how an op moves elements between it and a known one.
-    let types = || operands.iter().map(|operand| operand.ty).chain([ty]);
+    let types = || op.operands.iter().map(|&operand| function.values.ty(operand)).chain([ty]);
     let is_obscure =
         rearranges(op.kind) && types().any(|ty| matches!(ty, Type::Opaque(_))) && types().any(Type::is_tensor);
     let kind = if is_obscure { OpKind::Unknown } else { op.kind };
-    read(&OpView { kind, attrs: &op.attrs, ty, operands: &operands, combiner: combiner(op) })
+    with_operands(&op.operands, operand, |operands| {
+        read(&OpView { kind, attrs: &op.attrs, ty, operands, combiner: combiner(op) })
+    })
 }
 
 fn rearranges(kind: OpKind) -> bool {

@@ -39,3 +39,26 @@ pub struct Operand<'a> {
     pub ty: &'a Type,
     pub facts: &'a Facts,
 }
+
+/// Calls `read` with the operand for each of `items`. Views are made very often, and nearly all fit on the stack.
+#[inline]
+pub fn with_operands<'a, I, T>(
+    items: &[I],
+    operand: impl Fn(&I) -> Operand<'a>,
+    read: impl FnOnce(&[Operand<'a>]) -> T,
+) -> T {
+    const ON_STACK: usize = 5;
+    let (mut short, long): ([Operand; ON_STACK], Vec<Operand>);
+    read(match items {
+        [] => &[],
+        [first, rest @ ..] if items.len() <= ON_STACK => {
+            short = [operand(first); ON_STACK];
+            short[1..].iter_mut().zip(rest).for_each(|(slot, item)| *slot = operand(item));
+            &short[..items.len()]
+        }
+        _ => {
+            long = items.iter().map(operand).collect();
+            &long
+        }
+    })
+}

@@ -122,6 +122,8 @@ pub struct Facts {
 impl Facts {
     /// No more than its type says.
     pub fn unknown(ty: &Type) -> Self {
+        let mut steps = smallvec::SmallVec::new();
+        ty.shape().iter().for_each(|&size| steps.push(if size == 1 { Step::UNIFORM } else { Step::Irregular }));
         Self {
             constant: None,
             range: Interval::of_type(ty.elem().unwrap_or(Elem::I64)),
@@ -131,7 +133,7 @@ impl Facts {
             whole: None,
             offset: None,
             may_be_poison: false,
-            steps: ty.shape().iter().map(|&size| if size == 1 { Step::UNIFORM } else { Step::Irregular }).collect(),
+            steps,
             spreads: [Spread::FAR; Spread::AXES],
             rearranged: None,
         }

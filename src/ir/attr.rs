@@ -238,8 +238,17 @@ impl Attrs {
 
     #[must_use]
     pub fn with(&self, name: &str, attr: Attr) -> Attrs {
-        let others = self.entries().iter().filter(|(key, _)| &**key != name).cloned();
-        others.chain([(name.into(), attr)]).collect()
+        let (before, rest) = self.entries().split_at(self.entries().partition_point(|(key, _)| &**key < name));
+        let replaced = rest.first().filter(|(key, _)| &**key == name);
+        let own = (replaced.map_or_else(|| name.into(), |(key, _)| key.clone()), attr);
+        Self(Some(
+            before
+                .iter()
+                .cloned()
+                .chain([own])
+                .chain(rest[usize::from(replaced.is_some())..].iter().cloned())
+                .collect(),
+        ))
     }
 
     #[must_use]

@@ -1,5 +1,7 @@
 //! One view of the `tensor` and `dsa` slice ops, which mix constants with operands.
 
+use smallvec::SmallVec;
+
 use super::{Attr, Attrs, DYNAMIC, Elem, OpKind};
 
 /// An offset, size or stride: a constant, or the operand that holds it.
@@ -16,10 +18,13 @@ pub struct Slice<V> {
     pub whole: V,
     /// What an insert puts there.
     pub inserted: Option<V>,
-    pub offsets: Vec<Extent<V>>,
-    pub sizes: Vec<Extent<V>>,
-    pub strides: Vec<Extent<V>>,
+    pub offsets: Extents<V>,
+    pub sizes: Extents<V>,
+    pub strides: Extents<V>,
 }
+
+/// One for each axis.
+pub type Extents<V> = SmallVec<[Extent<V>; 3]>;
 
 impl<V: Copy> Slice<V> {
     /// `None` for other ops, and where attributes and operands do not agree.
@@ -32,11 +37,12 @@ impl<V: Copy> Slice<V> {
             _ => return None,
         };
         let mut rest = rest.iter().copied();
-        let mut extents = |name: &str| -> Option<Vec<Extent<V>>> {
-            let extent = |&value: &i64| {
-                if value == DYNAMIC { rest.next().map(Extent::Dynamic) } else { Some(Extent::Static(value)) }
-            };
-            attrs.ints(name)?.iter().map(extent).collect()
+        let mut extents = |name: &str| -> Option<Extents<V>> {
+            let mut extents = Extents::new();
+            for &value in attrs.ints(name)? {
+                extents.push(if value == DYNAMIC { Extent::Dynamic(rest.next()?) } else { Extent::Static(value) });
+            }
+            Some(extents)
         };
         let names = kind.own_attrs();
         let (offsets, sizes, strides) = (extents(names[0])?, extents(names[1])?, extents(names[2])?);

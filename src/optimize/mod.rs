@@ -14,6 +14,7 @@ mod threads;
 
 pub use outcome::{Optimized, Outcome, Status};
 
+use crate::extract::Solver;
 use crate::ir::{Attr, FastMath, Function, Module, REORDERED};
 use crate::pattern::Rule;
 use crate::rules::{RuleSet, Schedule};
@@ -50,6 +51,7 @@ pub struct Optimizer {
     draws: bool,
     counts_matches: bool,
     seed: Option<u64>,
+    solver: Option<Solver>,
 }
 
 impl Optimizer {
@@ -64,6 +66,7 @@ impl Optimizer {
             draws: false,
             counts_matches: false,
             seed: None,
+            solver: None,
         }
     }
 
@@ -95,6 +98,12 @@ impl Optimizer {
     #[must_use]
     pub(crate) fn with_random_choices(self, seed: u64) -> Self {
         Self { seed: Some(seed), ..self }
+    }
+
+    /// Leaves extraction's choices to `solver`, so that a benchmark can compare ours with them.
+    #[must_use]
+    pub(crate) fn with_solver(self, solver: Solver) -> Self {
+        Self { solver: Some(solver), ..self }
     }
 
     /// Fills [`Outcome::fired`].

@@ -6,10 +6,12 @@ use super::Optimizer;
 use super::alternatives::Alternative;
 use super::candidate::{Candidate, Edit, Log, Site};
 use crate::egraph::{Graph, Skeleton, load};
-use crate::extract::{Change, Choice, Problem, Refusal, Why, changes, emit, refusals};
+use crate::extract::{Change, Choice, Problem, Refusal, Why, blame, changes, emit, refusals};
 use crate::ir::{LIKELIHOOD, Op, OpKind};
 use crate::rules::{Assumptions, Native, Policy, Saturation, Stop, Use};
 use crate::target::{Cost, Pricer};
+
+const MOST_EXTRACTIONS: usize = 3;
 
 /// What came of one pass.
 pub struct Pass {
@@ -78,13 +80,33 @@ impl Optimizer {
         log: &mut Log,
     ) -> Result<Option<(Candidate, BTreeSet<Use>)>, String> {
         let mut problem = Problem::new(graph, skeleton, pricer, &start.cost);
-        let best = self.extract(&problem, start, input, log)?;
+        let best = self.extract_allowed(&mut problem, start, input, log)?;
         // What is paid to remove some illegal ops is wasted if others stay.
         if best.as_ref().is_some_and(|(best, _)| !best.cost.legal) && problem.tolerate_illegal_input() {
-            let both = best.into_iter().chain(self.extract(&problem, start, input, log)?);
+            let both = best.into_iter().chain(self.extract_allowed(&mut problem, start, input, log)?);
             return Ok(both.min_by_key(|(each, _)| (!self.accepts(&each.cost, input), each.rank())));
         }
         Ok(best)
+    }
+
+    /// Extracts again as long as the cheapest choice turns out to introduce a forbidden op, without what led to that.
+    fn extract_allowed(
+        &self,
+        problem: &mut Problem,
+        start: &Candidate,
+        input: &Cost,
+        log: &mut Log,
+    ) -> Result<Option<(Candidate, BTreeSet<Use>)>, String> {
+        let mut found = Vec::new();
+        for _ in 0..MOST_EXTRACTIONS {
+            let mut blamed = Vec::new();
+            found.extend(self.extract(problem, start, input, log, &mut blamed)?);
+            if blamed.is_empty() || self.seed.is_some() {
+                break;
+            }
+            problem.forbid(&blamed);
+        }
+        Ok(found.into_iter().min_by_key(|(each, _)| (each.cost.introduced(input).is_some(), each.rank())))
     }
 
     fn extract(
@@ -93,16 +115,23 @@ impl Optimizer {
         start: &Candidate,
         input: &Cost,
         log: &mut Log,
+        blamed: &mut Vec<usize>,
     ) -> Result<Option<(Candidate, BTreeSet<Use>)>, String> {
         let loaded = Choice::of_input(problem);
         let mut choices = match self.seed {
             Some(seed) => vec![Choice::random(problem, seed)],
             None if problem.leaves_no_choice() => vec![loaded.clone()],
-            None => vec![loaded.clone().improved(), Choice::cheapest(&loaded).improved()],
+            None => loaded.search().into(),
         };
+        if let Some(solver) = self.solver {
+            choices = vec![Choice::solved_by(solver, problem, &choices)];
+        }
         choices.dedup_by(|a, b| a.is_same_program(b));
         let mut best: Option<(Candidate, &Choice)> = None;
         for choice in &choices {
+            if best.as_ref().is_some_and(|(best, _)| best.cost.legal && best.cost.introduced(input).is_none()) {
+                break;
+            }
             let Some((function, hoisted)) = emit(choice, self.schedule.has(Native::HoistInvariants)) else { continue };
             let hoists = hoisted
                 .iter()
@@ -110,6 +139,9 @@ impl Optimizer {
             let Some((function, barriers)) = self.keep_thread_order(&start.function, function) else { continue };
             let candidate =
                 self.with_own_buffers(function, start.edits.iter().cloned().chain(hoists).chain(barriers).collect())?;
+            if best.is_none() && candidate.cost.introduced(input).is_some() {
+                *blamed = blame(choice, &candidate.cost, &start.cost);
+            }
             let rank = |candidate: &Candidate| (candidate.cost.introduced(input).is_some(), candidate.rank());
             if best.as_ref().is_none_or(|(best, _)| rank(&candidate) < rank(best)) {
                 best = Some((candidate, choice));

@@ -112,6 +112,8 @@ functions! {
         /// Whether the matched op stands for one that the target computes: no access, and not only a part of a
         /// transfer's address or mask. For `:only`.
         Computed "computed" 0..=0;
+        /// Whether a value is an argument of a loop's body. For `:only`.
+        Carried "carried" 1..=1;
         /// About how many of the input's elementwise ops behind a tensor are loops on a scalar core. For `:only`.
         ScalarPasses "scalar-passes" 1..=1;
         /// How many ops stand inside the matched statements. For `:only`.

@@ -39,7 +39,11 @@ impl RuleReader {
         };
         let known = || Fact::NAMES.iter().chain(Builtin::NAMES).copied().chain(["is"]);
         let error = match head {
-            Some((_, name)) if known().any(|known| known == name) => return self.unrepeated(sexp),
+            Some((_, name))
+                if Fact::from_name(name).is_some() || Builtin::from_name(name).is_some() || name == "is" =>
+            {
+                return self.unrepeated(sexp);
+            }
             Some((head, name)) if Form::from_name(name).is_some() => {
                 head.error(format!("an op is no guard; write `(holds ({name} ...))`"))
             }

@@ -115,17 +115,15 @@ impl<'a> Arguments<'a> {
     }
 
     fn check_predicate(&self, head: &Head) -> Result<(), Diagnostic> {
+        let Some((_, value)) = self.keys.iter().find(|&&(key, value)| key == Key::Predicate && is_word(value)) else {
+            return Ok(());
+        };
         let words: Vec<&str> = match head.kinds() {
             [OpKind::Cmpi] => IntPredicate::ALL.iter().map(|predicate| predicate.word()).collect(),
             _ => FloatPredicate::ALL.iter().map(|predicate| predicate.word()).collect(),
         };
-        let unknown = |&&(key, value): &&(Key, &Sexp)| {
-            key == Key::Predicate && is_word(value) && !words.contains(&value.atom().unwrap_or_default())
-        };
-        self.keys
-            .iter()
-            .find(unknown)
-            .map_or(Ok(()), |(_, value)| Err(value.error(format!("expected a predicate: {}", words.join(", ")))))
+        let is_known = words.contains(&value.atom().unwrap_or_default());
+        is_known.then_some(()).ok_or_else(|| value.error(format!("expected a predicate: {}", words.join(", "))))
     }
 
     /// Checks the number of arguments, and that lists stand where lists belong.

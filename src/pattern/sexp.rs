@@ -1,8 +1,6 @@
 //! S-expressions with positions, `[lists]`, `;` comments and a postfix `...`.
 
 use std::borrow::Cow;
-use std::iter::Peekable;
-use std::str::CharIndices;
 
 use crate::diagnostic::Diagnostic;
 use crate::ir::Position;
@@ -49,68 +47,78 @@ impl<'a> Sexp<'a> {
 }
 
 struct Reader<'a> {
-    text: &'a str,
-    chars: Peekable<CharIndices<'a>>,
+    rest: &'a str,
     position: Position,
+    /// The items of the lists that are still open, outermost first.
+    items: Vec<Sexp<'a>>,
 }
 
 /// The top-level forms of `text`, and its errors. After an error, reading goes on at the next rule.
 pub fn read(text: &str) -> (Vec<Sexp<'_>>, Vec<Diagnostic>) {
-    let text = text.strip_prefix('\u{feff}').unwrap_or(text);
-    let mut reader = Reader { text, chars: text.char_indices().peekable(), position: Position { line: 1, column: 1 } };
-    let (mut forms, mut errors) = (Vec::new(), Vec::new());
-    while let Err(error) = reader.items(&mut forms, None, 0) {
+    let rest = text.strip_prefix('\u{feff}').unwrap_or(text);
+    let mut reader = Reader { rest, position: Position { line: 1, column: 1 }, items: Vec::new() };
+    let mut errors = Vec::new();
+    while let Err(error) = reader.items(None, 0) {
         errors.push(error);
         while reader.peek().is_some() && !reader.is_at_rule() {
             reader.advance();
         }
     }
-    (forms, errors)
+    (reader.items, errors)
 }
 
 impl<'a> Reader<'a> {
-    /// The next character that is neither blank nor in a comment, with its offset.
-    fn peek(&mut self) -> Option<(usize, char)> {
+    /// Skips blanks and comments, and returns the character after them.
+    fn peek(&mut self) -> Option<char> {
         loop {
-            self.skip_while(char::is_whitespace);
-            match *self.chars.peek()? {
-                (_, ';') => self.skip_while(|next| !matches!(next, '\n' | '\r')),
+            match self.rest.chars().next()? {
+                ';' => self
+                    .skip(self.rest.bytes().position(|next| matches!(next, b'\n' | b'\r')).unwrap_or(self.rest.len())),
+                next if next.is_whitespace() => self.advance(),
                 next => return Some(next),
-            };
+            }
         }
     }
 
-    fn is_at_rule(&mut self) -> bool {
-        let Some((start, '(')) = self.peek() else { return false };
-        let rest = ["(rule", "(define"].iter().find_map(|head| self.text[start..].strip_prefix(head));
+    fn is_at_rule(&self) -> bool {
+        let rest = self.rest.strip_prefix("(rule").or_else(|| self.rest.strip_prefix("(define"));
         rest.is_some_and(|rest| rest.starts_with(char::is_whitespace))
     }
 
-    fn skip_while(&mut self, keep_going: impl Fn(char) -> bool) -> usize {
-        while self.chars.peek().is_some_and(|&(_, next)| keep_going(next)) {
-            self.advance();
-        }
-        self.chars.peek().map_or(self.text.len(), |&(offset, _)| offset)
+    /// Skips so many bytes of one line.
+    fn skip(&mut self, bytes: usize) {
+        let (skipped, rest) = self.rest.split_at(bytes);
+        self.position.column += if skipped.is_ascii() { bytes } else { skipped.chars().count() } as u32;
+        self.rest = rest;
     }
 
     fn advance(&mut self) {
-        match self.chars.next() {
-            Some((_, '\n')) => self.position = Position { line: self.position.line + 1, column: 1 },
+        let mut chars = self.rest.chars();
+        match chars.next() {
+            Some('\n') => self.position = Position { line: self.position.line + 1, column: 1 },
             _ => self.position.column += 1,
         }
+        self.rest = chars.as_str();
+    }
+
+    fn word(&mut self) -> &'a str {
+        // Nearly every byte is one of these, which is quicker to see than that a character does not end the word.
+        let plain =
+            self.rest.bytes().take_while(|next| matches!(next, b'*'..=b':' | b'<'..=b'Z' | b'^'..=b'~')).count();
+        let end =
+            self.rest[plain..].find(|next: char| next.is_whitespace() || matches!(next, '(' | ')' | '[' | ']' | ';'));
+        let word = &self.rest[..end.map_or(self.rest.len(), |end| plain + end)];
+        self.skip(word.len());
+        word
     }
 
     /// Reads up to and including the bracket that closes `open`.
-    fn items(
-        &mut self,
-        items: &mut Vec<Sexp<'a>>,
-        open: Option<(char, Position)>,
-        depth: usize,
-    ) -> Result<(), Diagnostic> {
+    fn items(&mut self, open: Option<(char, Position)>, depth: usize) -> Result<(), Diagnostic> {
+        let first = self.items.len();
         loop {
             // No rule stands inside another, so one that starts here shows a bracket to be missing.
             let (ahead, position) = (self.peek().filter(|_| open.is_none() || !self.is_at_rule()), self.position);
-            let Some((start, next)) = ahead else {
+            let Some(next) = ahead else {
                 return open.map_or(Ok(()), |(bracket, at)| {
                     Err(Diagnostic::new(at, format!("this `{bracket}` is never closed")))
                 });
@@ -133,19 +141,19 @@ impl<'a> Reader<'a> {
                 }
                 ('(' | '[', _) => {
                     self.advance();
-                    let mut inner = Vec::new();
-                    self.items(&mut inner, Some((next, position)), depth + 1)?;
+                    let start = self.items.len();
+                    let outcome = self.items(Some((next, position)), depth + 1);
+                    let inner = self.items.drain(start..).collect();
+                    outcome?;
                     let body = if next == '(' { Body::Round(inner) } else { Body::Square(inner) };
-                    items.push(Sexp { body, position, repeated: false });
+                    self.items.push(Sexp { body, position, repeated: false });
                 }
                 _ => {
-                    let end =
-                        self.skip_while(|next| !next.is_whitespace() && !matches!(next, '(' | ')' | '[' | ']' | ';'));
-                    let word = &self.text[start..end];
-                    match (word.strip_suffix("..."), items.last_mut()) {
+                    let word = self.word();
+                    match (word.strip_suffix("..."), self.items[first..].last_mut()) {
                         (Some(""), Some(last)) => last.repeated = true,
                         (Some(""), None) => return Err(Diagnostic::new(position, "`...` must follow what it repeats")),
-                        (stem, _) => items.push(Sexp {
+                        (stem, _) => self.items.push(Sexp {
                             body: Body::Atom(stem.unwrap_or(word).into()),
                             position,
                             repeated: stem.is_some(),

@@ -9,6 +9,16 @@ use crate::egraph::{Cause, Graph, History, Id, Relation, Scope};
 use crate::ir::FastMath;
 use crate::pattern::{Builtin, Clause, Expr, Fact, Item, Pattern, Rule};
 
+/// A rule that makes a longer list is stopped. Lists share their items, so `:let ?b [?a ?a]` doubles one at no cost.
+const MAX_LIST_ITEMS: u64 = 1024;
+
+/// The items of a list and of the lists in it, or `None` if they are too many.
+fn count_items(items: &[Datum]) -> Option<u64> {
+    items.iter().try_fold(0, |count, item| {
+        Some(count + 1 + item.list().map_or(Some(0), count_items)?).filter(|&count| count <= MAX_LIST_ITEMS)
+    })
+}
+
 /// What to do about the guards that ask the facts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Guards {
@@ -135,6 +145,7 @@ impl Evaluator<'_> {
                         self.assumptions.clone_from(&assumptions);
                         self.conditions.truncate(conditions);
                         self.found.bindings[*slot] = Some(item.clone());
+                        *self.steps = self.steps.checked_sub(1).or_misfit()?;
                         _ = self.run(rule, &clauses[index + 1..], applications);
                     }
                     return Ok(());
@@ -193,8 +204,18 @@ impl Evaluator<'_> {
         }
     }
 
+    /// A list takes a step for each item, since comparing or copying it takes that long.
     pub fn eval(&mut self, expr: &Expr, hint: &Hint) -> Evaluated {
         *self.steps = self.steps.checked_sub(1).or_misfit()?;
+        let value = self.value_of(expr, hint);
+        if let Ok(Datum::List(items)) = &value {
+            *self.steps = count_items(items).map_or(0, |count| self.steps.saturating_sub(count));
+            (*self.steps > 0).then_some(()).or_misfit()?;
+        }
+        value
+    }
+
+    fn value_of(&mut self, expr: &Expr, hint: &Hint) -> Evaluated {
         match expr {
             Expr::Var(slot) => self.found.bindings[*slot].clone().or_misfit(),
             Expr::Literal(literal) => Ok(literal.into()),

@@ -66,6 +66,7 @@ impl Evaluator<'_> {
                 Datum::Bool(causes.take(MOST_CAUSES).any(|cause| cause.rule == rule))
             }
             Builtin::Computed => Datum::Bool(self.graph.is_computed(self.history.origin)),
+            Builtin::Carried => Datum::Bool(self.graph.is_loop_argument(class?)),
             Builtin::ScalarPasses => Datum::Int(scalar_passes(self.graph, class?) as i64),
             Builtin::StrideBytes => Datum::Int(elem?.pointee()?.bytes() as i64),
             Builtin::LeadingAxis => Datum::Int(ty?.shape().iter().position(|&size| size > 1)? as i64),
@@ -139,6 +140,7 @@ impl Evaluator<'_> {
             let (offset, size, stride) = (*offsets.get(axis)?, *sizes.get(axis)?, *strides.get(axis)?);
             let inside = |at: i64| at.checked_mul(stride)?.checked_add(offset).filter(|at| (0..extent).contains(at));
             let along: Vec<i64> = (0..size.min(extent + 1)).map(inside).collect::<Option<_>>()?;
+            (positions.len() * along.len() <= values.len()).then_some(())?;
             positions = positions.iter().flat_map(|outer| along.iter().map(move |at| outer * extent + at)).collect();
         }
         let picked: Vec<u64> = positions.iter().map(|&position| values[position as usize]).collect();

@@ -8,10 +8,11 @@ use crate::ir::{Extent, FastMath, OpKind, Slice};
 use crate::pattern::{Arg, Form, Head, Key, Literal, OpPattern, Pattern, Rule, Sequence, Slot, Sort};
 
 pub type Bindings = Vec<Option<Datum>>;
+pub type Matches = SmallVec<[Match; 2]>;
 /// The node that each op of a pattern matched, and whether with its operands swapped.
 pub type MatchedNodes = SmallVec<[(Id, bool); 4]>;
 
-#[derive(Clone, Debug)]
+#[derive(Debug)]
 pub struct Match {
     pub root: Id,
     pub bindings: Bindings,
@@ -20,6 +21,12 @@ pub struct Match {
     pub drops_flags: bool,
     /// Which result of the statement at its root it stands for. `None` for the statement as a whole, and for a value.
     pub result: Option<usize>,
+}
+
+impl Clone for Match {
+    fn clone(&self) -> Self {
+        Self { bindings: self.bindings.clone(), nodes: SmallVec::from_slice(&self.nodes), ..*self }
+    }
 }
 
 impl Match {
@@ -33,7 +40,7 @@ impl Match {
 }
 
 /// Every match of `rule` with `root` as its top node. Each try takes one of `steps`, and none is made without.
-pub fn matches(graph: &Graph, rule: &Rule, root: Id, steps: &mut u64) -> Vec<Match> {
+pub fn matches(graph: &Graph, rule: &Rule, root: Id, steps: &mut u64) -> Matches {
     let current = Match {
         root,
         bindings: vec![None; rule.variables.len()],
@@ -41,14 +48,14 @@ pub fn matches(graph: &Graph, rule: &Rule, root: Id, steps: &mut u64) -> Vec<Mat
         drops_flags: false,
         result: None,
     };
-    let mut matcher = Matcher { graph, goals: SmallVec::new(), current, found: Vec::new(), steps };
+    let mut matcher = Matcher { graph, goals: SmallVec::new(), current, found: Matches::new(), steps };
     matcher.solve_for(&rule.pattern, &Datum::Term(graph.resolve(root)));
     matcher.found
 }
 
 /// Matches the pattern of a `:let`, in the first way it can.
 pub fn destructure(graph: &Graph, pattern: &Pattern, datum: &Datum, within: &Match, steps: &mut u64) -> Option<Match> {
-    let mut matcher = Matcher { graph, goals: SmallVec::new(), current: within.clone(), found: Vec::new(), steps };
+    let mut matcher = Matcher { graph, goals: SmallVec::new(), current: within.clone(), found: Matches::new(), steps };
     matcher.solve_for(pattern, datum);
     matcher.found.into_iter().next()
 }
@@ -67,7 +74,7 @@ pub(super) struct Matcher<'a> {
     pub graph: &'a Graph,
     pub goals: SmallVec<[(&'a Pattern, Datum); 8]>,
     pub current: Match,
-    found: Vec<Match>,
+    found: Matches,
     steps: &'a mut u64,
 }
 
@@ -111,7 +118,14 @@ impl<'a> Matcher<'a> {
             }
             _ => {}
         }
-        self.goals.truncate(goals);
+        self.drop_goals(goals);
+    }
+
+    #[inline]
+    fn drop_goals(&mut self, kept: usize) {
+        if self.goals.len() > kept {
+            self.goals.truncate(kept);
+        }
     }
 
     fn is_literal(&self, literal: &Literal, datum: &Datum) -> bool {
@@ -144,13 +158,15 @@ impl<'a> Matcher<'a> {
     pub fn sequence(&mut self, sequence: &'a Sequence, items: &[Datum]) {
         let Some((first, rest)) = items.split_at_checked(sequence.first.len()) else { return };
         let goals = self.goals.len();
-        self.goals.extend(sequence.first.iter().zip(first.iter().cloned()).rev());
+        for (pattern, item) in sequence.first.iter().zip(first).rev() {
+            self.goals.push((pattern, item.clone()));
+        }
         match sequence.rest {
             Some(slot) => self.bind(slot, Datum::List(rest.into()), Self::solve),
             None if rest.is_empty() => self.solve(),
             None => {}
         }
-        self.goals.truncate(goals);
+        self.drop_goals(goals);
     }
 
     pub fn node(&mut self, pattern: &'a OpPattern, node: Id) {
@@ -162,7 +178,7 @@ impl<'a> Matcher<'a> {
         let Some(mut args) = self.args(pattern, node) else { return };
         let (goals, drops_flags) = (self.goals.len(), self.current.drops_flags);
         let key_goal = |(key, pattern): &'a (Key, Pattern)| Some((pattern, Datum::of_key(operator, *key)?));
-        self.goals.extend(pattern.keys.iter().map_while(key_goal));
+        pattern.keys.iter().map_while(key_goal).for_each(|goal| self.goals.push(goal));
         if self.goals.len() == goals + pattern.keys.len() {
             self.current.drops_flags |=
                 !(operator.attrs.fast_math().is_empty() && operator.attrs.overflow().is_empty());
@@ -183,7 +199,7 @@ impl<'a> Matcher<'a> {
                 self.current.nodes.pop();
             }
         }
-        self.goals.truncate(goals);
+        self.drop_goals(goals);
         self.current.drops_flags = drops_flags;
     }
 

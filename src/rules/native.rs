@@ -21,7 +21,9 @@ impl Native {
     pub fn summary(self) -> &'static str {
         match self {
             Self::HoistInvariants => "A value that a loop does not change is computed before it.",
-            Self::CopyIntoOwnBuffer => "A tensor is copied if the target's compiler cannot take it where it lies.",
+            Self::CopyIntoOwnBuffer => {
+                "A tensor gets a buffer of its own if the target's compiler cannot take it where it lies."
+            }
             Self::BarrierForNewLayout => "A barrier orders two accesses that a rule has given different layouts.",
         }
     }

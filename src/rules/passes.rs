@@ -13,7 +13,13 @@ const MOST_OPS: usize = 24;
 pub fn scalar_passes(graph: &Graph, class: Id) -> usize {
     let input = |class: Id| graph[class].members.iter().copied().find(|&node| graph.history(node).made_by.is_none());
     let is_long = |&node: &Id| graph.ty(node).lanes() > 1 && !graph[node].facts.is_uniform();
-    let mut chain: SmallVec<[Id; MOST_OPS]> = input(class).filter(is_long).into_iter().collect();
+    // A rule may have spelled a cast of the input as a conversion to floats, which then ends the chain in its place.
+    let respells_a_cast = |&node: &Id| {
+        let cast = graph.history(node).origin.map(|origin| &graph.node(graph.inputs[origin]).children[..]);
+        matches!((cast, &graph.node(node).children[..]), (Some(&[from]), &[operand]) if graph.find(from) == graph.find(operand))
+    };
+    let last = input(class).or_else(|| graph[class].members.iter().copied().find(respells_a_cast));
+    let mut chain: SmallVec<[Id; MOST_OPS]> = last.filter(is_long).into_iter().collect();
     let (mut next, mut passes) = (0, 0);
     while let Some(&node) = chain.get(next).filter(|_| next < MOST_OPS) {
         next += 1;

@@ -22,9 +22,14 @@ use crate::pattern::{Expr, Rule};
 const NODES_PER_RULE: (usize, usize) = (3000, 12);
 /// All rules together may add this many times what one may.
 const RULES_WORTH_OF_NODES: usize = 4;
+/// Rules add nothing to a graph of this size, which bounds the memory that the largest function takes.
+const MOST_NODES: usize = 1_000_000;
 /// Matching and building may take this many steps for each node that a rule may add. Large classes make a pattern
 /// match in very many ways even when few nodes come of it.
 const STEPS_PER_NODE: u64 = 200;
+/// However large the function, a rule may take no more steps at one node. Nodes are counted only afterwards, so this
+/// also bounds the memory that nested `:for` clauses can fill.
+const STEPS_PER_TRY: u64 = 1_000_000;
 /// Rebuilding takes time for every class, so in a large graph it waits until one class in this many has changed.
 const CLASSES_PER_CHANGE: usize = 64;
 /// How many steps back an extract is compared with those that it was derived from.
@@ -151,13 +156,13 @@ impl Schedule {
             timed,
             phase: 0,
             node_limit,
-            total_limit: graph.len() + RULES_WORTH_OF_NODES * node_limit,
+            total_limit: (graph.len() + RULES_WORTH_OF_NODES * node_limit).min(MOST_NODES),
             stats: vec![RuleStats::default(); self.rules.len()],
             stopped: vec![false; self.rules.len()],
             states: vec![NodeState::default(); graph.len()],
             queue: VecDeque::new(),
             changes: Vec::new(),
-            applied: FxHashSet::default(),
+            applied: FxHashSet::with_capacity_and_hasher(2 * graph.len(), Default::default()),
             clock: 0,
             assumptions,
             graph,
@@ -289,7 +294,7 @@ impl Run<'_> {
 
     fn note_changes(&mut self) {
         self.clock += 1;
-        self.changes.extend(self.graph.take_changed().into_iter().map(|class| (class, self.clock)));
+        self.graph.take_changed().for_each(|class| self.changes.push((class, self.clock)));
     }
 
     fn revisit_around_changes(&mut self) {
@@ -331,6 +336,7 @@ impl Run<'_> {
         } else if self.has_come_round(node) {
             self.graph.supersede(node);
         } else if self.graph.protection(node) == Protection::None && !self.graph.is_stale(node) {
+            self.graph.follow_transposes(node).into_iter().for_each(|copy| self.reach(copy));
             let schedule = self.schedule;
             let by_kind = self.graph.operator(node).kind().map_or(&[][..], |kind| &schedule.by_kind[kind as usize]);
             let mut outline = None;
@@ -369,7 +375,8 @@ impl Run<'_> {
             return;
         }
         let started = self.timed.then(Instant::now);
-        let allowed = (STEPS_PER_NODE * self.node_limit as u64).saturating_sub(self.stats[index].steps);
+        let allowed =
+            (STEPS_PER_NODE * self.node_limit as u64).saturating_sub(self.stats[index].steps).min(STEPS_PER_TRY);
         let mut steps = allowed;
         work(self, &mut steps);
         self.stopped[index] = steps == 0 || self.stats[index].nodes > self.node_limit;
@@ -386,7 +393,7 @@ impl Run<'_> {
     fn try_rule(&mut self, index: usize, root: Id, steps: &mut u64) {
         let rule = &*self.schedule.rules[index];
         for found in matches(self.graph, rule, root, steps) {
-            let key = (index, root, found.nodes.clone());
+            let key = (index, root, MatchedNodes::from_slice(&found.nodes));
             if !self.is_granted(index, &found) || self.applied.contains(&key) {
                 continue;
             }

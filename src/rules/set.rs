@@ -80,10 +80,10 @@ impl RuleSet {
     pub(crate) fn builtin_for(has_feature: impl Fn(&str) -> bool) -> Self {
         static FILES: [OnceLock<Vec<Entry>>; BUILTIN_FILES.len()] = [const { OnceLock::new() }; BUILTIN_FILES.len()];
         let may_run = |heading: &str| {
-            let feature = heading.split_once(" :on ").and_then(|(_, rest)| rest.split_whitespace().next());
+            let feature = heading.split(' ').skip_while(|&word| word != ":on").nth(1);
             feature.is_none_or(|feature| feature.starts_with('!') || feature.split('|').any(&has_feature))
         };
-        let is_needed = |text: &str| text.lines().filter(|line| line.starts_with("(rule ")).any(may_run);
+        let is_needed = |text: &str| text.split("\n(rule ").skip(1).filter_map(|rule| rule.lines().next()).any(may_run);
         let needed = BUILTIN_FILES.iter().zip(&FILES).filter(|((_, text), _)| is_needed(text));
         let entries = needed.flat_map(|(&(path, text), file)| file.get_or_init(|| read_builtin(path, text)));
         Self { entries: entries.cloned().collect(), natives: Native::ALL.into() }

@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use crate::egraph::{Class, Graph, Id, Kinds};
-use crate::facts::Interval;
+use crate::facts::{Interval, Step};
 use crate::ir::{OpKind, Type};
 use crate::pattern::{Builtin, Clause, Expr, Fact, Head, Item, Literal, Pattern, Rule, Slot, Sort};
 
@@ -13,6 +13,21 @@ pub struct Sieve {
     own: Demands,
     operands: Vec<Demands>,
     is_for_computed: bool,
+    /// Two operands that the pattern names alike.
+    equal: Option<[usize; 2]>,
+}
+
+bitflags::bitflags! {
+    #[derive(Clone, Copy, Debug, Default)]
+    struct Flags: u8 {
+        const CONSTANT = 1;
+        const NOT_CONSTANT = 1 << 1;
+        const UNIFORM = 1 << 2;
+        const NOT_UNIFORM = 1 << 3;
+        /// It is uniform along some axis that is longer than one.
+        const REPEATS = 1 << 4;
+        const CARRIED = 1 << 5;
+    }
 }
 
 /// What is asked of one class.
@@ -21,8 +36,9 @@ struct Demands {
     names: SmallVec<[Slot; 2]>,
     kinds: Option<Kinds>,
     sorts: SmallVec<[Sort; 2]>,
-    is_constant: bool,
-    is_uniform: bool,
+    flags: Flags,
+    /// The variables of an axis along which it is uniform, and of one that is longer than one.
+    axes: [Option<Slot>; 2],
     range: Option<(i64, i64)>,
     least_rank: usize,
 }
@@ -34,7 +50,13 @@ impl Sieve {
             own: Demands { kinds: None, ..Demands::of(&rule.pattern) },
             operands: operands.iter().map(Demands::of).collect(),
             is_for_computed: false,
+            equal: None,
         };
+        let are_alike = |&pair: &[usize; 2]| match pair.map(|place| operands.get(place)) {
+            [Some(Pattern::Var(a, _)), Some(Pattern::Var(b, _))] => a == b,
+            _ => false,
+        };
+        sieve.equal = [[0, 1], [1, 2]].into_iter().find(are_alike);
         for clause in &rule.clauses {
             match clause {
                 Clause::When(Item { expr, repeats }) if repeats.is_empty() => sieve.learn(expr),
@@ -59,6 +81,7 @@ impl Sieve {
             && (admits(0, 0) && admits(1, 1) || node.commutes && admits(0, 1) && admits(1, 0))
             && admits(2, 2)
             && self.own.hold(&node.own)
+            && self.equal.is_none_or(|[a, b]| node.operands.get(b).is_none_or(|b| node.operands[a].class == b.class))
     }
 }
 
@@ -71,23 +94,30 @@ pub struct Outline {
 }
 
 struct Traits {
+    class: Id,
     kinds: Kinds,
     ty: Type,
-    is_constant: bool,
-    is_uniform: bool,
+    flags: Flags,
     range: Interval,
 }
 
 impl Outline {
     pub fn of(graph: &Graph, node: Id) -> Self {
         let traits = |&id: &Id| {
-            let Class { facts, kinds, .. } = &graph[graph.resolve(id)];
-            let (is_constant, is_uniform) = (facts.constant.is_some(), facts.is_uniform());
-            Traits { kinds: *kinds, ty: graph.ty(id).clone(), is_constant, is_uniform, range: facts.range }
+            let (class, ty) = (graph.resolve(id), graph.ty(id).clone());
+            let Class { facts, kinds, .. } = &graph[class];
+            let mut flags = if facts.constant.is_some() { Flags::CONSTANT } else { Flags::NOT_CONSTANT };
+            flags |= if facts.is_uniform() { Flags::UNIFORM } else { Flags::NOT_UNIFORM };
+            let mut axes = facts.steps.iter().zip(ty.shape());
+            flags.set(Flags::REPEATS, axes.any(|(&step, &size)| step == Step::UNIFORM && size > 1));
+            flags.set(Flags::CARRIED, kinds.meets(Kinds::of(None)) && graph.is_loop_argument(class));
+            Traits { class, kinds: *kinds, ty, flags, range: facts.range }
         };
+        let mut operands = SmallVec::new();
+        graph.node(node).children.iter().take(3).for_each(|child| operands.push(traits(child)));
         Self {
             own: traits(&node),
-            operands: graph.node(node).children.iter().take(3).map(traits).collect(),
+            operands,
             commutes: graph.operator(node).kind().is_some_and(OpKind::is_commutative),
             is_computed: graph.is_computed(graph.history(node).origin),
         }
@@ -108,7 +138,7 @@ impl Demands {
                 self.names.push(*slot);
                 self.sorts.extend_from_slice(sorts);
             }
-            Pattern::Literal(_) => self.is_constant = true,
+            Pattern::Literal(_) => self.flags |= Flags::CONSTANT,
             Pattern::Named(name, inner) => [name, inner].into_iter().for_each(|part| self.read(part)),
             // A store stands in place of the pointers that a load reads it through.
             Pattern::Op(op) if op.head.kinds() == [OpKind::Store] => {}
@@ -122,27 +152,48 @@ impl Demands {
         match guard {
             Expr::Is(value, sort) if is_named(value) => self.sorts.push(*sort),
             Expr::Fact(fact, args) if args.first().is_some_and(is_named) => match (fact, &args[1..]) {
-                (Fact::Constant, []) => self.is_constant = true,
-                (Fact::Uniform, []) => self.is_uniform = true,
+                (Fact::Constant, []) => self.flags |= Flags::CONSTANT,
+                (Fact::Uniform, []) => self.flags |= Flags::UNIFORM,
+(Fact::Uniform, &[Expr::Var(axis)]) => self.axes[0] = Some(axis),
                 (Fact::InRange, [lo, hi]) => self.range = int(lo).zip(int(hi)).or(self.range),
                 _ => {}
             },
-            Expr::Call(Builtin::Greater, items) => {
-                if let [Item { expr: Expr::Call(Builtin::Rank, of), .. }, bound] = &items[..]
-                    && of.iter().all(|item| is_named(&item.expr))
-                    && let Some(bound) = int(&bound.expr).and_then(|bound| usize::try_from(bound).ok())
-                {
-                    self.least_rank = bound + 1;
+            Expr::Call(builtin, items) => {
+                let is_of_it = |expr: &Expr, wanted: Builtin| matches!(expr, Expr::Call(builtin, of) if *builtin == wanted && matches!(&of[..], [item] if is_named(&item.expr)));
+                let args: SmallVec<[&Expr; 2]> = items.iter().map(|item| &item.expr).collect();
+                match (builtin, &args[..]) {
+                    (Builtin::Carried, [value]) if is_named(value) => self.flags |= Flags::CARRIED,
+                    (Builtin::Not, [Expr::Fact(fact, args)]) if matches!(&args[..], [value] if is_named(value)) => match fact {
+                        Fact::Constant => self.flags |= Flags::NOT_CONSTANT,
+                        Fact::Uniform => self.flags |= Flags::NOT_UNIFORM,
+                        _ => {}
+                    },
+                    (Builtin::Equal, [elem, Expr::Literal(Literal::Elem(wanted))]) if is_of_it(elem, Builtin::Elem) => {
+                        self.sorts.push(Sort::Elem(*wanted));
+                    }
+                    (Builtin::Greater, [rank, bound]) if is_of_it(rank, Builtin::Rank) => {
+                        self.least_rank = int(bound).and_then(|bound| usize::try_from(bound).ok()).map_or(0, |bound| bound + 1);
+                    }
+                    (Builtin::Greater, [Expr::Call(Builtin::At, at), bound]) if int(bound) == Some(1) => {
+                        if let [shape, Item { expr: Expr::Var(axis), .. }] = &at[..]
+                            && is_of_it(&shape.expr, Builtin::Shape)
+                        {
+                            self.axes[1] = Some(*axis);
+                        }
+                    }
+                    _ => {}
                 }
             }
             _ => {}
         }
+        if self.axes[0].is_some() && self.axes[0] == self.axes[1] {
+            self.flags |= Flags::REPEATS;
+        }
     }
 
     fn hold(&self, class: &Traits) -> bool {
-        self.kinds.is_none_or(|kinds| kinds.meets(class.kinds))
-            && (!self.is_constant || class.is_constant)
-            && (!self.is_uniform || class.is_uniform)
+        class.flags.contains(self.flags)
+            && self.kinds.is_none_or(|kinds| kinds.meets(class.kinds))
             && self.range.is_none_or(|(lo, hi)| class.range.within(lo, hi))
             && self.sorts.iter().all(|sort| sort.admits(&class.ty))
             && (self.least_rank == 0 || class.ty.rank() >= self.least_rank)

@@ -50,7 +50,7 @@ impl Cover {
     pub fn new(cycles: f64, operands: &[Role]) -> Self {
         Self {
             cycles,
-            operands: operands.into(),
+            operands: SmallVec::from_slice(operands),
             forbidden: None,
             is_hazard: false,
             access: None,

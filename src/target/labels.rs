@@ -43,7 +43,8 @@ pub struct Labels<'a> {
 
 impl<'a> Labels<'a> {
     pub fn new(pricer: &Pricer, function: &'a Function, facts: &[Facts]) -> Self {
-        let (mut nodes, mut sources) = (Vec::new(), vec![Source::Unknown; function.values.len()]);
+        let (mut nodes, mut sources) =
+            (Vec::with_capacity(function.values.len()), vec![Source::Unknown; function.values.len()]);
         number(&function.op, 0, &mut nodes, &mut sources);
         let mut uncarried = FxHashSet::default();
         let mut round = 0;
@@ -60,7 +61,7 @@ impl<'a> Labels<'a> {
                 values: vec![ValueRoles::default(); sources.len()],
                 needed: vec![Roles::default(); nodes.len()],
                 work: Vec::new(),
-                labels: Vec::with_capacity(nodes.len()),
+                labels: Vec::with_capacity(nodes.len() + nodes.len() / 4),
                 carried: FxHashMap::default(),
             };
             labeller.run();

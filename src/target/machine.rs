@@ -90,6 +90,11 @@ pub trait Lowering {
         cycles
     }
 
+    /// See [`Pricer::carrying_cycles`](super::Pricer::carrying_cycles). [`Lowering::overlap`] charges the same.
+    fn carrying_cycles(&self, _update: &OpView, _argument: Option<usize>) -> f64 {
+        0.0
+    }
+
     /// Turns the sum over a loop's body into the cost of one iteration.
     fn overlap(&self, _op: &Op, _function: &Function, _facts: &[Facts], _iteration: &mut Iteration) {}
 
@@ -98,6 +103,11 @@ pub trait Lowering {
 
     /// Takes those out of `hazards` that no ordinary launch meets, and returns them.
     fn take_remote(&self, _function: &Function, _facts: &[Facts], _hazards: &mut Vec<Finding>) -> Vec<Finding> {
+        Vec::new()
+    }
+
+    /// The commutative ops, by their results, whose operands can be swapped so that fewer operands are misplaced.
+    fn aligning_swaps(&self, _function: &Function) -> Vec<Value> {
         Vec::new()
     }
 

@@ -250,6 +250,11 @@ impl Target {
         self.machine.lowering(function).misplaced_operands(function)
     }
 
+    /// The commutative ops, by their results, whose operands can be swapped so that fewer operands are misplaced.
+    pub(crate) fn aligning_swaps(&self, function: &Function) -> Vec<Value> {
+        self.machine.lowering(function).aligning_swaps(function)
+    }
+
     pub(crate) fn cost(&self, function: &Function) -> Cost {
         total::cost(&self.pricer(function), function, false)
     }

@@ -67,6 +67,12 @@ impl Pricer<'_> {
         values
     }
 
+    /// What it adds to a loop's trip that `update` gives a value that the loop carries. `argument` is the place among
+    /// its operands of that value from the trip before.
+    pub fn carrying_cycles(&self, update: &OpView, argument: Option<usize>) -> f64 {
+        self.lowering.carrying_cycles(update, argument)
+    }
+
     /// Whether every value can be had in `role`, even a block argument.
     pub fn is_computed(&self, role: Role) -> bool {
         self.lowering.is_computed(role)

@@ -22,6 +22,16 @@ fn before_each(function: &mut Function, mut prepare: impl FnMut(&mut Builder, &m
     });
 }
 
+/// Swaps the operands of the commutative ops that have these results.
+pub fn swap_operands(function: &mut Function, results: &[Value]) {
+    let results: FxHashSet<_> = results.iter().collect();
+    function.op.walk_mut(&mut |op| {
+        if op.results.first().is_some_and(|result| results.contains(result)) {
+            op.operands.swap(0, 1);
+        }
+    });
+}
+
 /// Copies operands, each named by its op's first result and its place. Those of a branch or a loop are what it yields.
 pub fn copy_operands(function: &mut Function, operands: &[(Value, usize)]) {
     let operands: FxHashSet<_> = operands.iter().copied().collect();

@@ -138,6 +138,24 @@ fn a_rule_that_grows_without_end_is_stopped_and_named() {
     }
 }
 
+/// These add few nodes or none, so only the count of their steps can stop them.
+#[test]
+fn a_rule_whose_clauses_take_exponential_time_is_stopped_and_named() {
+    let chain = |clause: &dyn Fn(usize, usize) -> String| (0..60).map(|at| clause(at, at + 1)).collect::<String>();
+    let cases = [
+        chain(&|old, new| format!(" :let ?l{new} [?l{old} ?l{old}]")) + " :when (= ?l60 ?l60)",
+        chain(&|old, new| format!(" :let [?e{old}...] ?l{old} ?l{new} [?e{old}... ?e{old}...]")),
+        chain(&|old, new| format!(" :let ?l{new} (repeat ?l{old} 64)")) + " :when (= ?l60 ?l60)",
+        chain(&|old, _| format!(" :for ?e{old} ?l0")) + " :when (= 0 1)",
+    ];
+    for clauses in cases {
+        let rule = format!("(rule slow (arith.addi ?x ?y) => (arith.addi ?y ?x) :let ?l0 [1 1]{clauses})");
+        let folder = Folder::new().with("k.ttir", long_sum(1)).with("r.rules", rule);
+        folder.run(&["opt", "k.ttir", "-t", "tx81", "--rules=r.rules"]).exits(0).says("`slow` was stopped at its budget");
+        assert!(folder.run(&["rules", "check", "r.rules"]).stdout.contains("stopped at its budget"), "{clauses}");
+    }
+}
+
 /// An e-graph holds `x + 0`, `x + 0 + 0` and so on in one node.
 #[test]
 fn a_rule_that_only_goes_round_in_a_circle_needs_no_budget() {

@@ -8,6 +8,8 @@ mod shaping;
 mod survey;
 mod typing;
 
+use std::sync::atomic::{AtomicUsize, Ordering};
+
 use rustc_hash::FxHashMap;
 
 use crate::egraph::{self, Content, Graph, History, Id, LOOP_LEVELS, Symbol};
@@ -25,6 +27,8 @@ pub const MOST_LANES: u64 = 4096;
 
 /// For matching and applying one rule once.
 const MOST_STEPS: u64 = 100_000;
+/// No more draws are made for a rule once so many have run out of steps.
+const MOST_OVERRUNS: usize = 16;
 /// How many draws are made for a rule before its guards are taken to be out of reach.
 const MOST_DRAWS: usize = 6000;
 /// A proof covers at least so many draws, however few typings there are.
@@ -120,13 +124,18 @@ pub struct Instances<'r> {
     for_run: Survey<'r>,
     /// False if the rule admits too many combinations of ops and types to list.
     pub has_all_typings: bool,
+    overruns: AtomicUsize,
 }
 
 impl<'r> Instances<'r> {
     pub fn new(rule: &'r Rule) -> Self {
         let (for_proof, for_run) = (Survey::of(rule, true), Survey::of(rule, false));
         let (typings, has_all_typings) = typing::typings(&rule.pattern, &for_run);
-        Self { rule, typings, for_proof, for_run, has_all_typings }
+        Self { rule, typings, for_proof, for_run, has_all_typings, overruns: AtomicUsize::new(0) }
+    }
+
+    pub fn is_over_budget(&self) -> bool {
+        self.overruns.load(Ordering::Relaxed) >= MOST_OVERRUNS
     }
 
     /// A function in which the rule fires. Its parameters are numbers, tensors of numbers and scalar pointers.
@@ -222,6 +231,7 @@ impl<'r> Instances<'r> {
     }
 
     fn draw(&self, typing: usize, seed: u64, purpose: Purpose) -> Option<Instance> {
+        (!self.is_over_budget()).then_some(())?;
         let (function, unspecified) = self.function(self.typings.get(typing)?, seed, purpose)?;
         let (mut graph, root) = load(&function, &unspecified)?;
         let mut steps = MOST_STEPS;
@@ -229,6 +239,7 @@ impl<'r> Instances<'r> {
         let found = rules::matches(&graph, self.rule, root, &mut steps).into_iter().next()?;
         let guards = if purpose == Purpose::Run { Guards::Check } else { Guards::Assume };
         let applications = rules::apply(&mut graph, self.rule, 0, found.clone(), guards, &mut steps);
+        self.overruns.fetch_add(usize::from(steps == 0), Ordering::Relaxed);
         let changes_something = |application: &Application| purpose != Purpose::Run || application.result != root;
         (applications.iter().any(changes_something) && function.verify().is_ok()).then_some(Instance {
             typing,

@@ -89,6 +89,9 @@ pub fn check_rule(rule: &Rule, effort: u32) -> Finding {
     let check = |restated: &Restated| {
         let instances = Instances::new(&restated.rule);
         let found = instances.provable();
+        if instances.is_over_budget() {
+            return Some(Finding::new(Status::Unchecked, "it was stopped at its budget"));
+        }
         let wide = instances.wide(&found);
         let check = Check::new(restated, &instances, &found, &wide);
         (!found.is_empty()).then(|| match check.claims.is_empty() && found.iter().all(Instance::is_long) {

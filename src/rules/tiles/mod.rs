@@ -179,8 +179,8 @@ impl<'e, 'a> Reader<'e, 'a> {
         self.path.push(class);
         let found = members.into_iter().find_map(|node| {
             let graph = &*self.evaluator.graph;
-            let operands: SmallVec<[Id; 4]> =
-                graph.node(node).children.iter().map(|&child| graph.resolve(child)).collect();
+            let mut operands = SmallVec::<[Id; 4]>::from_slice(&graph.node(node).children);
+            operands.iter_mut().for_each(|child| *child = graph.resolve(*child));
             read(self, graph.operator(node).kind()?, node, &operands)
         });
         self.path.pop();

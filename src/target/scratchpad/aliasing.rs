@@ -1,53 +1,82 @@
 //! Which buffer a tensor ends up in. Many ops compute in place, so this is no property of one op.
 
+use rustc_hash::FxHashMap;
+
 use super::bill::{Bill, Offers, SCALAR_LOOP, size_of, stored};
 use super::reduce::{native_command, reblock};
 use super::shape::{lanes_of, merges};
 use super::slices::{self, is_slice};
 use super::{Scratchpad, elementwise};
 use crate::facts::{self, Facts, OpView};
-use crate::ir::{Definitions, Function, Op, OpKind, Signature, Value};
+use crate::ir::{Attrs, Definitions, Function, Op, OpKind, Signature, Type, Value};
 use crate::target::Role;
 
 /// Its place among the operands of a dot.
 const ACCUMULATOR: usize = 2;
 
-/// What each iteration of a loop adds to the price of its ops: a tensor that is not updated in place is copied back
-/// into its buffer, and an accumulator stays in channel blocks.
-pub fn carrying_cycles(machine: &Scratchpad, op: &Op, function: &Function) -> f64 {
+/// What each iteration of a loop adds to the price of its ops.
+pub fn carrying_cycles(machine: &Scratchpad, op: &Op, function: &Function, facts: &[Facts]) -> f64 {
     let Some((body, end)) = op.body(0).and_then(|body| Some((body, body.ops.last()?))) else { return 0.0 };
-    let carried = |(&argument, &yielded): (&Value, &Value)| {
-        let ty = function.values.ty(argument);
-        if !ty.is_tensor() || !ty.elem().is_some_and(|elem| elem.is_float()) || argument == yielded {
-            return 0.0;
+    let updates: FxHashMap<Value, &Op> =
+        body.ops.iter().flat_map(|op| op.results.iter().map(move |&result| (result, op))).collect();
+    let carried = |(&argument, &yielded): (&Value, &Value)| match updates.get(&yielded) {
+        _ if argument == yielded => 0.0,
+        Some(update) if update.kind == OpKind::For => 0.0,
+        Some(update) if update.results.len() == 1 => {
+            let place = update.operands.iter().position(|&operand| operand == argument);
+            facts::with_view(update, function, facts, |view| update_cycles(machine, view, place))
         }
-        match body.ops.iter().rfind(|op| op.results.contains(&yielded)) {
-            Some(dot) if dot.kind == OpKind::Dot && dot.operands[ACCUMULATOR] == argument => {
-                -2.0 * Bill::cycles_of(machine, |bill| reblock(bill, ty))
-            }
-            Some(update) if update.kind == OpKind::For || in_place_of(machine, update, function) == Some(argument) => {
-                0.0
-            }
-            _ => Bill::cycles_of(machine, |bill| bill.copy(size_of(ty), 1)),
-        }
+        _ => copy_back(machine, function.values.ty(argument)),
     };
     body.args[1..].iter().zip(&end.operands).map(carried).sum()
 }
 
+/// A tensor that is not updated in place is copied back into its buffer, and an accumulator stays in channel blocks.
+pub fn update_cycles(machine: &Scratchpad, update: &OpView, argument: Option<usize>) -> f64 {
+    let first = update.operands.first().map(|operand| operand.ty);
+    match argument {
+        _ if !is_floats(update.ty) => 0.0,
+        Some(ACCUMULATOR) if update.kind == OpKind::Dot => {
+            -2.0 * Bill::cycles_of(machine, |bill| reblock(bill, update.ty))
+        }
+        Some(_) if argument == in_place_operand(machine, update.kind, update.attrs, update.ty, first) => 0.0,
+        _ => copy_back(machine, update.ty),
+    }
+}
+
+fn is_floats(ty: &Type) -> bool {
+    ty.is_tensor() && ty.elem().is_some_and(|elem| elem.is_float())
+}
+
+fn copy_back(machine: &Scratchpad, ty: &Type) -> f64 {
+    if is_floats(ty) { Bill::cycles_of(machine, |bill| bill.copy(size_of(ty), 1)) } else { 0.0 }
+}
+
 /// The operand in whose buffer the result of `op` may lie.
 pub fn in_place_of(machine: &Scratchpad, op: &Op, function: &Function) -> Option<Value> {
+    let (ty, first) = (function.values.ty(*op.results.first()?), op.operands.first().map(|&it| function.values.ty(it)));
+    op.operands.get(in_place_operand(machine, op.kind, &op.attrs, ty, first)?).copied()
+}
+
+/// The same by its place, for an op whose result has type `ty` and whose first operand has type `first`.
+fn in_place_operand(
+    machine: &Scratchpad,
+    kind: OpKind,
+    attrs: &Attrs,
+    ty: &Type,
+    first: Option<&Type>,
+) -> Option<usize> {
     use OpKind::*;
-    let symbol = op.attrs.str("symbol").filter(|_| op.kind == ExternElementwise);
-    let kind = symbol.and_then(|symbol| machine.calls.get(symbol).copied()).unwrap_or(op.kind);
+    let symbol = attrs.str("symbol").filter(|_| kind == ExternElementwise);
+    let kind = symbol.and_then(|symbol| machine.calls.get(symbol).copied()).unwrap_or(kind);
     match (kind, kind.signature()) {
-        (ExpandDims | Reshape | InsertTile | DsaInsertSlice, _) => op.operands.first().copied(),
-        (Insert | InsertSlice, _) => op.operands.get(1).copied(),
+        (ExpandDims | Reshape | InsertTile | DsaInsertSlice, _) => Some(0),
+        (Insert | InsertSlice, _) => Some(1),
         (Divf | PreciseDivf | Remf | Powf | Maxnumf | Minnumf, _) => None,
         (_, Some(Signature::Same(..) | Signature::Call)) => {
-            let ty = function.values.ty(*op.results.first()?);
             let is_converted =
                 ty.elem()?.is_int() && matches!(kind, Addi | Subi | Muli | Divsi | Remsi | Maxsi | Minsi | Absi);
-            op.operands.first().copied().filter(|&first| !is_converted && function.values.ty(first) == ty)
+            (!is_converted && first == Some(ty)).then_some(0)
         }
         _ => None,
     }
@@ -79,9 +108,7 @@ pub fn unaligned_operands<'a>(machine: &Scratchpad, function: &'a Function) -> V
     if read_in_place.is_empty() {
         return Vec::new();
     }
-    let homes = vec![Home::Own; function.values.len()];
-    let mut origins = Origins { machine, function, definitions: function.definitions(), homes };
-    function.op.walk(&mut |op| origins.follow(op));
+    let origins = Origins::of(machine, function);
     read_in_place.retain(|&(_, place, operand)| match origins.homes[operand.index()] {
         Home::Own => false,
         Home::Product => place != ACCUMULATOR,
@@ -135,6 +162,30 @@ fn reads_as_vector(machine: &Scratchpad, view: &OpView) -> bool {
     is_vector
 }
 
+/// The commutative ops, by their results, that would give an unaligned operand a buffer of its own if they computed over
+/// their other operand.
+pub fn aligning_swaps(machine: &Scratchpad, function: &Function) -> Vec<Value> {
+    let (origins, mut seen) = (Origins::of(machine, function), vec![false; function.values.len()]);
+    let is_own = |value: Value| {
+        let is_filled = |op: &Op| matches!(op.kind, OpKind::Splat | OpKind::Constant);
+        matches!(origins.homes[value.index()], Home::Own)
+            && origins.definitions.op(value).is_some_and(|op| !is_filled(op))
+    };
+    let swap_for = |(op, place): (&Op, usize)| {
+        let mut value = op.operands[place];
+        loop {
+            let op = origins.definitions.op(value).filter(|_| !std::mem::replace(&mut seen[value.index()], true))?;
+            let source = in_place_of(machine, op, function)?;
+            // A loop's argument must stay first, or the result would have to be copied back into it.
+            if op.kind.is_commutative() && origins.definitions.op(source).is_some() && is_own(op.operands[1]) {
+                return Some(value);
+            }
+            value = source;
+        }
+    };
+    unaligned_operands(machine, function).into_iter().filter_map(swap_for).collect()
+}
+
 /// Where a tensor may lie.
 #[derive(Clone, Copy)]
 enum Home {
@@ -152,7 +203,14 @@ struct Origins<'a> {
     homes: Vec<Home>,
 }
 
-impl Origins<'_> {
+impl<'a> Origins<'a> {
+    fn of(machine: &'a Scratchpad, function: &'a Function) -> Self {
+        let homes = vec![Home::Own; function.values.len()];
+        let mut origins = Self { machine, function, definitions: function.definitions(), homes };
+        function.op.walk(&mut |op| origins.follow(op));
+        origins
+    }
+
     fn follow(&mut self, op: &Op) {
         let values = &self.function.values;
         let Some(&result) = op.results.first() else { return };

@@ -1,7 +1,5 @@
 //! Collects the covers of one op, and adds up the instructions behind each.
 
-use smallvec::smallvec;
-
 use super::Scratchpad;
 use crate::facts::OpView;
 use crate::ir::{Elem, OpKind, Type};
@@ -43,8 +41,8 @@ impl<'a> Offers<'a> {
     /// Adds a cover. Operands beyond `roles` are data; roles beyond the operands are ignored.
     pub fn offer(&mut self, roles: &[Role], lower: impl FnOnce(&mut Bill)) {
         let mut cover = Cover::new(0.0, &[]);
-        cover.operands = smallvec![Role::DATA; self.view.operands.len()];
-        cover.operands.iter_mut().zip(roles).for_each(|(operand, &role)| *operand = role);
+        (0..self.view.operands.len())
+            .for_each(|place| cover.operands.push(roles.get(place).copied().unwrap_or(Role::DATA)));
         if self.covers.iter().any(|earlier| earlier.operands == cover.operands) {
             return;
         }

@@ -184,8 +184,16 @@ impl Lowering for &Scratchpad {
         if view.combiner.is_some() { 0.0 } else { 1.0 }
     }
 
-    fn overlap(&self, op: &Op, function: &Function, _: &[Facts], iteration: &mut Iteration) {
-        iteration.cycles = (iteration.cycles + aliasing::carrying_cycles(self, op, function)).max(0.0);
+    fn aligning_swaps(&self, function: &Function) -> Vec<Value> {
+        aliasing::aligning_swaps(self, function)
+    }
+
+    fn carrying_cycles(&self, update: &OpView, argument: Option<usize>) -> f64 {
+        aliasing::update_cycles(self, update, argument)
+    }
+
+    fn overlap(&self, op: &Op, function: &Function, facts: &[Facts], iteration: &mut Iteration) {
+        iteration.cycles = (iteration.cycles + aliasing::carrying_cycles(self, op, function, facts)).max(0.0);
     }
 
     fn audit(&self, function: &Function, facts: &[Facts], report: &mut dyn FnMut(&Op, Quirk)) {

@@ -121,7 +121,7 @@ impl<'a> Origins<'a> {
     /// One for each access of the input that `op` may stand for.
     pub fn usages(&self, op: &Op) -> SmallVec<[Usage<'a>; 1]> {
         let Some(new) = TileAccess::of(op, self.functions[1]) else {
-            return self.may_access_anything(op).then_some(Usage::ANY).into_iter().collect();
+            return if self.may_access_anything(op) { SmallVec::from_buf([Usage::ANY]) } else { SmallVec::new() };
         };
         let usage = |old: &TileAccess<'a>, lanes| Usage {
             original: Some((old.is_local, old.tile())),

@@ -70,10 +70,12 @@ impl<'a> Planner<'a> {
         for op in rewritten.op.blocks().flat_map(|block| &block.ops) {
             op.walk(&mut |op| {
                 let mut usages = origins.usages(op);
-                usages.extend(
-                    (has_caller && matches!(op.kind, OpKind::Return | OpKind::FuncReturn)).then_some(Usage::ANY),
-                );
-                planner.usages.extend((!usages.is_empty()).then_some((std::ptr::from_ref(op), usages)));
+                if has_caller && matches!(op.kind, OpKind::Return | OpKind::FuncReturn) {
+                    usages.push(Usage::ANY);
+                }
+                if !usages.is_empty() {
+                    planner.usages.insert(op, usages);
+                }
             });
         }
         if planner.usages.values().flatten().any(|usage| usage.lanes != Lanes::Kept) {
