@@ -123,6 +123,7 @@ fn list(rules: &[(&str, &Rule)], natives: &[Native]) -> Result<Exit, Error> {
 fn conditions(rule: &Rule) -> String {
     let options = [
         (!rule.needs.is_empty()).then(|| format!(":needs {}", rule.needs.words().join(" "))),
+        rule.subsumes.then(|| ":subsumes".to_owned()),
         rule.refines.then(|| if rule.any_order { ":any-order" } else { ":refines" }.to_owned()),
         (rule.phase > 1).then(|| format!(":phase {}", rule.phase)),
         (!rule.features.is_empty()).then(|| format!(":on {}", rule.features.join(" "))),

@@ -2,12 +2,15 @@
 
 use smallvec::SmallVec;
 
-use super::{Graph, Id};
-use crate::facts::Interval;
-use crate::ir::{IntPredicate, OpKind};
+use super::{Graph, Id, Symbol};
+use crate::facts::{self, Interval};
+use crate::ir::{Elem, IntPredicate, OpKind};
 
 /// How far below a condition its consequences are followed.
 const MOST_DEPTH: usize = 12;
+
+/// No backend moves more than 16 elements at once.
+const MOST_USEFUL_ZEROS: u8 = 4;
 
 /// Two signed scalars of which the first is at least `gap` below the second, wherever both are available.
 #[derive(Clone, Copy, Debug)]
@@ -74,8 +77,24 @@ impl Graph {
         };
         let found = self.ops(remainder).find_map(zeros).filter(|_| self[remainder].facts.int() == Some(0));
         if let Some((dividend, zeros)) = found {
-            self.refine(dividend, |facts| facts.trailing_zeros = zeros as u8);
+            // The low bits of a number are those of the wider one that it was cut from.
+            let wider = self.ops(dividend).filter(|op| op.1 == OpKind::Trunci).map(|op| op.2[0]);
+            for class in wider.chain([dividend]).collect::<SmallVec<[Id; 2]>>() {
+                self.refine(class, |facts| facts.trailing_zeros = zeros as u8);
+            }
         }
+    }
+
+    /// The power of two that divides a scalar, if only a guard knows that, and not `node` itself.
+    pub fn assumed_alignment(&self, node: Id) -> Option<u8> {
+        let (facts, operator) = (&self[node].facts, self.operator(node));
+        (self.has_equations && operator.ty.is_scalar() && facts.constant.is_none()).then_some(())?;
+        let plain = match operator.symbol {
+            Symbol::Op(_) => self.with_view(operator, &self.node(node).children, facts::transfer)?.trailing_zeros,
+            _ => self.parameters.get(&node)?.trailing_zeros() as u8,
+        };
+        Some(facts.trailing_zeros.min(MOST_USEFUL_ZEROS))
+            .filter(|&zeros| zeros > plain && operator.ty.elem().is_some_and(Elem::is_int))
     }
 
     /// Takes every element of an integer to be in `range`, wherever it is available.

@@ -59,6 +59,8 @@ pub struct History {
     pub made_by: Option<Cause>,
     /// Whether rules need look at it no more: another node repeats it so, or it is equal to a part of itself.
     pub is_superseded: bool,
+    /// Whether a rule with `:subsumes` has replaced it.
+    pub is_subsumed: bool,
 }
 
 /// Why `to` may stand for the node `from`.
@@ -108,6 +110,10 @@ pub struct Graph {
     pub inputs: Vec<Id>,
     /// The `tt.divisibility` of each parameter's leaf.
     pub parameters: FxHashMap<Id, i64>,
+    /// How many threads the target runs a program with, if that is known.
+    pub threads: i64,
+    /// Whether a guard tests an equation, from which a scalar may be a multiple of more than its ops show.
+    pub has_equations: bool,
     /// What loops and assumptions say of pairs of scalars.
     pub orders: Vec<Order>,
 }
@@ -307,6 +313,11 @@ impl Graph {
     /// Keeps rules from matching `node`. In a class that holds `x + 0` beside `x`, they would go round in circles.
     pub fn supersede(&mut self, node: Id) {
         self.histories[usize::from(node)].is_superseded = true;
+    }
+
+    pub fn subsume(&mut self, node: Id) {
+        self.supersede(node);
+        self.histories[usize::from(node)].is_subsumed = true;
     }
 
     pub fn is_superseded(&self, id: Id) -> bool {

@@ -21,7 +21,8 @@ pub fn blame(choice: &Choice, output: &Cost, input: &Cost) -> Vec<AlternativeId>
         let position = graph.history(node).origin.map(|origin| problem.skeleton.inputs[origin].op.position);
         position.zip(graph.operator(node).kind()).is_some_and(|op| faulty.contains(&op))
     };
-    let is_faulty_input = |id: AlternativeId| problem.alternatives[id].is_input && problem.alternatives[id].node().is_some_and(is_faulty);
+    let is_faulty_input =
+        |id: AlternativeId| problem.alternatives[id].is_input && problem.alternatives[id].node().is_some_and(is_faulty);
     let blamed_node = |id: AlternativeId| {
         let node = problem.alternatives[id].node().filter(|_| !problem.alternatives[id].is_input)?;
         let mut operands = problem.subgoals(id).iter().filter_map(|&subgoal| choice.live(subgoal));

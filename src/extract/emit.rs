@@ -29,10 +29,15 @@ pub fn emit(choice: &Choice, hoists: bool) -> Option<(Function, Vec<usize>)> {
         constants: FxHashMap::default(),
         prologue: Vec::new(),
     };
+    emitter.arguments();
     let mut body = emitter.region(&input.op.regions[0], &problem.skeleton.body)?;
     body.blocks[0].ops.splice(0..0, emitter.prologue);
     let op = Op { regions: vec![body], ..input.op.without_regions() };
     Some((Function { op, values, module_attrs: input.module_attrs.clone() }, placement.hoisted))
+}
+
+fn integer(value: i64, elem: Elem) -> Operator {
+    Operator::op(OpKind::Constant, Attrs::default().with("value", Attr::int(value, elem)), elem.into())
 }
 
 struct Emitter<'a> {
@@ -85,11 +90,7 @@ impl<'a> Emitter<'a> {
     }
 
     fn values(&self, terms: &[TermId]) -> Option<SmallVec<[Value; 4]>> {
-        let value = |&term: &TermId| match self.problem.graph.operator(self.terms.terms[term].node).symbol {
-            Symbol::Leaf(value) => Some(value),
-            _ => self.value_of[term],
-        };
-        terms.iter().map(value).collect()
+        terms.iter().map(|&term| self.value_of[term]).collect()
     }
 
     /// The input op that a node is or replaces, and whether the two compute the same value.
@@ -139,8 +140,26 @@ impl<'a> Emitter<'a> {
         if let Some((value, &old)) = value.zip(replaced.and_then(|op| op.results.first())) {
             self.builder.values[value].name = self.builder.values[old].name.clone();
         }
-        self.value_of[id] = value;
+        self.value_of[id] = value.map(|value| self.with_alignment_shown(term.node, value));
         Some(())
+    }
+
+    fn arguments(&mut self) {
+        for (id, term) in self.terms.terms.iter().enumerate() {
+            if let Symbol::Leaf(value) = self.problem.graph.operator(term.node).symbol {
+                self.value_of[id] = Some(self.with_alignment_shown(term.node, value));
+                self.prologue.append(&mut self.builder.ops);
+            }
+        }
+    }
+
+    /// A backend learns nothing from a guard. So a size that is tested to be a multiple of 8 is used as `(n >> 3) * 8`.
+    fn with_alignment_shown(&mut self, node: Id, value: Value) -> Value {
+        let ty = self.builder.values.ty(value).clone();
+        let Some((zeros, elem)) = self.problem.graph.assumed_alignment(node).zip(ty.elem()) else { return value };
+        let [shift, unit] = [zeros.into(), 1 << zeros].map(|number| self.constant(&integer(number, elem)));
+        let units = self.builder.op(OpKind::Shrsi, &[value, shift], Attrs::default(), ty.clone());
+        self.builder.op(OpKind::Muli, &[units, unit], Attrs::default(), ty)
     }
 
     fn op(&mut self, operator: &Operator, operands: &[Value]) -> Value {
@@ -183,15 +202,9 @@ impl<'a> Emitter<'a> {
     fn made_loop(&mut self, term: &Term) -> Option<Option<Value>> {
         let graph = self.problem.graph;
         let built = Some(graph.ty(term.node)).filter(|ty| ty.is_tensor());
-        let bound = |value: i64| {
-            Operator::op(
-                OpKind::Constant,
-                Attrs::default().with("value", Attr::int(value, Elem::I32)),
-                Elem::I32.into(),
-            )
-        };
-        let mut operands =
-            [0, made_loop(graph, term.node).1.into(), 1].map(|value| self.constant(&bound(value))).to_vec();
+        let mut operands = [0, made_loop(graph, term.node).1.into(), 1]
+            .map(|value| self.constant(&integer(value, Elem::I32)))
+            .to_vec();
         operands.extend(built.map(|ty| self.builder.op(OpKind::Empty, &[], Attrs::default(), ty.clone())));
         let counter = self.builder.values.add(Elem::I32.into());
         let [carried, result] = [(); 2].map(|()| built.map(|ty| self.builder.values.add(ty.clone())));

@@ -6,7 +6,7 @@ use smallvec::{SmallVec, smallvec};
 
 use super::copies::Copies;
 use super::problem::{Alternative, Draft, Goal, GoalId, LoopId, MadeLoop, Problem, Via};
-use super::problem::{ILLEGAL, INPUT_NODE, KNOWN_HAZARD, MADE_NODE, NEWLY_FORBIDDEN};
+use super::problem::{ILLEGAL, INPUT_NODE, KNOWN_HAZARD, MADE_NODE, NEWLY_FORBIDDEN, SUBSUMED};
 use super::spelling::{insertion, made_loop, prefix_slices, spell};
 use crate::egraph::{Content, Graph, Id, Operator, Skeleton, Symbol};
 use crate::facts::{self, Facts, OpView, Operand};
@@ -233,6 +233,8 @@ impl Formulator<'_, '_> {
             Via::Loop(..) | Via::Substitute(_) => false,
             Via::Statement => true,
         };
+        let is_subsumed = matches!(via, Via::Node(node) if self.graph.history(node).is_subsumed);
+        let subsumed = if is_subsumed { SUBSUMED } else { 0.0 };
         let is_known = cover.forbidden.is_some_and(|reason| self.known.contains(&(position, reason)));
         let forbidden = match cover.forbidden {
             None => 0.0,
@@ -244,7 +246,7 @@ impl Formulator<'_, '_> {
             goal,
             via,
             cycles: cover.cycles * weight,
-            penalty: forbidden + if is_input { INPUT_NODE } else { MADE_NODE },
+            penalty: forbidden + subsumed + if is_input { INPUT_NODE } else { MADE_NODE },
             forbidden: cover.forbidden,
             is_input,
             was_illegal: is_known && is_input && !cover.is_hazard,

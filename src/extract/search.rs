@@ -100,7 +100,8 @@ mod tests {
     /// Each goal's first alternative is the input's, and leads only to later goals. The others may form cycles.
     fn random_draft(seed: usize) -> Draft {
         let (mut draft, mut draws) = (Draft::default(), 0..);
-        let mut below = |end: usize| (rustc_hash::FxBuildHasher.hash_one((draws.next(), seed, seed)) >> 8) as usize % end;
+        let mut below =
+            |end: usize| (rustc_hash::FxBuildHasher.hash_one((draws.next(), seed, seed)) >> 8) as usize % end;
         for goal in 0..GOALS {
             let first = draft.alternatives.len();
             for is_input in [true, false, false].into_iter().take(1 + below(3)) {
@@ -136,7 +137,9 @@ mod tests {
     }
 
     fn least_price(problem: &Problem, chosen: &mut Vec<Option<usize>>) -> f64 {
-        let Some(goal) = problem.goals.get(chosen.len()) else { return price(problem, chosen).unwrap_or(f64::INFINITY) };
+        let Some(goal) = problem.goals.get(chosen.len()) else {
+            return price(problem, chosen).unwrap_or(f64::INFINITY);
+        };
         goal.alternatives.clone().fold(f64::INFINITY, |least, id| {
             chosen.push(Some(id));
             let price = least_price(problem, chosen);

@@ -22,6 +22,11 @@ impl Spread {
     /// Spreads are tracked along so many axes.
     pub const AXES: usize = 4;
 
+    /// Whether most neighbours are equal.
+    pub fn mostly_repeats(self) -> bool {
+        self <= Self::JUMPS
+    }
+
     fn of_step(step: i64) -> Self {
         step.unsigned_abs().checked_ilog2().map_or(Self::NONE, |log| Self(log as i8))
     }

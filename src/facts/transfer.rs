@@ -129,6 +129,10 @@ fn elements(view: &OpView, elem: Elem, facts: &mut Facts) {
             (facts.first_trailing_zeros, facts.offset) = (of(0).first_trailing_zeros, of(0).offset);
         }
         OpKind::ConvertLayout | OpKind::StagedRead | OpKind::Gather => facts.drawn_from([of(0)]),
+        OpKind::Extract if view.operands[1..].iter().all(|index| index.facts.int() == Some(0)) => {
+            facts.drawn_from([of(0)]);
+            facts.first_trailing_zeros = of(0).first_trailing_zeros;
+        }
         OpKind::Extract | OpKind::ExtractSlice | OpKind::ExtractTile | OpKind::DsaExtractSlice => {
             facts.drawn_from([of(0)])
         }

@@ -22,6 +22,7 @@ pub struct Alternative {
     pub positions: BTreeSet<Position>,
     /// Whether it has only some of that rule's results.
     pub is_part: bool,
+    pub is_on_loops: bool,
     /// Whether it needs a guard.
     pub is_conditional: bool,
     /// Whether it combines the elements of a reduce in another order.
@@ -105,6 +106,7 @@ impl Optimizer {
             rule: self.rule_name(rule).to_owned(),
             positions: rewrites.iter().map(|rewrite| op(rewrite).position).collect(),
             is_part,
+            is_on_loops: rewrites.iter().all(|rewrite| op(rewrite).kind.is_loop()),
             is_conditional: rewrites.iter().any(|rewrite| !rewrite.conditions.is_empty()),
             reorders: rewrites.iter().any(|rewrite| rules[rewrite.rule].any_order),
             function: restructure(graph, skeleton, &weighed)?,

@@ -14,7 +14,7 @@ use super::candidate::{Candidate, Edit, Site};
 use super::pass::Pass;
 use super::search::{Search, State};
 use crate::ir::{Function, OpKind};
-use crate::rules::{Policy, Use};
+use crate::rules::{Adoption, Policy, Use};
 use crate::transform::versions;
 
 /// From this likelihood on, an assumption counts as nearly sure.
@@ -24,25 +24,39 @@ const NEARLY_SURE: f64 = 0.99;
 const WORTH_A_COPY: f64 = 0.05;
 const WORTH_A_FURTHER_COPY: f64 = 0.025;
 
-/// Up to so many guesses are dropped one by one, and more than that rule by rule.
-const MOST_SINGLE_GUESSES: usize = 6;
-
 fn saves(share: f64, new: u64, old: u64) -> bool {
     (new as f64) < old as f64 * (1.0 - share)
+}
+
+fn split((best, policy): (Candidate, Policy)) -> (Option<Candidate>, Policy) {
+    (Some(best), policy)
 }
 
 /// A fast arm, and the function that it makes with some slow one.
 struct Version {
     pass: Pass,
+    policy: Policy,
     whole: Candidate,
 }
 
+/// Other forms of a function, which statement rules have made, for a fast arm to start from.
+#[derive(Default)]
+pub struct Variants {
+    /// Those that are right only behind a guard.
+    pub conditional: Vec<Candidate>,
+    /// Those that did not pay while the rest of the function was still slow.
+    pub lost: Vec<Candidate>,
+    /// The best without any statement rule. It serves the launches that next to never come, since on a GPU the arm with
+    /// the most registers decides how many programs run at once.
+    pub smallest: Option<Candidate>,
+}
+
 impl Search<'_> {
-    /// The best guarded forms of `state`. `conditional` has functions made by statement rules that need a guard.
-    pub fn guarded(&mut self, state: &State, conditional: Vec<Candidate>) -> Result<Vec<Candidate>, String> {
-        let mut found: Vec<Candidate> = self.with_guards(state, conditional)?.into_iter().collect();
+    /// The best guarded forms of `state`.
+    pub fn guarded(&mut self, state: &State, variants: Variants) -> Result<Vec<Candidate>, String> {
+        let mut found: Vec<Candidate> = self.with_guards(state, variants)?.into_iter().collect();
         if let Some(local) = self.with_local_guards(state)? {
-            found.extend(self.with_guards(&local, Vec::new())?);
+            found.extend(self.with_guards(&local, Variants::default())?);
             found.push(local.pass.best);
         }
         Ok(found)
@@ -54,49 +68,59 @@ impl Search<'_> {
     }
 
     /// `None` if no guard round the whole function pays.
-    pub fn with_guards(&mut self, state: &State, conditional: Vec<Candidate>) -> Result<Option<Candidate>, String> {
+    pub fn with_guards(&mut self, state: &State, variants: Variants) -> Result<Option<Candidate>, String> {
         let (start, plain) = (&state.start, &state.pass.best);
-        let proposals = state.pass.assumptions.proposals.iter();
         let rules = &self.optimizer.schedule.rules;
-        let on_values =
-            proposals.filter(|(asking, proposal)| proposal.is_testable && !rules[asking.rule].is_structural);
-        let (sure, guesses): (Vec<f64>, Vec<f64>) =
-            on_values.map(|(_, each)| each.likelihood).partition(|&each| each >= NEARLY_SURE);
-        if sure.is_empty() && guesses.is_empty() && conditional.is_empty() || !self.can_copy(&start.function) {
+        let mut proposals = state.pass.assumptions.proposals.iter();
+        let is_wanted = proposals.any(|(asking, proposal)| proposal.is_testable && !rules[asking.rule].is_structural);
+        if !is_wanted && variants.conditional.is_empty() || !self.can_copy(&start.function) {
             return Ok(None);
         }
-        if let Some(drawn) = self.draw(2 + conditional.len()) {
-            let (start, least) =
-                (conditional.get(drawn.wrapping_sub(2)).unwrap_or(start), [NEARLY_SURE, 0.0][drawn.min(1)]);
-            return Ok(self.version(start, Policy::Likelier(least), plain)?.map(|version| version.whole));
+        if let Some(drawn) = self.draw(2 + variants.conditional.len()) {
+            let start = variants.conditional.get(drawn.wrapping_sub(2)).unwrap_or(start);
+            let policy = Policy::likelier([NEARLY_SURE, 0.0][drawn.min(1)]);
+            return Ok(self.version(start, policy, plain)?.map(|version| version.whole));
         }
 
-        let (mut best, mut may_guess): (Option<Candidate>, _) = (None, !guesses.is_empty());
-        if !sure.is_empty() {
-            let versions = self.versions(start, NEARLY_SURE, plain)?;
-            // A guess may need what is sure before it can even be made, as one about a 32-bit quotient does.
-            may_guess |=
-                versions.iter().any(|each| each.pass.assumptions.proposals.values().any(|each| each.is_testable));
-            best = self.best_of(versions, plain, WORTH_A_COPY)?;
+        let (mut best, mut policy) = (None, Policy::likelier(NEARLY_SURE));
+        let all = if is_wanted { self.version(start, Policy::likelier(0.0), plain)? } else { None };
+        if let Some(all) = all.filter(|all| self.is_promising(all, plain)) {
+            let guesses = all.pass.assumptions.likelihood() < NEARLY_SURE;
+            let rare = variants.smallest.as_ref().filter(|it| it.cost.introduced(&plain.cost).is_none());
+            let rare = rare.unwrap_or(plain);
+            let has_sure = all.pass.assumptions.adopted.iter().any(|each| each.likelihood >= NEARLY_SURE);
+            if has_sure && let Some(sure) = self.version(start, policy.clone(), rare)? {
+                let versions = self.with_fewer_assumptions(start, sure, rare)?;
+                let versions = if guesses { versions } else { self.with_lost(versions, &variants.lost, rare)? };
+                (best, policy) = self.best_of(versions, plain, rare, WORTH_A_COPY)?.map_or((None, policy), split);
+            }
+            if guesses {
+                let slow = best.as_ref().unwrap_or(plain);
+                let share = if best.is_some() { WORTH_A_FURTHER_COPY } else { WORTH_A_COPY };
+                let whole = self.joined(&all.pass, all.pass.assumptions.likelihood(), slow)?;
+                let versions = self.with_fewer_assumptions(start, Version { whole, ..all }, slow)?;
+                let versions = self.with_lost(versions, &variants.lost, slow)?;
+                (best, policy) = self.best_of(versions, slow, slow, share)?.map_or((best, policy), split);
+            }
         }
-        let share = |best: &Option<Candidate>| if best.is_some() { WORTH_A_FURTHER_COPY } else { WORTH_A_COPY };
-        if may_guess {
-            let slow = best.as_ref().unwrap_or(plain);
-            let versions = self.versions(start, 0.0, slow)?;
-            best = self.best_of(versions, slow, share(&best))?.or(best);
-        }
-        for start in conditional {
-            let Some(pass) = self.pass(&start, Policy::Nothing)? else { continue };
-            let state = self.restructured(State { start, pass })?;
-            best = self.conditional_version(&state.start, best.as_ref().unwrap_or(plain))?.or(best);
+        for start in variants.conditional {
+            let Some(pass) = self.pass(&start, Policy::default())? else { continue };
+            let state = self.restructured(State { start, pass }, &mut Vec::new())?;
+            best = self.conditional_version(&state.start, &policy, best.as_ref().unwrap_or(plain))?.or(best);
         }
         Ok(best)
     }
 
+    /// Whether a fast arm would be worth having if its guard cost nothing.
+    fn is_promising(&self, version: &Version, slow: &Candidate) -> bool {
+        let (fast, slow) = (&version.pass.best.cost, &slow.cost);
+        saves(WORTH_A_FURTHER_COPY, fast.cycles, slow.cycles) || fast.warnings.len() < slow.warnings.len()
+    }
+
     fn version(&mut self, start: &Candidate, policy: Policy, slow: &Candidate) -> Result<Option<Version>, String> {
-        let Some(pass) = self.pass(start, policy)? else { return Ok(None) };
+        let Some(pass) = self.pass(start, policy.clone())? else { return Ok(None) };
         let whole = self.joined(&pass, pass.assumptions.likelihood(), slow)?;
-        Ok(whole.cost.introduced(self.input).is_none().then_some(Version { pass, whole }))
+        Ok(whole.cost.introduced(self.input).is_none().then_some(Version { pass, policy, whole }))
     }
 
     /// The fast arm of `pass` for so many of the launches, and `slow` for the others.
@@ -115,58 +139,96 @@ impl Search<'_> {
         Ok(Candidate { gains_more: slow.gains_more, ..Candidate::new(function, edits, &self.optimizer.target)? })
     }
 
-    /// Versions with ever fewer assumptions that are at least so likely.
-    fn versions(&mut self, start: &Candidate, least: f64, slow: &Candidate) -> Result<Vec<Version>, String> {
-        let mut versions: Vec<Version> = self.version(start, Policy::Likelier(least), slow)?.into_iter().collect();
-        let promises = |all: &&Version| saves(WORTH_A_FURTHER_COPY, all.pass.best.cost.cycles, slow.cost.cycles);
-        let Some(Version { pass: all, .. }) = versions.first().filter(promises) else { return Ok(versions) };
-
-        // A guess whose rule left no trace may have brought a fact that others used, so a trial must decide.
-        let adopted = all.assumptions.adopted.clone();
-        let is_traceless = |asking: &Use| all.used.iter().all(|used| used.rule != asking.rule);
-        let guessed = adopted.iter().filter(|adoption| adoption.likelihood < NEARLY_SURE);
-        let mut kept = all.used.clone();
-        for adoption in guessed
-            .clone()
-            .filter(|each| each.uses.iter().any(|asking| all.used.contains(asking) || is_traceless(asking)))
-        {
-            kept.extend(&adoption.uses);
-        }
-        let is_kept = |uses: &[Use]| uses.iter().any(|asking| kept.contains(asking));
-        let guesses: Vec<Vec<Use>> = guessed.filter(|each| is_kept(&each.uses)).map(|each| each.uses.clone()).collect();
-        let is_single = guesses.len() <= MOST_SINGLE_GUESSES;
-        let by_rule =
-            adopted.iter().filter(|each| is_kept(&each.uses) && (each.likelihood >= NEARLY_SURE || !is_single));
-        let rules: BTreeSet<usize> = by_rule.flat_map(|each| &each.uses).map(|asking| asking.rule).collect();
-        let of_rule = |rule: usize| kept.iter().copied().filter(|asking| asking.rule == rule).collect();
-        // Later assumptions build on earlier ones, so they are the first to go.
-        let groups: Vec<Vec<Use>> =
-            guesses.into_iter().filter(|_| is_single).rev().chain(rules.into_iter().rev().map(of_rule)).collect();
-
-        let mut least_cycles = versions[0].whole.cost.cycles;
-        let has_unused = adopted.iter().any(|each| !each.uses.is_empty() && !is_kept(&each.uses));
-        for dropped in has_unused.then(Vec::new).into_iter().chain(groups) {
-            let fewer: BTreeSet<Use> = kept.iter().copied().filter(|asking| !dropped.contains(asking)).collect();
-            if fewer.is_empty() {
-                continue;
+    /// `all` without the assumptions whose rules left no trace in it, unless others built on the facts that they brought.
+    fn pruned(&mut self, start: &Candidate, all: Version, slow: &Candidate) -> Result<Version, String> {
+        let (adopted, used) = (&all.pass.assumptions.adopted, &all.pass.used);
+        let is_needed = |adoption: &Adoption| {
+            let brings_a_fact = |asking: &Use| self.optimizer.schedule.rules[asking.rule].only_assumes();
+            adoption.uses.iter().any(|asking| used.contains(asking) || brings_a_fact(asking))
+        };
+        let last_guess = adopted.iter().rposition(|each| each.likelihood < NEARLY_SURE && is_needed(each));
+        let last_used = adopted.iter().rposition(|each| each.uses.iter().any(|asking| used.contains(asking)));
+        let unused_from = |first: usize| -> BTreeSet<Use> {
+            adopted[first..].iter().filter(|each| !is_needed(each)).flat_map(|each| each.uses.clone()).collect()
+        };
+        let mut trials = vec![unused_from(0), unused_from(last_guess.or(last_used).unwrap_or(0))];
+        trials.dedup();
+        for unused in trials.into_iter().filter(|unused| !unused.is_empty()) {
+            let mut policy = all.policy.clone();
+            policy.refused_uses.extend(unused);
+            if let Some(fewer) = self.version(start, policy, slow)?
+                && fewer.whole.cost.cycles <= all.whole.cost.cycles
+            {
+                return Ok(fewer);
             }
-            if let Some(version) = self.version(start, Policy::Only(fewer.iter().copied().collect()), slow)? {
-                if version.whole.cost.cycles <= least_cycles {
-                    (least_cycles, kept) = (version.whole.cost.cycles, fewer);
-                }
+        }
+        Ok(all)
+    }
+
+    /// `all`, and versions that do without the assumptions of one rule after another.
+    fn with_fewer_assumptions(
+        &mut self,
+        start: &Candidate,
+        all: Version,
+        slow: &Candidate,
+    ) -> Result<Vec<Version>, String> {
+        if !self.is_promising(&all, slow) {
+            return Ok(vec![all]);
+        }
+        let (mut versions, mut best) = (vec![self.pruned(start, all, slow)?], 0);
+        let (schedule, mut tried) = (&self.optimizer.schedule, BTreeSet::new());
+        // The cases of a guess stand or fall together. What is sure and comes first is what all else builds on.
+        let group = |rule: usize| match &schedule.rules[rule] {
+            it if it.likelihood() < NEARLY_SURE => Some(schedule.first_case(rule)),
+            it => (it.phase > 1).then_some(rule),
+        };
+        loop {
+            // Later assumptions build on earlier ones, so they are the first to go.
+            let askers = versions[best].pass.assumptions.adopted.iter().rev().flat_map(|each| &each.uses);
+            let Some(dropped) = askers.filter_map(|asking| group(asking.rule)).find(|&group| tried.insert(group))
+            else {
+                return Ok(versions);
+            };
+            let mut policy = versions[best].policy.clone();
+            policy.refused_rules.extend((0..schedule.rules.len()).filter(|&rule| group(rule) == Some(dropped)));
+            if let Some(version) = self.version(start, policy, slow)? {
+                best =
+                    if version.whole.cost.cycles <= versions[best].whole.cost.cycles { versions.len() } else { best };
                 versions.push(version);
             }
         }
+    }
+
+    /// Adds a version of each of `lost` that gains enough under the assumptions of the best of `versions`.
+    fn with_lost(
+        &mut self,
+        mut versions: Vec<Version>,
+        lost: &[Candidate],
+        slow: &Candidate,
+    ) -> Result<Vec<Version>, String> {
+        let Some(best) = versions.iter().rev().min_by_key(|version| version.whole.cost.cycles) else {
+            return Ok(versions);
+        };
+        let mut better = Vec::new();
+        for start in lost.iter().filter(|_| saves(WORTH_A_COPY, best.pass.best.cost.cycles, slow.cost.cycles)) {
+            if let Some(version) = self.version(start, best.policy.for_another_function(), slow)?
+                && self.is_worth_its_size(&version.pass.best, &best.pass.best)
+            {
+                better.push(self.pruned(start, version, slow)?);
+            }
+        }
+        versions.extend(better);
         Ok(versions)
     }
 
-    /// The cheapest, if it saves that share of `slow`. A likelier one stands between the two if that pays as well.
+    /// The cheapest, if it saves that share of `slow`. A likelier one stands between it and `last` if that pays as well.
     fn best_of(
         &mut self,
         mut versions: Vec<Version>,
         slow: &Candidate,
+        last: &Candidate,
         share: f64,
-    ) -> Result<Option<Candidate>, String> {
+    ) -> Result<Option<(Candidate, Policy)>, String> {
         versions.reverse();
         versions.sort_by_key(|version| version.whole.cost.cycles);
         let Some((best, others)) = versions.split_first() else { return Ok(None) };
@@ -187,7 +249,7 @@ impl Search<'_> {
             others.iter().filter(|other| (first + 0.01..NEARLY_SURE).contains(&other.pass.assumptions.likelihood()))
         {
             let rest =
-                self.joined(&second.pass, (second.pass.assumptions.likelihood() - first) / (1.0 - first), slow)?;
+                self.joined(&second.pass, (second.pass.assumptions.likelihood() - first) / (1.0 - first), last)?;
             let both = self.joined(&best.pass, first, &rest)?;
             if saves(WORTH_A_FURTHER_COPY, both.cost.cycles, best.whole.cost.cycles)
                 && both.cost.cycles < whole.cost.cycles
@@ -195,19 +257,22 @@ impl Search<'_> {
                 whole = both;
             }
         }
-        Ok(Some(whole))
+        Ok(Some((whole, best.policy.clone())))
     }
 
     /// `slow` behind a version of a function that a statement rule has made under a condition.
-    fn conditional_version(&mut self, start: &Candidate, slow: &Candidate) -> Result<Option<Candidate>, String> {
+    fn conditional_version(
+        &mut self,
+        start: &Candidate,
+        policy: &Policy,
+        slow: &Candidate,
+    ) -> Result<Option<Candidate>, String> {
         let (target, loops) =
             (&self.optimizer.target, |function: &Function| function.count_ops(|op| op.kind == OpKind::For));
-        let versions = self.versions(start, NEARLY_SURE, slow)?;
-        let Some(best) = versions.into_iter().rev().min_by_key(|version| version.whole.cost.cycles) else {
-            return Ok(None);
-        };
+        let Some(all) = self.version(start, policy.for_another_function(), slow)? else { return Ok(None) };
+        let best = self.pruned(start, all, slow)?;
         if loops(&best.pass.best.function) > 0 && loops(&best.pass.best.function) >= loops(&slow.function) {
-            return self.best_of(vec![best], slow, WORTH_A_FURTHER_COPY);
+            return Ok(self.best_of(vec![best], slow, slow, WORTH_A_FURTHER_COPY)?.map(|(whole, _)| whole));
         }
         // A loop is gone, so the condition holds only where it makes few trips. There the two arms must be compared, and
         // the fast one weighs only as much as such short runs do.

@@ -40,6 +40,7 @@ impl Optimizer {
         let pricer = self.target.pricer(&start.function);
         let Some((mut graph, skeleton)) = load(&start.function, pricer.trip_count()) else { return Ok(None) };
         graph.addressing = addressing(&pricer, &skeleton);
+        graph.threads = pricer.threads();
         let mut assumptions = Assumptions::new(policy);
         for &(op, condition) in &skeleton.untested {
             let likelihood = op.attrs.int(LIKELIHOOD).unwrap_or(100) as f64 / 100.0;

@@ -10,6 +10,7 @@ use std::ops::Range;
 use rustc_hash::FxHashMap;
 
 use super::candidate::Candidate;
+use super::guards::Variants;
 use super::search::{Search, State};
 use crate::ir::{Block, Function, Op, OpKind, VERSIONED, Value};
 use crate::rules::Policy;
@@ -66,7 +67,7 @@ impl Search<'_> {
             return Ok(None);
         };
         let start = Candidate { gains_more: state.start.gains_more, ..start };
-        let pass = self.pass(&start, Policy::Nothing)?;
+        let pass = self.pass(&start, Policy::default())?;
         let pays =
             |pass: &super::pass::Pass| self.draw(1).is_some() || self.rank(&pass.best) < self.rank(&state.pass.best);
         Ok(pass.filter(pays).map(|pass| State { start, pass }))
@@ -74,9 +75,9 @@ impl Search<'_> {
 
     fn guarded_part(&mut self, part: &Function) -> Result<Option<Candidate>, String> {
         let start = Candidate::new(part.clone(), Vec::new(), &self.optimizer.target)?;
-        let Some(mut pass) = self.pass(&start, Policy::Nothing)? else { return Ok(None) };
+        let Some(mut pass) = self.pass(&start, Policy::default())? else { return Ok(None) };
         let conditional = self.conditional_starts(&start, &mut pass)?;
-        self.with_guards(&State { start, pass }, conditional)
+        self.with_guards(&State { start, pass }, Variants { conditional, ..Variants::default() })
     }
 
     /// The parts inside `parent`, which has that place, in program order.

@@ -11,6 +11,7 @@ use rustc_hash::FxBuildHasher;
 use super::Optimizer;
 use super::alternatives::Alternative;
 use super::candidate::{Candidate, Edit, Log, Site};
+use super::guards::Variants;
 use super::pass::Pass;
 use crate::facts::{self, buffers::Staging};
 use crate::ir::{Function, OpKind};
@@ -71,11 +72,13 @@ impl<'a> Search<'a> {
     /// The best functions that were found for `start`, in no order.
     pub fn run(&mut self, start: Candidate) -> Result<Vec<Candidate>, String> {
         self.explain_buffers(&start.function);
-        let Some(mut pass) = self.pass(&start, Policy::Nothing)? else { return Ok(Vec::new()) };
+        let Some(mut pass) = self.pass(&start, Policy::default())? else { return Ok(Vec::new()) };
         let conditional = self.conditional_starts(&start, &mut pass)?;
         let plain = pass.best.clone();
-        let state = self.restructured(State { start, pass })?;
-        let guarded = self.guarded(&state, conditional)?;
+        let mut lost = Vec::new();
+        let state = self.restructured(State { start, pass }, &mut lost)?;
+        let smallest = self.optimizer.target.has_threads().then(|| plain.clone());
+        let guarded = self.guarded(&state, Variants { conditional, lost, smallest })?;
         Ok([plain, state.pass.best].into_iter().chain(guarded).collect())
     }
 
@@ -86,7 +89,8 @@ impl<'a> Search<'a> {
     }
 
     /// Takes the best of each set of rival alternatives, if it is better than none of them, until all have been tried.
-    pub fn restructured(&mut self, mut state: State) -> Result<State, String> {
+    /// `lost` gets the loops that were not.
+    pub fn restructured(&mut self, mut state: State, lost: &mut Vec<Candidate>) -> Result<State, String> {
         let mut tried = BTreeSet::new();
         let key = |each: &Alternative| (each.rule.clone(), each.positions.clone());
         loop {
@@ -100,7 +104,7 @@ impl<'a> Search<'a> {
             for alternative in state.pass.alternatives.extract_if(.., is_rival).collect::<Vec<_>>() {
                 tried.insert(key(&alternative));
                 if let Some(start) = self.prepare(&state.start, &alternative)?
-                    && let Some(pass) = self.pass(&start, Policy::Nothing)?
+                    && let Some(pass) = self.pass(&start, Policy::default())?
                 {
                     trials.push((alternative, State { start, pass }));
                 }
@@ -110,6 +114,8 @@ impl<'a> Search<'a> {
             trials
                 .iter()
                 .for_each(|(lost, trial)| self.explain_loss(lost, &trial.pass.best.cost, name, &best.pass.best.cost));
+            let is_on_loops = |each: &Alternative| !each.is_part && !each.reorders && each.is_on_loops;
+            lost.extend(trials.into_iter().filter(|(each, _)| is_on_loops(each)).map(|(_, trial)| trial.start));
             if let Some((alternative, mut next)) = chosen {
                 let saving = state.pass.best.cost.cycles as f64 - next.pass.best.cost.cycles as f64;
                 let own = state.start.edits.len()..state.start.edits.len() + alternative.edits.len();
@@ -121,8 +127,14 @@ impl<'a> Search<'a> {
         }
     }
 
+    pub fn is_worth_its_size(&self, new: &Candidate, old: &Candidate) -> bool {
+        let size = |candidate: &Candidate| candidate.function.count_ops(|_| true) as f64;
+        let least = WORTH_A_DOUBLING * (size(new) / size(old)).log2().max(0.0);
+        self.rank(new) < self.rank(old) && new.cost.cycles as f64 <= old.cost.cycles as f64 * (1.0 - least)
+    }
+
     fn choose(&self, state: &State, trials: &[(Alternative, State)]) -> Option<usize> {
-        let (kept, size) = (&state.pass.best, |state: &State| state.pass.best.function.count_ops(|_| true) as f64);
+        let kept = &state.pass.best;
         let is_allowed = |&index: &usize| {
             let (alternative, trial) = &trials[index];
             let cost = &trial.pass.best.cost;
@@ -131,12 +143,7 @@ impl<'a> Search<'a> {
             let is_wanted = match self.optimizer.seed {
                 _ if alternative.reorders => is_mended,
                 Some(_) => true,
-                None => {
-                    let least = WORTH_A_DOUBLING * (size(trial) / size(state)).log2().max(0.0);
-                    is_mended
-                        || self.rank(&trial.pass.best) < self.rank(kept)
-                            && cost.cycles as f64 <= kept.cost.cycles as f64 * (1.0 - least)
-                }
+                None => is_mended || self.is_worth_its_size(&trial.pass.best, kept),
             };
             is_wanted && cost.introduced(self.input).is_none()
         };

@@ -125,10 +125,21 @@ functions! {
         /// `(masks-by COUNTER BOUND)`: whether a loop compares a tensor of indices that it moves with this bound. For
         /// `:only`.
         MasksBy "masks-by" 2..=2;
-        /// `(collected X)`: an index multiplied out and with like terms gathered, as `[SCALAR TENSOR]`, whose sum it is.
+        /// `(collected X)`: an index multiplied out and with like terms gathered.
         Collected "collected" 1..=1;
+        /// Whether `(collected X)` has fewer divisions than `X`. For `:only`.
+        Rejoins "rejoins" 1..=1;
         /// `(cancelling X)`: pairs of scalars whose equality would cancel a quotient in `(collected X)`.
         Cancelling "cancelling" 1..=1;
+        /// `(unwrapped X MASK)`: `[BOUND PERIOD INDEX]` for each remainder that `X` does without where `MASK` is true,
+        /// provided that its `BOUND` is at most `PERIOD`.
+        Unwrapped "unwrapped" 2..=2;
+        /// `(unaligned P MASK N)`: the sizes that must be multiples of `N` for an access to move `N` elements at once.
+        Unaligned "unaligned" 3..=3;
+        /// Whether the first lane of a mask is on whenever any is.
+        IsPrefix "is-prefix" 1..=1;
+        /// How many threads run one program. For `:only` and `:assume`.
+        Threads "threads" 0..=0;
         /// Whether a value is divided by a number that is known only at run time. For `:only`.
         IsSplit "is-split" 1..=1;
         /// `(stride X AXIS)`: the scalar by which pointers or integers nominally move along an axis.

@@ -9,7 +9,7 @@ use crate::diagnostic::{Diagnostic, suggestion};
 use crate::ir::{FastMath, OpKind, Position, Text};
 
 const KEYWORDS: &[&str] =
-    &["needs", "refines", "any-order", "phase", "on", "likely", "when", "assume", "only", "let", "for"];
+    &["needs", "refines", "any-order", "subsumes", "phase", "on", "likely", "when", "assume", "only", "let", "for"];
 const LAST_PHASE: u8 = 9;
 /// A file with more errors than this is hardly a rule file.
 const MOST_ERRORS: usize = 100;
@@ -118,6 +118,7 @@ impl RuleReader {
             variables: Vec::new(),
             needs: FastMath::empty(),
             refines: false,
+            subsumes: false,
             any_order: false,
             phase: 1,
             features: Vec::new(),
@@ -139,6 +140,7 @@ impl RuleReader {
         let word = |item: &Sexp| item.atom().map(str::to_owned).ok_or_else(|| item.error("expected a word"));
         match (keyword.keyword().unwrap_or_default(), items) {
             ("refines", []) => rule.refines = true,
+            ("subsumes", []) => rule.subsumes = true,
             ("any-order", []) => (rule.any_order, rule.refines) = (true, true),
             ("needs", [_, ..]) => {
                 for item in items {
@@ -237,7 +239,7 @@ fn is_structural(rule: &Rule) -> bool {
 
 fn usage(keyword: &str) -> String {
     match keyword {
-        "refines" | "any-order" => format!("`:{keyword}` takes no argument"),
+        "refines" | "any-order" | "subsumes" => format!("`:{keyword}` takes no argument"),
         "needs" => "`:needs` takes fast-math flags, such as `nsz`".into(),
         "on" => "`:on` takes the names of target features".into(),
         "phase" => "`:phase` takes one number".into(),

@@ -21,6 +21,8 @@ pub struct Rule {
     pub needs: FastMath,
     /// Whether the result may stand for the pattern, but not the other way round.
     pub refines: bool,
+    /// Whether the result takes the place of the matched op, for other rules and for extraction.
+    pub subsumes: bool,
     /// Whether the result may combine the elements of a matched reduce in another order. It implies `refines`.
     pub any_order: bool,
     pub phase: u8,
@@ -181,6 +183,12 @@ impl Rule {
     /// `forward-staging` for `forward-staging/pointers`: the rule of which this one may be a further case.
     pub fn family(&self) -> Option<&str> {
         self.name.split_once('/').map(|(family, _)| family)
+    }
+
+    /// Whether its result is the very op that it matches, so that all it does is bring a fact.
+    pub fn only_assumes(&self) -> bool {
+        let (Pattern::Named(name, _), &Expr::Var(result)) = (&self.pattern, &self.result) else { return false };
+        matches!(**name, Pattern::Var(root, _) if root == result)
     }
 
     pub fn assumes(&self) -> bool {

@@ -182,7 +182,7 @@ impl Evaluator<'_> {
     fn settle_conditions(&mut self, rule: &Rule) -> Evaluated<()> {
         let Some(tester) = self.tester.as_mut().filter(|_| !self.conditions.is_empty()) else { return Ok(()) };
         let conditions = std::mem::take(&mut self.conditions);
-        tester.adopt(self.graph, self.history, rule.likelihood(), &conditions).then_some(()).or_misfit()
+        tester.adopt(self.graph, self.history, rule, &conditions).then_some(()).or_misfit()
     }
 
     /// Checks a guard of `:when`, or assumes it.

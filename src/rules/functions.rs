@@ -5,8 +5,8 @@ use std::cmp::Ordering;
 use super::Datum;
 use super::eval::Evaluator;
 use super::infer::Hint;
-use super::origins;
 use super::passes::scalar_passes;
+use super::{alignment, origins};
 use crate::egraph::{Operator, Point, StatementView};
 use crate::facts::{Spread, Step};
 use crate::ir::{Attr, Attrs, Elem, OpKind, Type};
@@ -96,6 +96,14 @@ impl Evaluator<'_> {
                 Datum::Bool(origins::varies_with(self.graph, class?, source)?)
             }
             Builtin::Collected => self.collected(class?)?,
+            Builtin::Unwrapped => self.unwrapped(class?, args[1].term()?)?,
+            Builtin::Unaligned => {
+                let sizes = alignment::unaligned(self.graph, class?, args[1].term()?, args[2].int()?)?;
+                sizes.into_iter().map(Datum::Term).collect()
+            }
+            Builtin::Threads => Datum::Int(self.graph.threads.max(1)),
+            Builtin::Rejoins => Datum::Bool(self.rejoins(class?)?),
+            Builtin::IsPrefix => Datum::Bool(super::index::is_prefix(self.graph, class?, 6)),
             Builtin::Cancelling => self.cancelling(class?)?,
             Builtin::Pick => self.pick(args, hint)?,
             Builtin::Cast => self.cast(&args[0], &args[1])?,

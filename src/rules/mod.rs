@@ -1,5 +1,6 @@
 //! Applying rules to an e-graph: matching, guards, building results, phases and budgets.
 
+mod alignment;
 mod assume;
 mod build;
 mod build_statement;
@@ -20,7 +21,7 @@ mod sieve;
 mod structural;
 mod tiles;
 
-pub use assume::{Assumptions, Policy, Proposal, Use};
+pub use assume::{Adoption, Assumptions, Policy, Proposal, Use};
 pub use datum::Datum;
 pub use eval::{Application, Guards, apply};
 pub use guards::Assumption;

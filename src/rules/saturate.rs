@@ -405,12 +405,15 @@ impl Run<'_> {
                 self.applied.insert(key.clone());
             }
             for application in applications {
+                let is_new = self.graph.find(application.result) != self.graph.find(root);
                 self.reach(application.result);
                 self.graph.relate(application.result, application.relation, Cause { rule: index, root }, &key.2);
-                if application.relation == Relation::Equal
+                let is_part_of_itself = application.relation == Relation::Equal
                     && matches!(rule.result, Expr::Var(_))
-                    && self.graph[application.result].members[0] < root
-                {
+                    && self.graph[application.result].members[0] < root;
+                if rule.subsumes && is_new {
+                    self.graph.subsume(root);
+                } else if is_part_of_itself {
                     self.graph.supersede(root);
                 }
             }

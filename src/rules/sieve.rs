@@ -154,7 +154,7 @@ impl Demands {
             Expr::Fact(fact, args) if args.first().is_some_and(is_named) => match (fact, &args[1..]) {
                 (Fact::Constant, []) => self.flags |= Flags::CONSTANT,
                 (Fact::Uniform, []) => self.flags |= Flags::UNIFORM,
-(Fact::Uniform, &[Expr::Var(axis)]) => self.axes[0] = Some(axis),
+                (Fact::Uniform, &[Expr::Var(axis)]) => self.axes[0] = Some(axis),
                 (Fact::InRange, [lo, hi]) => self.range = int(lo).zip(int(hi)).or(self.range),
                 _ => {}
             },
@@ -163,16 +163,19 @@ impl Demands {
                 let args: SmallVec<[&Expr; 2]> = items.iter().map(|item| &item.expr).collect();
                 match (builtin, &args[..]) {
                     (Builtin::Carried, [value]) if is_named(value) => self.flags |= Flags::CARRIED,
-                    (Builtin::Not, [Expr::Fact(fact, args)]) if matches!(&args[..], [value] if is_named(value)) => match fact {
-                        Fact::Constant => self.flags |= Flags::NOT_CONSTANT,
-                        Fact::Uniform => self.flags |= Flags::NOT_UNIFORM,
-                        _ => {}
-                    },
+                    (Builtin::Not, [Expr::Fact(fact, args)]) if matches!(&args[..], [value] if is_named(value)) => {
+                        match fact {
+                            Fact::Constant => self.flags |= Flags::NOT_CONSTANT,
+                            Fact::Uniform => self.flags |= Flags::NOT_UNIFORM,
+                            _ => {}
+                        }
+                    }
                     (Builtin::Equal, [elem, Expr::Literal(Literal::Elem(wanted))]) if is_of_it(elem, Builtin::Elem) => {
                         self.sorts.push(Sort::Elem(*wanted));
                     }
                     (Builtin::Greater, [rank, bound]) if is_of_it(rank, Builtin::Rank) => {
-                        self.least_rank = int(bound).and_then(|bound| usize::try_from(bound).ok()).map_or(0, |bound| bound + 1);
+                        self.least_rank =
+                            int(bound).and_then(|bound| usize::try_from(bound).ok()).map_or(0, |bound| bound + 1);
                     }
                     (Builtin::Greater, [Expr::Call(Builtin::At, at), bound]) if int(bound) == Some(1) => {
                         if let [shape, Item { expr: Expr::Var(axis), .. }] = &at[..]

@@ -301,6 +301,11 @@ impl<'a> Settings<'a> {
         self.file.numbers.get(key).map_or(default, |number| number.value)
     }
 
+    /// An entry of `[numbers]` that is zero if it is left out.
+    pub fn optional(&mut self, key: &'static str) -> f64 {
+        self.number_or(key, 0.0)
+    }
+
     /// An entry of `[numbers]` that is divided by.
     pub fn rate(&mut self, key: &'static str) -> f64 {
         if let Some((place, _)) = self.file.numbers.get_key_value(key).filter(|(_, number)| number.value == 0.0) {

@@ -70,6 +70,11 @@ pub trait Lowering {
     /// Corrects the cover chosen for an op with regions, by what only its regions show.
     fn inspect_regions(&self, _op: &Op, _function: &Function, _cover: &mut Cover) {}
 
+    /// How many threads run one program.
+    fn thread_count(&self) -> i64 {
+        1
+    }
+
     /// How often the body of a reduce or scan is paid for, beside the cover of the op itself.
     fn combiner_runs(&self, _view: &OpView) -> f64 {
         0.0
@@ -77,6 +82,11 @@ pub trait Lowering {
 
     /// By value, the share of its op's cycles that the backend's own passes leave. Empty if they leave everything.
     fn surviving_shares(&self, _function: &Function, _facts: &[Facts], _trip_count: f64) -> Vec<f64> {
+        Vec::new()
+    }
+
+    /// By op in program order, the cycles that only the whole function shows it to take more. Empty if there are none.
+    fn corrections(&self, _function: &Function, _facts: &[Facts]) -> Vec<f64> {
         Vec::new()
     }
 

@@ -78,6 +78,10 @@ impl Pricer<'_> {
         self.lowering.is_computed(role)
     }
 
+    pub fn threads(&self) -> i64 {
+        self.lowering.thread_count()
+    }
+
     /// The trips of a loop whose bounds are known only at run time.
     pub fn trip_count(&self) -> f64 {
         self.target.trip_count

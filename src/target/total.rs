@@ -23,6 +23,7 @@ pub fn cost(pricer: &Pricer, function: &Function, itemize: bool) -> Cost {
         nodes: &nodes,
         labels: &labels,
         shares: pricer.lowering.surviving_shares(function, &facts, pricer.trip_count()),
+        corrections: pricer.lowering.corrections(function, &facts),
         streamed: 0.0,
         itemize,
         held: vec![Held::default(); nodes.len()],
@@ -88,8 +89,9 @@ struct Total<'a> {
     nodes: &'a [Node<'a>],
     /// Those still to come.
     labels: &'a [Label],
-    /// See `Lowering::surviving_shares` and `Lowering::streamed`.
+    /// See `Lowering::surviving_shares`, `Lowering::corrections` and `Lowering::streamed`.
     shares: Vec<f64>,
+    corrections: Vec<f64>,
     streamed: f64,
     itemize: bool,
     held: Vec<Held>,
@@ -110,8 +112,10 @@ impl Total<'_> {
             if is_computed && std::mem::replace(&mut is_paid, true) {
                 self.report(label);
             } else {
-                cycles += label.cover.cycles * share;
-                self.record(label, depth, executions * share);
+                let correction = self.corrections.get(node).filter(|_| label.role == Role::DATA);
+                let own = (label.cover.cycles + correction.unwrap_or(&0.0)).max(0.0);
+                cycles += own * share;
+                self.record(label, own, depth, executions * share);
             }
         }
         let mut child = node + 1;
@@ -148,7 +152,7 @@ impl Total<'_> {
         }
     }
 
-    fn record(&mut self, label: &Label, depth: usize, executions: f64) {
+    fn record(&mut self, label: &Label, cycles: f64, depth: usize, executions: f64) {
         let (op, cover) = (self.nodes[label.node].op, &label.cover);
         let held = &mut self.held[label.node];
         held.is_live = true;
@@ -164,7 +168,7 @@ impl Total<'_> {
         }
         self.report(label);
         if self.itemize {
-            self.list(label, depth, executions);
+            self.list(label, cycles, depth, executions);
         }
     }
 
@@ -177,7 +181,7 @@ impl Total<'_> {
         }
     }
 
-    fn list(&mut self, &Label { node, role, ref cover }: &Label, depth: usize, executions: f64) {
+    fn list(&mut self, &Label { node, role, ref cover }: &Label, cycles: f64, depth: usize, executions: f64) {
         let (op, lowering) = (self.nodes[node].op, &self.pricer.lowering);
         let mut instructions: Vec<(String, u64)> = Vec::new();
         let mut emit = |name: &str, count: u64| match instructions.iter_mut().find(|(known, _)| known == name) {
@@ -200,7 +204,7 @@ impl Total<'_> {
             depth,
             role: (role != Role::DATA).then(|| lowering.role_name(role).to_owned()),
             instructions,
-            cycles: cover.cycles,
+            cycles,
             executions,
         });
     }

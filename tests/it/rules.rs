@@ -151,7 +151,10 @@ fn a_rule_whose_clauses_take_exponential_time_is_stopped_and_named() {
     for clauses in cases {
         let rule = format!("(rule slow (arith.addi ?x ?y) => (arith.addi ?y ?x) :let ?l0 [1 1]{clauses})");
         let folder = Folder::new().with("k.ttir", long_sum(1)).with("r.rules", rule);
-        folder.run(&["opt", "k.ttir", "-t", "tx81", "--rules=r.rules"]).exits(0).says("`slow` was stopped at its budget");
+        folder
+            .run(&["opt", "k.ttir", "-t", "tx81", "--rules=r.rules"])
+            .exits(0)
+            .says("`slow` was stopped at its budget");
         assert!(folder.run(&["rules", "check", "r.rules"]).stdout.contains("stopped at its budget"), "{clauses}");
     }
 }

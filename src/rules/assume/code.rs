@@ -55,7 +55,14 @@ impl Code {
         let size = match &term {
             Term::Op(kind, _, operands) if !operands.is_empty() => {
                 let is_division = kind.is_partial() && self.bits(operands[1]).is_none();
-                let own = (if is_division { DIVISION_SIZE } else { 1 }) * (1 + u32::from(elem == Elem::I64));
+                let narrow = match kind {
+                    _ if is_division => DIVISION_SIZE,
+                    OpKind::Divsi | OpKind::Remsi => 4,
+                    OpKind::Muli => 2,
+                    OpKind::Trunci => 0,
+                    _ => 1,
+                };
+                let own = narrow * (1 + u32::from(elem == Elem::I64 && !matches!(kind, OpKind::Extsi | OpKind::Extui)));
                 operands.iter().fold(own, |size: u32, &operand| size.saturating_add(self.size(operand)))
             }
             _ => 0,

@@ -11,12 +11,11 @@ mod code;
 mod guard;
 mod polynomial;
 
-use std::collections::BTreeMap;
-
-use rustc_hash::FxHashSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use crate::egraph::{Cause, Graph, History, Id, Relation};
 use crate::ir::{IntPredicate, OpKind};
+use crate::pattern::Rule;
 pub use guard::Guard;
 use guard::Tests;
 
@@ -30,14 +29,29 @@ pub struct Use {
     pub origin: usize,
 }
 
-/// Which conditions a saturation may adopt.
+/// Which conditions a saturation may adopt. By default it is none.
 #[derive(Clone, Debug, Default)]
-pub enum Policy {
-    #[default]
-    Nothing,
-    /// Those that are at least so likely.
-    Likelier(f64),
-    Only(FxHashSet<Use>),
+pub struct Policy {
+    least_likelihood: Option<f64>,
+    pub refused_rules: BTreeSet<usize>,
+    pub refused_uses: BTreeSet<Use>,
+}
+
+impl Policy {
+    pub fn likelier(least: f64) -> Self {
+        Self { least_likelihood: Some(least), ..Self::default() }
+    }
+
+    /// Uses name the ops of one function.
+    pub fn for_another_function(&self) -> Self {
+        Self { refused_uses: BTreeSet::new(), ..self.clone() }
+    }
+
+    fn allows(&self, asking: Use, likelihood: f64) -> bool {
+        self.least_likelihood.is_some_and(|least| likelihood >= least)
+            && !self.refused_rules.contains(&asking.rule)
+            && !self.refused_uses.contains(&asking)
+    }
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -52,6 +66,7 @@ pub struct Proposal {
 pub struct Adoption {
     pub uses: Vec<Use>,
     pub likelihood: f64,
+    family: String,
     conditions: Vec<Id>,
 }
 
@@ -73,19 +88,17 @@ impl Assumptions {
     }
 
     pub(super) fn adopts_nothing(&self) -> bool {
-        matches!(self.policy, Policy::Nothing)
+        self.policy.least_likelihood.is_none()
     }
 
     /// Whether the conditions that a rule needs are facts from now on.
-    pub(super) fn adopt(&mut self, graph: &mut Graph, history: History, likelihood: f64, conditions: &[Id]) -> bool {
+    pub(super) fn adopt(&mut self, graph: &mut Graph, history: History, rule: &Rule, conditions: &[Id]) -> bool {
         let Some(asking) = use_of(history) else { return false };
-        let is_allowed = match &self.policy {
-            Policy::Nothing => false,
-            Policy::Likelier(least) => likelihood >= *least,
-            Policy::Only(uses) => uses.contains(&asking),
-        };
+        let likelihood = rule.likelihood();
+        let is_allowed = self.policy.allows(asking, likelihood);
         if is_allowed && self.adopted.len() < MOST_ADOPTIONS && self.require(graph, conditions, history.made_by) {
-            self.adopted.push(Adoption { uses: vec![asking], likelihood, conditions: conditions.into() });
+            let family = rule.family().unwrap_or(&rule.name).to_owned();
+            self.adopted.push(Adoption { uses: vec![asking], likelihood, family, conditions: conditions.into() });
             self.proposals.remove(&asking);
             return true;
         }
@@ -103,7 +116,12 @@ impl Assumptions {
     /// Adopts a condition that a statement rule has assumed already. False if nothing can test it.
     pub fn adopt_untested(&mut self, graph: &mut Graph, condition: Id, likelihood: f64) -> bool {
         let is_new = graph[graph.resolve(condition)].facts.constant != Some(1);
-        self.adopted.extend(is_new.then(|| Adoption { uses: Vec::new(), likelihood, conditions: vec![condition] }));
+        self.adopted.extend(is_new.then(|| Adoption {
+            uses: Vec::new(),
+            likelihood,
+            family: String::new(),
+            conditions: vec![condition],
+        }));
         self.require(graph, &[condition], None)
     }
 
@@ -128,6 +146,7 @@ impl Assumptions {
             let equation =
                 graph.ops(graph.resolve(condition)).find(is_equation).map(|(.., sides)| (sides[0], sides[1]));
             graph.assume(condition);
+            graph.has_equations |= equation.is_some();
             if let Some(((a, b), cause)) = equation.zip(cause)
                 && graph[a].scope == graph[b].scope
             {
@@ -139,9 +158,15 @@ impl Assumptions {
         true
     }
 
-    /// How often all that was adopted is taken to hold.
+    /// How often all that was adopted is taken to hold. The guesses of one rule tend to hold together: if one size is
+    /// round, so are the others.
     pub fn likelihood(&self) -> f64 {
-        self.adopted.iter().map(|adoption| adoption.likelihood).product()
+        let mut by_rule = BTreeMap::<&str, f64>::new();
+        for adoption in &self.adopted {
+            let least = by_rule.entry(&adoption.family).or_insert(1.0);
+            *least = least.min(adoption.likelihood);
+        }
+        by_rule.into_values().product()
     }
 
     /// `None` if there is nothing to test.

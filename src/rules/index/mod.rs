@@ -7,9 +7,11 @@ mod read;
 mod sum;
 mod write;
 
+use smallvec::SmallVec;
+
 use crate::egraph::{Graph, Id};
-use crate::facts::Interval;
-use crate::ir::{IntPredicate, OpKind};
+use crate::facts::{Interval, Step};
+use crate::ir::{Elem, IntPredicate, OpKind};
 use read::Reader;
 
 /// Only the latest orders are tried, so that a function with very many loops takes linear time.
@@ -62,4 +64,26 @@ fn is_below(graph: &Graph, value: Id, bound: Id, gap: i64) -> bool {
         };
         distance().is_some_and(|most| most <= i128::from(order.gap - gap))
     })
+}
+
+/// Whether the first lane of a mask is on whenever any is, as in `start + lane < n`.
+pub fn is_prefix(graph: &Graph, mask: Id, depth: usize) -> bool {
+    let ascends = |index: Id| {
+        let (facts, bits) = (&graph[index].facts, graph.ty(index).elem().map_or(64, Elem::bits));
+        // A wrap between neighbours would put them nearly 2^bits apart.
+        let room = (1i128 << bits) - (i128::from(facts.range.hi) - i128::from(facts.range.lo));
+        facts.steps.iter().all(|step| matches!(*step, Step::Exact(step @ 0..) if i128::from(step) < room))
+    };
+    let mask = graph.resolve(mask);
+    let is_shown = |(node, kind, operands): (Id, OpKind, SmallVec<[Id; 4]>)| match kind {
+        OpKind::Andi | OpKind::Broadcast | OpKind::ExpandDims => {
+            operands.iter().all(|&part| is_prefix(graph, part, depth - 1))
+        }
+        OpKind::Cmpi => {
+            let is_below = IntPredicate::of(&graph.operator(node).attrs) == Some(IntPredicate::Slt);
+            is_below && ascends(operands[0]) && graph[operands[1]].facts.is_uniform()
+        }
+        _ => false,
+    };
+    graph[mask].facts.is_uniform() || depth > 0 && graph.ops(mask).take(4).any(is_shown)
 }

@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 use super::sum::{AtomId, Sum};
 use crate::egraph::{Graph, Id, Protection};
 use crate::facts;
-use crate::ir::{Elem, OpKind};
+use crate::ir::{Elem, IntPredicate, OpKind};
 
 const MOST_VISITS: usize = 600;
 const MOST_DEPTH: usize = 48;
@@ -36,6 +36,8 @@ pub struct Reader<'g> {
     pub atoms: Vec<Atom>,
     known: FxHashMap<(Id, Axes, bool), Sum>,
     path: Vec<Id>,
+    /// The classes on the path that were come to again.
+    cycles: Vec<Id>,
     visits: usize,
 }
 
@@ -48,12 +50,30 @@ impl<'g> Reader<'g> {
             atoms: Vec::new(),
             known: FxHashMap::default(),
             path: Vec::new(),
+            cycles: Vec::new(),
             visits: 0,
         }
     }
 
     pub fn whole(&mut self, class: Id) -> Option<Sum> {
         self.read(class, &(0..self.graph.ty(class).rank()).collect(), false)
+    }
+
+    /// Each index that `mask` holds below a uniform bound, with that bound.
+    pub fn bounds(&mut self, mask: Id, axes: &Axes, depth: usize) -> Vec<(Sum, Id)> {
+        let graph = self.graph;
+        let of_op = |(node, kind, operands): (Id, OpKind, SmallVec<[Id; 4]>)| match (kind, &operands[..]) {
+            (OpKind::Andi | OpKind::Broadcast, parts) => {
+                Some(parts.iter().flat_map(|&part| self.bounds(part, axes, depth - 1)).collect())
+            }
+            (OpKind::ExpandDims, &[source]) => Some(self.bounds(source, &without_added(graph, node, axes)?, depth - 1)),
+            (OpKind::Cmpi, &[index, bound]) if graph[bound].facts.is_uniform() => {
+                (IntPredicate::of(&graph.operator(node).attrs)? == IntPredicate::Slt).then_some(())?;
+                Some(vec![(self.read(index, axes, true)?, bound)])
+            }
+            _ => None,
+        };
+        graph.ops(graph.resolve(mask)).filter(|_| depth > 0).find_map(of_op).unwrap_or_default()
     }
 
     fn read(&mut self, class: Id, axes: &Axes, is_exact: bool) -> Option<Sum> {
@@ -67,19 +87,58 @@ impl<'g> Reader<'g> {
             return Some(known.clone());
         }
         self.visits += 1;
-        (self.visits <= MOST_VISITS && self.path.len() <= MOST_DEPTH && !self.path.contains(&class)).then_some(())?;
+        (self.visits <= MOST_VISITS && self.path.len() <= MOST_DEPTH).then_some(())?;
+        if self.path.contains(&class) {
+            self.cycles.push(class);
+            return None;
+        }
+        let earlier_cycles = self.cycles.len();
         // With a flag an op may be poison, and with a hint a replacement would lose that.
         let is_plain =
             |node: Id| graph.protection(node) == Protection::None && graph.operator(node).attrs.overflow().is_empty();
         let mut ops: SmallVec<[_; 4]> =
             graph.ops(class).filter(|op| is_plain(op.0) && preference(op.1).is_some()).collect();
-        ops.sort_by_key(|op| preference(op.1));
+        // Inductor's sums of products that stand for a minimum are no polynomial worth having.
+        if graph.ops(class).any(|op| matches!(op.1, OpKind::Maxsi | OpKind::Minsi)) {
+            ops.retain(|op| op.1 != OpKind::Addi);
+        }
+        ops.sort_by_key(|op| (op.1 != OpKind::Splat, preference(op.1)));
         self.path.push(class);
-        let sum = ops.iter().find_map(|(node, kind, operands)| self.op(*node, *kind, operands, axes, is_exact));
+        let mut sum = None;
+        for (node, kind, operands) in &ops {
+            let Some(found) = self.op(*node, *kind, operands, axes, is_exact) else { continue };
+            // A narrow sum that may wrap is an atom, but a wide one beside it can be read.
+            let is_opaque = *kind == OpKind::Extsi && self.is_sum_as_atom(&found);
+            sum = Some(found).filter(|_| !is_opaque || sum.is_none()).or(sum);
+            if !is_opaque {
+                break;
+            }
+        }
         self.path.pop();
-        let sum = sum.unwrap_or_else(|| self.intern(Atom { class, divisor: None, axes: axes.clone(), quotient: None }));
+        // A class can hold an op that is computed from itself. What lies between the two is no atom, but a dead end.
+        let mut cycles = self.cycles.split_off(earlier_cycles);
+        cycles.retain(|&start| start != class && sum.is_none());
+        if !cycles.is_empty() {
+            self.cycles.extend(cycles);
+            return None;
+        }
+        let whole = Atom { class, divisor: None, axes: axes.clone(), quotient: None };
+        let sum = sum.unwrap_or_else(|| self.intern(whole));
         self.known.insert((class, axes.clone(), is_exact), sum.clone());
         Some(sum)
+    }
+
+    fn is_sum_as_atom(&self, sum: &Sum) -> bool {
+        let alone = sum.atoms().next().filter(|&atom| *sum == Sum::atom(atom)).map(|atom| &self.atoms[atom]);
+        let is_sum = |class: Id| self.graph.ops(class).any(|op| matches!(op.1, OpKind::Addi | OpKind::Muli));
+        alone.is_some_and(|atom| atom.divisor.is_none() && is_sum(atom.class))
+    }
+
+    /// How many divisions of tensors it takes to compute the atoms of `sum`, at least.
+    pub fn divisions(&self, sum: &Sum) -> usize {
+        let divides = |class: Id| self.graph.ops(class).any(|op| preference(op.1) == preference(OpKind::Divui));
+        let atoms = self.atoms.iter().enumerate().filter(|&(id, _)| sum.atoms().any(|used| used == id));
+        atoms.filter(|(_, atom)| !atom.axes.is_empty() && (atom.divisor.is_some() || divides(atom.class))).count()
     }
 
     fn op(&mut self, node: Id, kind: OpKind, operands: &[Id], axes: &Axes, is_exact: bool) -> Option<Sum> {
@@ -92,11 +151,7 @@ impl<'g> Reader<'g> {
             (Splat, &[scalar]) => self.read(scalar, &Axes::new(), is_exact),
             (Broadcast | Extsi, &[source]) => self.read(source, axes, is_exact),
             (Extui, &[source]) if range(source).lo >= 0 => self.read(source, axes, is_exact),
-            (ExpandDims, &[source]) => {
-                let mut axes = axes.clone();
-                axes.remove(usize::try_from(graph.operator(node).attrs.int("axis")?).ok()?);
-                self.read(source, &axes, is_exact)
-            }
+            (ExpandDims, &[source]) => self.read(source, &without_added(graph, node, axes)?, is_exact),
             (Trunci, &[source]) => {
                 let fits = range(source).fits(graph.ty(node).elem()?);
                 let widens_back = graph.ops(source).any(|op| op.1 == Extsi && op.2[0] == graph.resolve(node));
@@ -109,8 +164,11 @@ impl<'g> Reader<'g> {
             (Divsi | Divui | Remsi | Remui, &[a, b])
                 if range(a).lo >= 0 && range(b).lo >= 0 && self.expands_remainders =>
             {
+                let is_remainder = matches!(kind, Remsi | Remui);
+                // Nothing cancels against a program's own number.
+                (!is_remainder || !axes.is_empty()).then_some(())?;
                 let quotient = self.quotient(a, b, axes)?;
-                if matches!(kind, Divsi | Divui) {
+                if !is_remainder {
                     return Some(quotient);
                 }
                 self.read(a, axes, is_exact)?.plus(&quotient.times(&self.read(b, axes, is_exact)?)?.scaled(-1)?)
@@ -136,7 +194,8 @@ impl<'g> Reader<'g> {
                 return Some(Sum::default());
             }
         }
-        Some(self.intern(Atom { class: a, divisor: Some(b), axes: axes.clone(), quotient: Some((dividend, divisor)) }))
+        let quotient = Some((dividend, divisor));
+        Some(self.intern(Atom { class: a, divisor: Some(b), axes: axes.clone(), quotient }))
     }
 
     /// Whether `value` is `x - x / divisor * divisor`, for some `x`.
@@ -180,6 +239,13 @@ impl<'g> Reader<'g> {
             Some((lo.checked_add(least)?, hi.checked_add(most)?))
         })
     }
+}
+
+/// The axes of the operand of a `tt.expand_dims`.
+fn without_added(graph: &Graph, node: Id, axes: &Axes) -> Option<Axes> {
+    let mut axes = axes.clone();
+    axes.remove(usize::try_from(graph.operator(node).attrs.int("axis")?).ok()?);
+    Some(axes)
 }
 
 /// The order in which the ops of a class are tried; `None` for those that are never read.

@@ -39,6 +39,10 @@ impl Sum {
         self.0.is_empty()
     }
 
+    pub fn is_negative(&self) -> bool {
+        self.0.values().all(|&coefficient| coefficient < 0)
+    }
+
     fn with(mut self, terms: impl IntoIterator<Item = Option<(Monomial, i64)>>) -> Option<Self> {
         for term in terms {
             let (monomial, coefficient) = term.filter(|(monomial, _)| monomial.len() <= MOST_DEGREE)?;
@@ -66,20 +70,15 @@ impl Sum {
         Self::default().with(self.terms().flat_map(|left| other.terms().map(move |right| product(left, right))))
     }
 
-    /// The terms that `test` holds of, and the others.
-    pub fn partition(&self, test: impl Fn(&Monomial, i64) -> bool) -> (Self, Self) {
-        let (yes, no) = self.0.clone().into_iter().partition(|(monomial, coefficient)| test(monomial, *coefficient));
-        (Self(yes), Self(no))
-    }
-
     /// `(a, b)`, such that this is `a * atom + b` and `b` has no such atom.
     pub fn divided_by(&self, atom: AtomId) -> (Self, Self) {
-        let (multiples, rest) = self.partition(|monomial, _| monomial.contains(&atom));
-        let lowered = multiples.0.into_iter().map(|(mut monomial, coefficient)| {
+        let (multiples, rest): (BTreeMap<_, _>, _) =
+            self.0.clone().into_iter().partition(|term| term.0.contains(&atom));
+        let lowered = multiples.into_iter().map(|(mut monomial, coefficient)| {
             monomial.remove(monomial.partition_point(|&other| other < atom));
             (monomial, coefficient)
         });
-        (Self(lowered.collect()), rest)
+        (Self(lowered.collect()), Self(rest))
     }
 
     /// The greatest number that divides every coefficient, and the sum without it.

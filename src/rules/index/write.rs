@@ -1,4 +1,4 @@
-//! The functions `collected` and `cancelling`, which write a polynomial back as terms.
+//! The functions `collected`, `unwrapped` and `cancelling`, which write a polynomial back as terms.
 
 use rustc_hash::FxHashSet;
 
@@ -9,6 +9,9 @@ use crate::facts::Interval;
 use crate::ir::{Attr, Attrs, Elem, OpKind, Shape, Type};
 use crate::rules::Datum;
 use crate::rules::eval::Evaluator;
+
+const MOST_MASK_DEPTH: usize = 8;
+const MOST_WINDOW_STRIDE: i64 = 4;
 
 /// The atoms of an index, and the type of the whole.
 struct Writer<'e, 'a> {
@@ -28,27 +31,59 @@ impl Evaluator<'_> {
         ty.elem().filter(|elem| matches!(elem, Elem::Int(32 | 64)) && ty.encoding().is_none())
     }
 
-    /// `[SCALAR TENSOR]`, whose sum is `class`.
-    pub(in crate::rules) fn collected(&mut self, class: Id) -> Option<Datum> {
+    /// The polynomial of an index, and whether a division has cancelled in it.
+    fn polynomial(&self, class: Id) -> Option<(Sum, Vec<Atom>, bool)> {
         let elem = self.is_plain_index(class)?;
         let [mut plain, mut expanded] = [false, true].map(|expands| Reader::new(self.graph, elem, expands));
         let with_remainders = plain.whole(class)?;
         // Remainders keep the ranges and the runs that a backend can see, so they go only if a division goes with them.
-        let without_remainders = expanded.whole(class);
-        let has_cancelled = |sum: &Sum| {
-            let left = distinct(sum.atoms());
-            expanded.atoms.iter().enumerate().any(|(id, atom)| atom.quotient.is_some() && !left.contains(&id))
-                && left.len() < distinct(with_remainders.atoms()).len()
+        let divisions = plain.divisions(&with_remainders);
+        Some(match (divisions > 0).then(|| expanded.whole(class)).flatten() {
+            Some(sum) if expanded.divisions(&sum) < divisions => (sum, expanded.atoms, true),
+            _ => (with_remainders, plain.atoms, false),
+        })
+    }
+
+    pub(in crate::rules) fn rejoins(&self, class: Id) -> Option<bool> {
+        Some(self.polynomial(class)?.2)
+    }
+
+    pub(in crate::rules) fn collected(&mut self, class: Id) -> Option<Datum> {
+        let ((sum, atoms, _), ty) = (self.polynomial(class)?, self.graph.ty(class).clone());
+        Writer { ty: ty.clone(), evaluator: self, atoms }.term(&sum, &ty)
+    }
+
+    /// `[[BOUND PERIOD INDEX]...]`. Where `mask` is true and `BOUND` is at most `PERIOD`, `class` is `INDEX`.
+    ///
+    /// `x / a % b` is `x / a - x / (a * b) * b`. If the mask says that `x` is below `a * b`, the second quotient is zero.
+    pub(in crate::rules) fn unwrapped(&mut self, class: Id, mask: Id) -> Option<Datum> {
+        let (graph, ty) = (&*self.graph, self.graph.ty(class).clone());
+        let mut reader = Reader::new(graph, self.is_plain_index(class)?, true);
+        let sum = reader.whole(class)?;
+        let mut found = Vec::new();
+        for (index, bound) in reader.bounds(mask, &(0..ty.rank()).collect(), MOST_MASK_DEPTH) {
+            let period = |atom: AtomId| {
+                let (dividend, divisor) = reader.atoms[atom].quotient.as_ref()?;
+                (*dividend == index).then(|| (atom, divisor.clone()))
+            };
+            let size = |(_, period): &(AtomId, Sum)| period.terms().map(|(atoms, factor)| (atoms.len(), factor)).max();
+            let is_usable = |(atom, period): &(AtomId, Sum)| {
+                let is_scalar = period.atoms().all(|factor| reader.atoms[factor].axes.is_empty());
+                // A period that wraps round is in truth longer than any bound.
+                let fits = reader.range(period).is_some_and(|(lo, _)| lo >= 0);
+                // A quotient that is subtracted is what a remainder takes off.
+                sum.divided_by(*atom).0.is_negative() && is_scalar && fits
+            };
+            let longest = distinct(sum.atoms()).into_iter().filter_map(period).max_by_key(size).filter(is_usable);
+            found.extend(longest.map(|(atom, period)| (bound, period, sum.divided_by(atom).1)));
+        }
+        let atoms = reader.atoms;
+        let mut writer = Writer { evaluator: self, atoms, ty: ty.clone() };
+        let triple = |(bound, period, rest): &(Id, Sum, Sum)| {
+            let (period, rest) = (writer.term(period, &Elem::I64.into())?, writer.term(rest, &ty)?);
+            Some([Datum::Term(*bound), period, rest].into_iter().collect::<Datum>())
         };
-        let (sum, atoms) = match without_remainders {
-            Some(sum) if has_cancelled(&sum) => (sum, expanded.atoms),
-            _ => (with_remainders, plain.atoms),
-        };
-        let mut writer = Writer { ty: self.graph.ty(class).clone(), evaluator: self, atoms };
-        let (uniform, varying) = sum.partition(|monomial, _| monomial.iter().all(|&atom| writer.is_scalar(atom)));
-        let ty = writer.ty.clone();
-        let parts = [(writer.write(&uniform)?, elem.into()), (writer.write(&varying)?, ty)];
-        parts.iter().map(|(part, ty)| self.coerce(part, ty).ok().map(Datum::Term)).collect()
+        found.iter().map(triple).collect()
     }
 
     /// `[[ARGUMENT SIZE]...]`, in 64 bits. A kernel that splits a flat index by some sizes and joins it with others often
@@ -60,12 +95,19 @@ impl Evaluator<'_> {
             let (dividend, divisor) = reader.atoms[atom].quotient.as_ref()?;
             Some((dividend, divisor, sum.divided_by(atom).0))
         });
-        let quotients: Vec<_> = quotients.collect();
+        // A small multiple of a flat index is the start of a window, whose sizes are not those of the result.
+        let is_strided = |dividend: &Sum| {
+            let factor = dividend.atoms().last().map(|atom| sum.divided_by(atom).0);
+            (2..=MOST_WINDOW_STRIDE).any(|stride| factor == Some(Sum::constant(stride)))
+        };
+        let quotients: Vec<_> = quotients.filter(|quotient| !is_strided(quotient.0)).collect();
         let mut differences = Vec::new();
         for (index, (dividend, divisor, factor)) in quotients.iter().enumerate() {
             differences.push(factor.clone());
-            let opposite = factor.scaled(-1)?;
-            for (_, other, _) in quotients[..index].iter().filter(|other| other.0 == *dividend && other.2 == opposite) {
+            let opposite = factor.scaled(-1)?.without_content().1;
+            let is_opposite =
+                |other: &&(&Sum, &Sum, Sum)| other.0 == *dividend && other.2.without_content().1 == opposite;
+            for (_, other, _) in quotients[..index].iter().filter(is_opposite) {
                 differences.push((*divisor).clone().plus(&other.scaled(-1)?)?);
             }
         }
@@ -80,8 +122,7 @@ impl Evaluator<'_> {
         let atoms = reader.atoms;
         let mut writer = Writer { evaluator: self, atoms, ty: Elem::I64.into() };
         let pair = |(argument, size): &(AtomId, Sum)| {
-            let sides = [writer.write(&Sum::atom(*argument))?, writer.write(size)?];
-            sides.iter().map(|side| writer.evaluator.coerce(side, &Elem::I64.into()).ok().map(Datum::Term)).collect()
+            [&Sum::atom(*argument), size].map(|side| writer.term(side, &Elem::I64.into())).into_iter().collect()
         };
         equations.iter().map(pair).collect()
     }
@@ -114,8 +155,10 @@ impl Evaluator<'_> {
             let all = Interval::of_type(Elem::I64);
             let is_plausible = size.atoms().next().is_some() && size.terms().all(|(_, coefficient)| coefficient > 0);
             let is_argument = crate::rules::origins::argument(graph, class) == Some(class);
-            let has_factor =
-                size.without_content().0 > 1 && size.atoms().all(|other| reader.atoms[other].divisor.is_none());
+            // `n / 4 * 2` is half of a size, with a factor that only undoes a division.
+            let divisors =
+                distinct(size.atoms()).into_iter().map(|atom| graph[reader.atoms[atom].divisor?].facts.int());
+            let has_factor = size.without_content().0 > divisors.flatten().fold(1, i64::saturating_mul);
             (is_argument && is_plausible && !has_factor && lo >= all.lo.into() && hi <= all.hi.into())
                 .then_some((atom, size))
         })
@@ -125,6 +168,12 @@ impl Evaluator<'_> {
 impl Writer<'_, '_> {
     fn is_scalar(&self, atom: AtomId) -> bool {
         self.atoms[atom].axes.is_empty()
+    }
+
+    fn term(&mut self, sum: &Sum, ty: &Type) -> Option<Datum> {
+        self.ty = ty.clone();
+        let written = self.write(sum)?;
+        self.evaluator.coerce(&written, ty).ok().map(Datum::Term)
     }
 
     /// By Horner's scheme. Tensors are taken out first, so that their factors are scalars, and among those the one that
@@ -139,8 +188,15 @@ impl Writer<'_, '_> {
             let elem = self.ty.elem()?;
             return Some(Datum::Int(elem.signed(elem.wrap(sum.terms().next().map_or(0, |(_, constant)| constant)))));
         };
+        // Sizes that differ only by a constant factor then share their ops.
+        if let (content @ 2.., rest) = sum.without_content()
+            && sum.atoms().all(|atom| self.is_scalar(atom))
+        {
+            let rest = self.write(&rest)?;
+            return self.binary(OpKind::Muli, &rest, &Datum::Int(content));
+        }
         let (factor, rest) = sum.divided_by(atom);
-        let is_negative = !rest.is_zero() && factor.terms().all(|(_, coefficient)| coefficient < 0);
+        let is_negative = !rest.is_zero() && factor.is_negative();
         let factor = if is_negative { factor.scaled(-1)? } else { factor };
         let (value, factor, rest) = (self.atom(atom)?, self.write(&factor)?, self.write(&rest)?);
         let product = if factor == Datum::Int(1) { value } else { self.binary(OpKind::Muli, &value, &factor)? };

@@ -26,17 +26,22 @@ fn math_op(symbol: &str) -> Option<OpKind> {
 
 impl ThreadBlock<'_> {
     pub(super) fn elementwise(&self, view: &OpView) -> Work {
-        let (instruction, each) = self.instruction(view.kind, view);
-        let (chip, mut lanes) = (self.chip, distinct_lanes(view));
+        let mut lanes = distinct_lanes(view);
         if backend::is_on_runs(view) {
-            lanes = lanes.div_ceil((chip.access_bytes / 4.0).max(1.0) as u64);
+            lanes = lanes.div_ceil((self.chip.access_bytes / 4.0).max(1.0) as u64);
         }
+        self.elementwise_times(view, self.issues(lanes))
+    }
+
+    /// An elementwise op that takes so many warp instructions.
+    pub(super) fn elementwise_times(&self, view: &OpView, issues: f64) -> Work {
+        let (chip, (instruction, each)) = (self.chip, self.instruction(view.kind, view));
         let share = if chip.foldable_share != 1.0 && backend::folds(view) { chip.foldable_share } else { 1.0 };
-        let work = Work::of(instruction, self.issues(lanes), each * share);
+        let work = Work::of(instruction, issues, each * share);
         match view.operands {
             [_, divisor] if instruction == "divide" && chip.reciprocal_i32 > 0.0 => {
-                let divisors = if divisor.facts.is_uniform() { 1 } else { lanes };
-                work + Work::of("reciprocal", self.issues(divisors), chip.reciprocal_i32)
+                let divisors = if divisor.facts.is_uniform() { self.warps } else { issues };
+                work + Work::of("reciprocal", divisors, chip.reciprocal_i32)
             }
             _ => work,
         }
@@ -54,7 +59,13 @@ impl ThreadBlock<'_> {
             AddPtr => ("address", chip.address),
             Extsi | Extui | Trunci | IndexCast | IndexCastui => ("convert", chip.alu),
             Muli if view.operands.iter().any(is_power_of_two) => alu,
-            Muli | Mulhiui if is_wide => ("multiply.i64", chip.multiply_i64),
+            // A wide product is the sum of three products of halves, and those of a high half that is zero are left out.
+            Muli if is_wide => {
+                let is_whole = |operand: &&Operand| !operand.facts.range.fits(Elem::I32);
+                let share = view.operands.iter().filter(is_whole).count() as f64 / 2.0;
+                ("multiply.i64", chip.multiply_i32 + share * (chip.multiply_i64 - chip.multiply_i32).max(0.0))
+            }
+            Mulhiui if is_wide => ("multiply.i64", chip.multiply_i64),
             Muli | Mulhiui => ("multiply", chip.multiply_i32),
             Divsi | Divui | Remsi | Remui | Ceildivsi | Ceildivui | Floordivsi if view.operands.len() == 2 => {
                 self.division(view, is_wide, alu)
@@ -63,7 +74,8 @@ impl ThreadBlock<'_> {
                 let kind = view.attrs.str("symbol").and_then(math_op).unwrap_or(kind);
                 let widening = if is_wide { chip.alu_i64 } else { 0.0 };
                 let (name, each) = chip.per_op[kind as usize].map_or(alu, |each| (kind.name(), each + widening));
-                let is_double = elems().any(|elem| elem.is_float() && elem.bits() > 32);
+                // A conversion from or to 64 bits runs on the unit for doubles, whichever side is wide.
+                let is_double = elems().any(Elem::is_float) && elems().any(|elem| !elem.is_ptr() && elem.bits() > 32);
                 (name, if is_double { each * chip.float64_factor } else { each })
             }
         }

@@ -11,7 +11,7 @@
 use smallvec::{SmallVec, smallvec};
 
 use crate::facts::{Facts, OpView};
-use crate::ir::{Attr, Elem, Function, Op, OpKind, Type, Value};
+use crate::ir::{Attr, Elem, Function, IntPredicate, Op, OpKind, Type, Value};
 use crate::target::Quirk;
 
 /// The logarithm that stands for the divisibility of zero.
@@ -19,11 +19,11 @@ const MOST: u8 = 62;
 
 /// Base-two logarithms, along one axis. Pointers are aligned in bytes.
 #[derive(Clone, Copy, Default)]
-struct Axis {
-    consecutive: u8,
-    equal: u8,
+pub struct Axis {
+    pub consecutive: u8,
+    pub equal: u8,
     /// Of the first element of each run of consecutive ones, as Triton has it.
-    aligned: u8,
+    pub aligned: u8,
     /// The same, without Triton's mistake.
     truly_aligned: u8,
 }
@@ -72,14 +72,8 @@ pub fn may_divide_wrongly(view: &OpView) -> bool {
 
 /// `widest` is the most bytes that a thread accesses at once.
 pub fn audit(function: &Function, facts: &[Facts], widest: u64, report: &mut dyn FnMut(&Op, Quirk)) {
-    let unknown = |ty: &Type| smallvec![Axis::default(); ty.rank().max(1)];
-    let mut analysis = Analysis { function, facts, values: function.values.types().map(unknown).collect() };
-    for (place, &parameter) in function.params().iter().enumerate() {
-        let aligned = Axis::default().aligned_to(log(function.divisibility(place)));
-        analysis.values[parameter.index()].fill(aligned);
-    }
+    let analysis = Analysis::new(function, facts);
     function.op.walk(&mut |op| {
-        analysis.visit(op);
         let axes = |place: usize| analysis.values[op.operands[place].index()].iter().enumerate();
         match op.kind {
             OpKind::Divsi | OpKind::Remsi if facts[op.operands[0].index()].range.lo < 0 => {
@@ -100,15 +94,26 @@ pub fn audit(function: &Function, facts: &[Facts], widest: u64, report: &mut dyn
     });
 }
 
-struct Analysis<'a> {
+pub struct Analysis<'a> {
     function: &'a Function,
     facts: &'a [Facts],
     /// By value. A scalar has one axis.
     values: Vec<Axes>,
 }
 
-impl Analysis<'_> {
-    fn of(&self, value: Value, axis: usize) -> Axis {
+impl<'a> Analysis<'a> {
+    pub fn new(function: &'a Function, facts: &'a [Facts]) -> Self {
+        let unknown = |ty: &Type| smallvec![Axis::default(); ty.rank().max(1)];
+        let mut analysis = Self { function, facts, values: function.values.types().map(unknown).collect() };
+        for (place, &parameter) in function.params().iter().enumerate() {
+            let aligned = Axis::default().aligned_to(log(function.divisibility(place)));
+            analysis.values[parameter.index()].fill(aligned);
+        }
+        function.op.walk(&mut |op| analysis.visit(op));
+        analysis
+    }
+
+    pub fn of(&self, value: Value, axis: usize) -> Axis {
         self.values[value.index()].get(axis).copied().unwrap_or_default()
     }
 
@@ -194,7 +199,17 @@ impl Analysis<'_> {
             Select if !self.function.values.ty(op.operands[0]).is_tensor() => b.either(operand(2), MOST),
             Select => b.either(operand(2), a.equal),
             Load => Axis { equal: if op.operands.len() > 1 { plain.equal } else { a.equal }, ..plain },
-            Remsi | Remui | Cmpi | Andi | Ori | Xori => plain,
+            // `[8 9 10 11] < 12` is the same in all four lanes, and so it is for any other multiple of four.
+            Cmpi => {
+                let (run, bound) = match IntPredicate::of(&op.attrs) {
+                    Some(IntPredicate::Slt | IntPredicate::Sge | IntPredicate::Ult | IntPredicate::Uge) => (a, b),
+                    Some(IntPredicate::Sgt | IntPredicate::Sle | IntPredicate::Ugt | IntPredicate::Ule) => (b, a),
+                    _ => return plain,
+                };
+                let alike = if bound.equal == length { run.consecutive.min(run.aligned).min(bound.aligned) } else { 0 };
+                Axis { equal: plain.equal.max(alike), ..plain }
+            }
+            Remsi | Remui | Andi | Ori | Xori => plain,
             _ => Axis::default(),
         }
     }

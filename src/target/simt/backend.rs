@@ -51,7 +51,7 @@ pub fn surviving_shares(chip: &Simt, function: &Function, facts: &[Facts], trip_
         trip_count,
         shares: vec![1.0; values],
         depths: vec![0; values],
-        is_per_program: vec![false; values],
+        digits: vec![Digits::empty(); values],
         runs: vec![1.0],
     };
     function.op.blocks().for_each(|block| walk.block(block));
@@ -60,6 +60,19 @@ pub fn surviving_shares(chip: &Simt, function: &Function, facts: &[Facts], trip_
 
 /// A multiply and a subtraction, against a division.
 const REMAINDER_FROM_QUOTIENT: f64 = 0.15;
+
+bitflags::bitflags! {
+    /// Which digits of the program's id a value depends on. Many programs share the value of `id / n`, and many that of
+    /// `id % n`, so what is loaded from there is in the cache.
+    #[derive(Clone, Copy, PartialEq, Eq)]
+    struct Digits: u8 {
+        const HIGH = 1;
+        const LOW = 2;
+    }
+}
+
+/// A quotient by less is shared by too few programs to count.
+const LEAST_SHARING_DIVISOR: i64 = 16;
 
 struct Walk<'a> {
     chip: &'a Simt,
@@ -70,8 +83,7 @@ struct Walk<'a> {
     shares: Vec<f64>,
     /// In how many of the loops around it each value has to stay.
     depths: Vec<usize>,
-    /// Whether a value may differ from one program to the next.
-    is_per_program: Vec<bool>,
+    digits: Vec<Digits>,
     /// How often an op runs at each depth.
     runs: Vec<f64>,
 }
@@ -92,18 +104,28 @@ impl Walk<'_> {
                 true => self.chip.cached_share,
                 false => left + (1.0 - left) * self.chip.foldable_share,
             };
-            let is_per_program = op.kind == OpKind::ProgramId
-                || op.effect() == Effect::Any
-                || op.uses().any(|used| self.is_per_program[used.index()]);
+            let digits = self.digits_of(op);
             for result in op.results.iter().map(|result| result.index()) {
                 (self.depths[result], self.shares[result]) = (depth, share);
-                self.is_per_program[result] = is_per_program || !op.regions.is_empty();
+                self.digits[result] = if op.regions.is_empty() { digits } else { Digits::all() };
             }
-            self.regions(op, is_per_program);
+            self.regions(op, digits);
         }
     }
 
-    fn regions(&mut self, op: &Op, is_per_program: bool) {
+    fn digits_of(&self, op: &Op) -> Digits {
+        let used = op.uses().fold(Digits::empty(), |all, used| all | self.digits[used.index()]);
+        let is_small = |divisor: Value| self.facts[divisor.index()].int().is_some_and(|it| it < LEAST_SHARING_DIVISOR);
+        match op.kind {
+            OpKind::ProgramId => Digits::all(),
+            _ if op.effect() == Effect::Any => Digits::all(),
+            OpKind::Divsi | OpKind::Divui if used.is_all() && !is_small(op.operands[1]) => Digits::HIGH,
+            OpKind::Remsi | OpKind::Remui if used.is_all() => Digits::LOW,
+            _ => used,
+        }
+    }
+
+    fn regions(&mut self, op: &Op, digits: Digits) {
         let outside = self.runs.len();
         if op.kind.is_loop() {
             let trips = facts::expected_trips(op, self.facts, self.trip_count);
@@ -111,14 +133,14 @@ impl Walk<'_> {
         }
         for block in op.blocks() {
             for arg in block.args.iter().map(|arg| arg.index()) {
-                (self.depths[arg], self.is_per_program[arg]) = (self.runs.len() - 1, is_per_program);
+                (self.depths[arg], self.digits[arg]) = (self.runs.len() - 1, digits);
             }
             self.block(block);
         }
         self.runs.truncate(outside);
     }
 
-    /// Whether `op` loads what every program loads, or gathers from a buffer that its block has `gathered` from
+    /// Whether `op` loads what many programs load, or gathers from a buffer that its block has `gathered` from
     /// before, as the taps of a stencil do.
     fn is_cached(&self, op: &Op, gathered: &mut Vec<Base>) -> bool {
         let Some(&pointers) = op.operands.first().filter(|_| op.kind == OpKind::Load) else { return false };
@@ -129,6 +151,6 @@ impl Walk<'_> {
         if is_gather && !is_repeated {
             gathered.push(base);
         }
-        is_repeated || !self.is_per_program[pointers.index()]
+        is_repeated || !self.digits[pointers.index()].is_all()
     }
 }

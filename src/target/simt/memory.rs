@@ -22,7 +22,11 @@ struct Footprint {
 impl Footprint {
     fn of(pointers: &Operand) -> Self {
         let axes = pointers.facts.steps.iter().zip(pointers.ty.shape()).filter(|&(&step, _)| step != Step::UNIFORM);
-        let elements = axes.clone().map(|(_, &size)| size.max(1) as f64).product();
+        let distinct = |(axis, &size): (usize, &i64)| {
+            let repeats = pointers.facts.spread(axis).mostly_repeats();
+            if repeats { 1.0 } else { size.max(1) as f64 }
+        };
+        let elements = pointers.ty.shape().iter().enumerate().map(distinct).product();
         let mut regular: SmallVec<[(u64, f64); 4]> =
             axes.filter_map(|(step, &size)| Some((step.nominal()?.unsigned_abs(), size.max(1) as f64))).collect();
         regular.sort_by_key(|&(step, _)| step);
@@ -62,7 +66,7 @@ pub fn kind_of_access(view: &OpView) -> Option<Access> {
 }
 
 /// The bytes of one element that a load, store or atomic moves.
-fn element_bytes(view: &OpView) -> f64 {
+pub fn element_bytes(view: &OpView) -> f64 {
     let pointee = view.operands[0].ty.elem().and_then(Elem::pointee);
     pointee.or(view.ty.elem()).map_or(4, Elem::bytes) as f64
 }
@@ -182,6 +186,14 @@ impl ThreadBlock<'_> {
         elements * element_bytes(view) / self.chip.global_bytes_per_cycle
     }
 
+    /// The warp instructions of a global access, if each thread moves its neighbours at once.
+    pub(super) fn access_instructions(&self, view: &OpView) -> f64 {
+        let footprint = Footprint::of(&view.operands[0]);
+        let widest = (self.chip.access_bytes / element_bytes(view)).max(1.0);
+        let width = if footprint.stride == 1.0 { footprint.run.min(widest) } else { 1.0 };
+        (self.per_thread(view.ty.lanes()) / width).ceil() * self.warps
+    }
+
     /// A load, store or atomic.
     pub(super) fn access(&self, view: &OpView) -> Work {
         let bytes = view.ty.lanes() as f64 * element_bytes(view);
@@ -194,10 +206,7 @@ impl ThreadBlock<'_> {
                     OpKind::Store => "store.global",
                     _ => "atomic.global",
                 };
-                let footprint = Footprint::of(&view.operands[0]);
-                let widest = (self.chip.access_bytes / element_bytes(view)).max(1.0);
-                let width = if footprint.stride == 1.0 { footprint.run.min(widest) } else { 1.0 };
-                let count = (self.per_thread(view.ty.lanes()) / width).ceil() * self.warps;
+                let count = self.access_instructions(view);
                 let waiting = self.chip.global_latency + self.transfer(view);
                 Work::taking(instruction, count, count * self.chip.access_instruction + waiting) + self.flattening(view)
             }

@@ -6,6 +6,7 @@
 mod arithmetic;
 mod axis_info;
 mod backend;
+mod coalescing;
 mod layout;
 mod memory;
 mod numbers;
@@ -85,6 +86,9 @@ impl ThreadBlock<'_> {
         match view.kind {
             kind if kind.is_elementwise() => self.elementwise(view),
             MakeRange => Work::of("alu", self.issues(view.ty.lanes()), self.chip.alu),
+            Assert if view.operands[0].ty.is_tensor() => {
+                Work::of("alu", self.issues(view.operands[0].ty.lanes()), self.chip.alu) + self.barriers(1.0)
+            }
             ProgramId | NumPrograms | For | While | If | CondBr | Assert => Work::of("alu", self.warps, self.chip.alu),
             Load | Store | AtomicRmw | AtomicCas => self.access(view),
             LocalAlloc | LocalStore | LocalLoad | LocalPointers => self.buffer_op(view),
@@ -167,12 +171,20 @@ impl Lowering for ThreadBlock<'_> {
         hazards.extract_if(.., is_remote).collect()
     }
 
+    fn thread_count(&self) -> i64 {
+        self.threads() as i64
+    }
+
     fn combiner_runs(&self, view: &OpView) -> f64 {
         if view.combiner.is_some() { 0.0 } else { self.combinations(view) }
     }
 
     fn surviving_shares(&self, function: &Function, facts: &[Facts], trip_count: f64) -> Vec<f64> {
         backend::surviving_shares(self.chip, function, facts, trip_count)
+    }
+
+    fn corrections(&self, function: &Function, facts: &[Facts]) -> Vec<f64> {
+        coalescing::corrections(self, function, facts)
     }
 
     fn streamed(&self, view: &OpView) -> f64 {
