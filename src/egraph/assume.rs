@@ -26,40 +26,56 @@ impl Graph {
         self.assume_true(self.resolve(condition), MOST_DEPTH);
     }
 
+    /// Whether `user` is reached wherever its `operand` is available. Only then does what is known of the one say
+    /// anything of the other: `i + 3 < n` in a loop gives no bound for `n`, since the loop may make no trip.
+    fn is_bound_to(&self, operand: Id, user: Id) -> bool {
+        let anchor = |class: Id| self.points[self[class].scope.point].anchor;
+        anchor(operand) == anchor(user)
+    }
+
     fn assume_true(&mut self, condition: Id, depth: usize) {
         let ops: SmallVec<[_; 2]> = self.ops(condition).filter(|_| depth > 0).collect();
         for (node, kind, operands) in ops {
             match (kind, &operands[..], IntPredicate::of(&self.operator(node).attrs)) {
                 (OpKind::Andi | OpKind::Splat, parts, _) => {
-                    parts.iter().for_each(|&part| self.assume_true(part, depth - 1));
+                    for &part in parts {
+                        if self.is_bound_to(part, condition) {
+                            self.assume_true(part, depth - 1);
+                        }
+                    }
                 }
-                (OpKind::Cmpi, &[a, b], Some(predicate)) => self.assume_compared(predicate, a, b),
+                (OpKind::Cmpi, &[a, b], Some(predicate)) => self.assume_compared(condition, predicate, a, b),
                 _ => {}
             }
         }
         self.confine(condition, Interval::point(-1), 0);
     }
 
-    fn assume_compared(&mut self, predicate: IntPredicate, a: Id, b: Id) {
+    fn assume_compared(&mut self, comparison: Id, predicate: IntPredicate, a: Id, b: Id) {
         use IntPredicate::*;
         let (less, greater) = if matches!(predicate, Sgt | Sge | Ugt | Uge) { (b, a) } else { (a, b) };
         let (low, high) = (self[less].facts.range, self[greater].facts.range);
         let gap = i64::from(matches!(predicate, Slt | Sgt | Ult | Ugt));
-        match predicate {
-            Eq => {
-                self.confine(a, high, MOST_DEPTH);
-                self.confine(b, low, MOST_DEPTH);
-                [a, b].into_iter().for_each(|side| self.assume_divisible(side));
-            }
-            Ne => {}
+        let bounds = match predicate {
+            Eq => [(a, high), (b, low)],
+            Ne => return,
             // Below a number that is not negative, the unsigned order is the signed one.
-            Ult | Ule | Ugt | Uge if high.lo < 0 => {}
+            Ult | Ule | Ugt | Uge if high.lo < 0 => return,
             _ => {
                 let lo = if matches!(predicate, Slt | Sle | Sgt | Sge) { low.lo } else { low.lo.max(0) };
-                self.confine(less, Interval { lo, hi: high.hi.saturating_sub(gap) }, MOST_DEPTH);
-                self.confine(greater, Interval { lo: lo.saturating_add(gap), hi: high.hi }, MOST_DEPTH);
-                if self.ty(less).is_scalar() && low.lo < low.hi && high.lo < high.hi {
+                let is_sure = self.is_bound_to(less, comparison) || self.is_bound_to(greater, comparison);
+                if is_sure && self.ty(less).is_scalar() && low.lo < low.hi && high.lo < high.hi {
                     self.orders.push(Order { less, greater, gap });
+                }
+                let below = Interval { lo, hi: high.hi.saturating_sub(gap) };
+                [(less, below), (greater, Interval { lo: lo.saturating_add(gap), hi: high.hi })]
+            }
+        };
+        for (side, range) in bounds {
+            if self.is_bound_to(side, comparison) {
+                self.confine(side, range, MOST_DEPTH);
+                if predicate == Eq {
+                    self.assume_divisible(side);
                 }
             }
         }
@@ -76,9 +92,10 @@ impl Graph {
             }
         };
         let found = self.ops(remainder).find_map(zeros).filter(|_| self[remainder].facts.int() == Some(0));
-        if let Some((dividend, zeros)) = found {
+        if let Some((dividend, zeros)) = found.filter(|&(dividend, _)| self.is_bound_to(dividend, remainder)) {
             // The low bits of a number are those of the wider one that it was cut from.
             let wider = self.ops(dividend).filter(|op| op.1 == OpKind::Trunci).map(|op| op.2[0]);
+            let wider = wider.filter(|&wider| self.is_bound_to(wider, dividend));
             for class in wider.chain([dividend]).collect::<SmallVec<[Id; 2]>>() {
                 self.refine(class, |facts| facts.trailing_zeros = zeros as u8);
             }
@@ -113,7 +130,7 @@ impl Graph {
         };
         let sources: SmallVec<[Id; 2]> = self.ops(class).filter(|_| depth > 0).filter_map(holds_same_numbers).collect();
         for source in sources {
-            if !self[source].facts.range.within(range.lo, range.hi) {
+            if self.is_bound_to(source, class) && !self[source].facts.range.within(range.lo, range.hi) {
                 self.confine(source, range, depth - 1);
             }
         }
