@@ -1,5 +1,6 @@
 //! Optimizing one file: what `opt` does once and `batch` does many times.
 
+use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::fmt::Display;
 use std::panic::{self, AssertUnwindSafe, UnwindSafe};
@@ -11,6 +12,7 @@ use super::review::{self, Depth, Review};
 use super::verification::{Verification, verify};
 use crate::check::Criteria;
 use crate::files::{Source, print_parts};
+use crate::interp::Launch;
 use crate::ir::Module;
 use crate::target::Cost;
 use crate::{Error, Optimizer, Outcome};
@@ -23,6 +25,8 @@ pub struct Job {
     pub depth: Depth,
     /// What "the same" means, if results are to be verified.
     pub criteria: Option<Criteria>,
+    /// Whether a launch beside the file may say how many warps it is compiled for.
+    pub follows_launch: bool,
 }
 
 pub struct Optimized {
@@ -44,8 +48,9 @@ impl Job {
         let unknown_ops = unknown_ops(&modules);
         let needs_originals = self.depth == Depth::Changes || self.criteria.is_some();
         let originals = if needs_originals { modules.clone() } else { Vec::new() };
+        let optimizer = self.optimizer_for(path)?;
         let attempt = confine(AssertUnwindSafe(|| {
-            let outcomes: Vec<_> = modules.iter_mut().map(|module| self.optimizer.optimize_module(module)).collect();
+            let outcomes: Vec<_> = modules.iter_mut().map(|module| optimizer.optimize_module(module)).collect();
             (outcomes, print_parts(&modules))
         }));
         let (outcomes, text, cause) = match attempt {
@@ -81,6 +86,14 @@ impl Job {
             optimized.record.review = Some(Box::new(self.review(&optimized, originals, modules)));
         }
         Ok(optimized)
+    }
+
+    /// TTIR does not say how many warps it is for, although that decides how many elements each thread has.
+    fn optimizer_for(&self, path: &Path) -> Result<Cow<'_, Optimizer>, Error> {
+        let Some(warps) = self.follows_launch.then(|| Launch::warps_beside(path)).flatten() else {
+            return Ok(Cow::Borrowed(&self.optimizer));
+        };
+        self.optimizer.clone().with_warps(warps).map(Cow::Owned)
     }
 
     fn review(&self, optimized: &Optimized, before: Vec<Module>, after: Vec<Module>) -> Review {

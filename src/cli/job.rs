@@ -39,7 +39,9 @@ impl JobOptions {
         let (fast_math, settings) = (self.optimizer.fast_math.flags(), self.interpreter.settings());
         let threads = if optimizer.target().has_threads() { Threads::Many } else { Threads::One };
         let criteria = self.verify.then_some(Criteria { fast_math, same_reads: false, threads, settings });
-        Ok(Job { optimizer, split: self.split_input_file, depth, criteria })
+        let sets_warps = self.optimizer.target.overrides.assignments.iter().any(|(key, _)| key.ends_with("num_warps"));
+        let follows_launch = optimizer.target().has_threads() && !sets_warps;
+        Ok(Job { optimizer, split: self.split_input_file, depth, criteria, follows_launch })
     }
 
     /// Refuses to let a report or a file that is `written` replace another, or anything that the run reads or makes.

@@ -169,6 +169,12 @@ impl Launch {
         path.with_extension("launch.json")
     }
 
+    /// The `num_warps` of the launch beside an IR file. It is only a hint, so a launch that cannot be read gives none.
+    pub(crate) fn warps_beside(ir: &Path) -> Option<u32> {
+        let launch: Value = serde_json::from_str(&Source::read(&Self::path_beside(ir)).ok()?.text).ok()?;
+        u32::try_from(launch["num_warps"].as_u64()?).ok().filter(|warps| warps.is_power_of_two() && *warps <= 64)
+    }
+
     pub fn read(path: &Path) -> Result<Self, Error> {
         let source = Source::read(path)?;
         let file = LaunchFile::parse(&source)?;

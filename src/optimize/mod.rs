@@ -82,6 +82,11 @@ impl Optimizer {
         Self { fast_math, ..self }
     }
 
+    pub(crate) fn with_warps(mut self, warps: u32) -> Result<Self, Error> {
+        self.target.set("num_warps", &warps.to_string())?;
+        Ok(self)
+    }
+
     /// Fills [`Outcome::explanation`].
     #[must_use]
     pub fn with_explanations(self) -> Self {
