@@ -45,7 +45,8 @@ impl Job {
         let start = Instant::now();
         let mut modules = source.parse_parts(self.split)?;
         let functions = modules.iter().flat_map(function_names).collect();
-        let unknown_ops = unknown_ops(&modules);
+        let mut unknown_ops = unknown_ops(&modules);
+        unknown_ops.retain(|name| !self.optimizer.declarations().has(name));
         let needs_originals = self.depth == Depth::Changes || self.criteria.is_some();
         let originals = if needs_originals { modules.clone() } else { Vec::new() };
         let optimizer = self.optimizer_for(path)?;
@@ -71,7 +72,7 @@ impl Job {
         if let Some(cause) = cause {
             optimized.keep_input(source, &outcomes, Error::in_file(&source.name, cause));
         } else if let Some(criteria) = self.criteria {
-            match verify(source, path, &originals, &optimized.text, criteria) {
+            match verify(source, path, &originals, &optimized.text, criteria, self.optimizer.declarations()) {
                 Verification::Passed => optimized.record.verified = Verified::Passed,
                 Verification::Skipped(why) => optimized.record.unverified = Some(why),
                 Verification::Failed(why) => {

@@ -6,6 +6,7 @@ use crate::check::{self, Criteria, Side, Verdict};
 use crate::files::Source;
 use crate::interp::Launch;
 use crate::ir::Module;
+use crate::rules::Declarations;
 
 pub enum Verification {
     Passed,
@@ -16,7 +17,14 @@ pub enum Verification {
 
 /// Runs the launch beside the input if there is one, and generated launches otherwise. The result is read back from its
 /// text, so that the printer is checked too.
-pub fn verify(input: &Source, path: &Path, originals: &[Module], result: &str, criteria: Criteria) -> Verification {
+pub fn verify(
+    input: &Source,
+    path: &Path,
+    originals: &[Module],
+    result: &str,
+    criteria: Criteria,
+    declarations: &Declarations,
+) -> Verification {
     let result = Source { name: format!("{} (optimized)", input.name), text: result.into() };
     let results = match result.parse_parts(originals.len() > 1) {
         Ok(results) => results,
@@ -30,7 +38,12 @@ pub fn verify(input: &Source, path: &Path, originals: &[Module], result: &str, c
     };
     let mut doubt = None;
     for (original, optimized) in originals.iter().zip(&results) {
-        match check::verify(original, optimized, launch.as_ref(), criteria) {
+        match check::verify(
+            &declarations.inlined(original),
+            &declarations.inlined(optimized),
+            launch.as_ref(),
+            criteria,
+        ) {
             Verdict::Same(_) => {}
             Verdict::Different(difference, launch) => {
                 return Verification::Failed(format!("{}\nnote: on {launch}", result.error(difference)));

@@ -64,8 +64,9 @@ pub fn run(args: Args) -> Result<Exit, Error> {
         if args.generate_only {
             make_folder()?;
             for case in cases {
-                let kernel = fuzzer.kernel(case);
+                let mut kernel = fuzzer.kernel(case);
                 files::write(&path(case), mlir::print(&kernel.module))?;
+                kernel.module = rules.declarations().inlined(&kernel.module).into_owned();
                 let launch = args.launches.then(|| kernel.defined_launch(case)).flatten();
                 launch.map_or(Ok(()), |launch| launch.write(&Launch::path_beside(&path(case))))?;
             }

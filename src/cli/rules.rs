@@ -11,7 +11,7 @@ use super::options::add_rule_files;
 use super::{Exit, STACK_BYTES, terminal};
 use crate::check::{Finding, Status, check_rule};
 use crate::files::visible;
-use crate::pattern::Rule;
+use crate::pattern::{Declaration, Rule};
 use crate::rules::Native;
 use crate::{Error, RuleSet};
 
@@ -93,7 +93,8 @@ pub fn run(args: Args) -> Result<Exit, Error> {
             let rules = selection.load()?;
             let natives =
                 rules.natives().iter().copied().filter(|native| selection.is_builtin() && selection.has(native.name()));
-            list(&selection.among(&rules), &natives.collect::<Vec<_>>())
+            let ops: Vec<_> = rules.declared_ops().filter(|(_, op)| selection.has(&op.name)).collect();
+            list(&selection.among(&rules), &natives.collect::<Vec<_>>(), &ops)
         }
         Action::Check { selection, effort, jobs } => check(&selection.among(&selection.load()?), effort, jobs),
     }
@@ -104,7 +105,7 @@ fn column_width<'a>(cells: impl Iterator<Item = &'a str>) -> usize {
     cells.map(|cell| cell.chars().count()).max().unwrap_or(0).min(48)
 }
 
-fn list(rules: &[(&str, &Rule)], natives: &[Native]) -> Result<Exit, Error> {
+fn list(rules: &[(&str, &Rule)], natives: &[Native], ops: &[(&str, &Declaration)]) -> Result<Exit, Error> {
     let places: Vec<String> = rules.iter().map(|(path, rule)| format!("{path}:{}", rule.position.line)).collect();
     let name_width = column_width(rules.iter().map(|(_, rule)| rule.name.as_str()));
     let place_width = column_width(places.iter().map(String::as_str));
@@ -115,6 +116,11 @@ fn list(rules: &[(&str, &Rule)], natives: &[Native]) -> Result<Exit, Error> {
     }
     for native in natives {
         text += &format!("{:name_width$}  {:place_width$}  {}\n", native.name(), "built in", native.summary());
+    }
+    for (path, op) in ops {
+        let place = format!("{path}:{}", op.position.line);
+        let line = format!("{:name_width$}  {place:place_width$}  [declared op] {}", op.name, op.summary);
+        text += &(visible(line.trim_end()) + "\n");
     }
     terminal::print(text).map(|()| Exit::Success)
 }

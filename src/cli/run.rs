@@ -2,10 +2,12 @@
 
 use std::path::PathBuf;
 
+use super::options::add_rule_files;
 use super::{Exit, terminal};
-use crate::Error;
 use crate::files::{self, Source};
 use crate::interp::{self, Launch, Settings};
+use crate::ir::Module;
+use crate::{Error, RuleSet};
 
 /// Interpret one launch of a kernel, and write its buffers as they end up
 #[derive(clap::Args)]
@@ -24,6 +26,8 @@ pub struct Args {
     work: bool,
     #[command(flatten)]
     interpreter: InterpreterOptions,
+    #[command(flatten)]
+    declared: DeclaredOps,
 }
 
 #[derive(clap::Args)]
@@ -36,6 +40,22 @@ pub struct InterpreterOptions {
     max_steps: u64,
 }
 
+#[derive(clap::Args)]
+pub struct DeclaredOps {
+    /// Know the ops that a rule file declares, or the `.rules` files under a folder; repeatable
+    #[arg(long, value_name = "PATH")]
+    rules: Vec<PathBuf>,
+}
+
+impl DeclaredOps {
+    /// Reads a kernel, with each declared op replaced by what it equals.
+    pub fn parse(&self, source: &Source) -> Result<Module, Error> {
+        let mut rules = RuleSet::empty();
+        add_rule_files(&mut rules, &self.rules)?;
+        Ok(rules.declarations().inlined(&source.parse()?).into_owned())
+    }
+}
+
 impl InterpreterOptions {
     pub fn settings(&self) -> Settings {
         Settings { lenient_memory: self.lenient_memory, max_steps: self.max_steps, ..Settings::default() }
@@ -44,7 +64,7 @@ impl InterpreterOptions {
 
 pub fn run(args: Args) -> Result<Exit, Error> {
     let source = Source::read(&args.file)?;
-    let (module, launch) = (source.parse()?, Launch::read(&args.launch)?);
+    let (module, launch) = (args.declared.parse(&source)?, Launch::read(&args.launch)?);
     if let Some(buffer) = launch.buffers.iter().find(|buffer| buffer.is_sparse()) {
         let cause = format!("buffer `{}` is sparse, so it cannot be written out", files::visible(&buffer.name));
         return Err(Error::in_file(files::display(&args.launch), cause));

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::options::FastMathOption;
-use super::run::InterpreterOptions;
+use super::run::{DeclaredOps, InterpreterOptions};
 use super::{Exit, terminal};
 use crate::Error;
 use crate::check::{self, Criteria, Side, Threads, Verdict};
@@ -36,11 +36,13 @@ pub struct Args {
     fast_math: FastMathOption,
     #[command(flatten)]
     interpreter: InterpreterOptions,
+    #[command(flatten)]
+    declared: DeclaredOps,
 }
 
 pub fn run(args: Args) -> Result<Exit, Error> {
     let (a, b) = (Source::read(&args.a)?, Source::read(&args.b)?);
-    let (reference, candidate) = (a.parse()?, b.parse()?);
+    let (reference, candidate) = (args.declared.parse(&a)?, args.declared.parse(&b)?);
     let launch = args.launch.as_deref().map(Launch::read).transpose()?;
     let criteria = Criteria {
         fast_math: args.fast_math.flags(),

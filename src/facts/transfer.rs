@@ -49,6 +49,7 @@ pub fn transfer(view: &OpView) -> Facts {
 /// Whether an op can give poison although no operand is: by a flag whose promise is broken, or by too long a shift.
 fn makes_poison(view: &OpView) -> bool {
     view.kind == OpKind::Poison
+        || view.kind == OpKind::Declared && view.attrs.has("makes_poison")
         || !view.attrs.overflow().is_empty()
         || view.attrs.fast_math().intersects(FastMath::NNAN | FastMath::NINF)
         || view.kind.is_shift() && !is_defined(view)

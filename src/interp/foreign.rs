@@ -8,6 +8,7 @@ use super::machine::{Data, Machine};
 use super::shapes::Window;
 use super::value::{count, same_shapes};
 use super::{Datum, Lane, Step, unsupported};
+use crate::ir::declared::is_declarable;
 use crate::ir::{Elem, Op, Piece, Type};
 
 /// Whether the text or the attributes of an unknown op hold `word`.
@@ -69,6 +70,9 @@ impl<'a> Machine<'a, '_> {
                 self.store(op, Access { elem, pointers: &pointers, mask: Some(&mask) }, &operands[at])
                     .map(|()| nothing())
             }
+            (name, ..) if is_declarable(name) && op.may_be_declared(&self.module.values) => unsupported(format_args!(
+                "`{name}`; if a rule file declares it for these types, give that with `--rules`"
+            )),
             (name, ..) => unsupported(format_args!("`{name}`")),
         }
     }

@@ -44,7 +44,7 @@ struct Slot {
 }
 
 pub struct Machine<'a, 'launch> {
-    module: &'a Module,
+    pub module: &'a Module,
     functions: FxHashMap<&'a str, &'a Op>,
     callers: Vec<&'a str>,
     slots: Vec<Slot>,

@@ -2,6 +2,7 @@
 
 mod attr;
 mod builder;
+pub mod declared;
 pub mod dominance;
 mod function;
 mod op;

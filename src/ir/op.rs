@@ -175,7 +175,11 @@ impl Op {
     }
 
     pub fn name(&self) -> &str {
-        self.foreign.as_ref().map_or(self.kind.name(), |foreign| &foreign.name)
+        match &self.foreign {
+            Some(foreign) => &foreign.name,
+            None if self.kind == OpKind::Declared => self.attrs.str("symbol").unwrap_or_default(),
+            None => self.kind.name(),
+        }
     }
 
     /// The entry block of a region that has one.

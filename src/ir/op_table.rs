@@ -165,6 +165,7 @@ macro_rules! op_table {
 
             pub fn from_name(name: &str) -> Option<OpKind> {
                 match name {
+                    _ if name.starts_with('<') => None,
                     $($name => Some(Self::$kind),)*
                     _ => None,
                 }
@@ -355,6 +356,8 @@ op_table! {
     /// A read of its operand back from a local buffer, whose type is `buffer`. It stands only between the staging
     /// analysis and the rules that say what it equals, and no target has it.
     StagedRead "tilesat.staged_read" pure().attrs(&["buffer"]);
+    /// An op that a rule file [declares](super::declared). Its name is its `symbol`.
+    Declared "<declared>" elementwise(Signature::Call).attrs(&["symbol", "makes_poison"]);
 }
 
 impl OpKind {

@@ -175,6 +175,7 @@ impl Printer<'_> {
                 self.put(" : ");
                 return self.signature(&op.operands, &op.results);
             }
+            OpKind::Declared => return self.generic_op(&op.undeclared()),
             OpKind::Assume if age == Age::Triton31 => return self.generic_op(op),
             // Triton 3.1 has only the generic form, and ignores the attribute that later releases need in it.
             OpKind::Assume if age == Age::Unknown => {

@@ -17,7 +17,7 @@ pub use outcome::{Optimized, Outcome, Status};
 use crate::extract::Solver;
 use crate::ir::{Attr, FastMath, Function, Module, REORDERED};
 use crate::pattern::Rule;
-use crate::rules::{RuleSet, Schedule};
+use crate::rules::{Declarations, RuleSet, Schedule};
 use crate::target::{Cost, Target};
 use crate::transform::{dead, duplicates};
 use crate::{Error, mlir};
@@ -46,6 +46,7 @@ use search::Search;
 pub struct Optimizer {
     target: Target,
     schedule: Schedule,
+    declarations: Declarations,
     fast_math: FastMath,
     explains: bool,
     draws: bool,
@@ -61,6 +62,7 @@ impl Optimizer {
         Self {
             target,
             schedule,
+            declarations: Declarations::default(),
             fast_math: FastMath::empty(),
             explains: false,
             draws: false,
@@ -73,7 +75,7 @@ impl Optimizer {
     /// Uses these rules instead.
     #[must_use]
     pub fn with_rules(self, rules: RuleSet) -> Self {
-        Self { schedule: schedule(&rules, &self.target), ..self }
+        Self { schedule: schedule(&rules, &self.target), declarations: rules.declarations().clone(), ..self }
     }
 
     /// Grants these freedoms to every float op.
@@ -127,6 +129,11 @@ impl Optimizer {
         self.schedule.rules.iter().map(|rule| &**rule).filter(|rule| self.fast_math.contains(rule.needs))
     }
 
+    /// The ops that its rule files declare.
+    pub(crate) fn declarations(&self) -> &Declarations {
+        &self.declarations
+    }
+
     pub(crate) fn fast_math(&self) -> FastMath {
         self.fast_math
     }
@@ -144,7 +151,8 @@ impl Optimizer {
 
     /// After a failure, `module` is as it was.
     pub(crate) fn optimize_module(&self, module: &mut Module) -> Outcome {
-        let functions = module.functions();
+        let mut functions = module.functions();
+        functions.iter_mut().for_each(|function| self.declarations.recognize(function));
         let costs: Vec<Cost> = functions.iter().map(|function| self.target.cost(function)).collect();
         let mut log = Log::default();
         let results: Result<Vec<_>, _> =

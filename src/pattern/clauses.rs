@@ -1,10 +1,12 @@
 //! Reads `(rule NAME OPTIONS PATTERN => RESULT CLAUSES)` forms.
 
+use std::sync::Arc;
+
 use rustc_hash::FxHashMap;
 
 use super::helpers::Helpers;
 use super::sexp::{self, Body, Sexp};
-use super::{Builtin, Clause, Expr, Head, Item, Key, Rule, Slot, Variable, typing};
+use super::{Builtin, Clause, Declaration, Expr, Head, Item, Key, Rule, Slot, Variable, typing};
 use crate::diagnostic::{Diagnostic, suggestion};
 use crate::ir::{FastMath, OpKind, Position, Text};
 
@@ -15,10 +17,12 @@ const LAST_PHASE: u8 = 9;
 const MOST_ERRORS: usize = 100;
 
 /// The rules of the file at `path`, or every error in it. `taken` says where the names in use are defined.
+/// The ops that it declares join those of earlier files in `declarations`.
 pub fn read_rules(
     text: &str,
     path: &Text,
     taken: &mut FxHashMap<String, (Text, Position)>,
+    declarations: &mut Arc<Vec<Arc<Declaration>>>,
     checks_types: bool,
 ) -> Result<Vec<Rule>, Vec<Diagnostic>> {
     let (forms, unbalanced) = sexp::read(text);
@@ -30,7 +34,16 @@ pub fn read_rules(
             errors.extend(helpers.define(form).err());
             continue;
         }
-        let mut reader = RuleReader::default();
+        let mut reader = RuleReader { declarations: declarations.clone(), ..RuleReader::default() };
+        if form.call().is_some_and(|(head, _)| head == "op") {
+            let summary = comment_above(&lines, form.position.line);
+            match helpers.expand(&mut form).and_then(|()| reader.declaration(&form, summary)) {
+                Ok(declaration) => Arc::make_mut(declarations).push(Arc::new(declaration)),
+                Err(error) => errors.push(error),
+            }
+            errors.append(&mut reader.errors);
+            continue;
+        }
         let rule = helpers.expand(&mut form).and_then(|()| reader.rule(&form));
         if let Ok(Rule { name, position, .. }) = &rule
             && let Some((path, first)) = taken.insert(name.clone(), (path.clone(), *position))
@@ -75,6 +88,8 @@ pub(super) struct RuleReader {
     pub op_variables: Vec<(Slot, Vec<OpKind>)>,
     /// The variables that hold a block, each with the counter of its loop if it has one.
     pub blocks: Vec<(Slot, Option<Slot>)>,
+    /// The ops that are declared so far.
+    pub declarations: Arc<Vec<Arc<Declaration>>>,
     pub errors: Vec<Diagnostic>,
 }
 

@@ -92,7 +92,8 @@ impl Form {
     }
 
     pub fn names() -> impl Iterator<Item = &'static str> {
-        let ops = OpKind::ALL.iter().filter(|&&kind| Self::Op(kind).args().is_some()).map(|kind| kind.name());
+        let ops = OpKind::ALL.iter().filter(|&&kind| kind != OpKind::Declared && Self::Op(kind).args().is_some());
+        let ops = ops.map(|kind| kind.name());
         ops.chain(Self::OWN.iter().map(|&(name, _)| name))
     }
 

@@ -2,6 +2,7 @@
 
 mod builtins;
 mod clauses;
+mod declaration;
 mod forms;
 mod helpers;
 mod read_expr;
@@ -13,5 +14,6 @@ mod typing;
 
 pub use builtins::{Builtin, Fact};
 pub use clauses::read_rules;
+pub use declaration::Declaration;
 pub use forms::{Arg, Form, Key};
 pub use syntax::{Clause, Expr, Head, Item, Literal, OpExpr, OpPattern, Pattern, Rule, Sequence, Slot, Sort, Variable};

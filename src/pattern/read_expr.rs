@@ -165,11 +165,12 @@ impl RuleReader {
     }
 
     fn op(&mut self, at: &Sexp, name: &str, items: &[Sexp]) -> Result<Expr, Diagnostic> {
-        let head = match name.starts_with('?') {
-            true => {
+        let head = match self.declared(name) {
+            Some(declared) => declared,
+            None if name.starts_with('?') => {
                 self.bound_op(name).ok_or_else(|| at.error(format!("the pattern does not bind `{name}` to an op")))?
             }
-            false => Head::Form(form(at, name, Builtin::NAMES)?),
+            None => Head::Form(form(at, name, Builtin::NAMES)?),
         };
         let (mut counter, mut args, mut items) = (None, Vec::new(), items);
         if let Head::Form(Form::Build | Form::Each) = head {

@@ -5,6 +5,7 @@ use super::forms::{OP_CLASSES, op_class};
 use super::sexp::{Body, Sexp};
 use super::{Arg, Form, Head, Key, Literal, OpPattern, Pattern, Sequence, Sort};
 use crate::diagnostic::{Diagnostic, suggestion};
+use crate::ir::declared::is_declarable;
 use crate::ir::{Elem, FloatPredicate, IntPredicate, OpKind};
 
 /// The parts of `(HEAD ARGS... :KEY VALUE...)` after the head.
@@ -41,8 +42,11 @@ pub(super) fn form(at: &Sexp, name: &str, others: &[&'static str]) -> Result<For
         Some(form) if form.args().is_some() => Ok(form),
         Some(_) => Err(at.error(format!("`{name}` stays in program order, where rules cannot rewrite it"))),
         None => {
-            Err(at
-                .error(format!("unknown op `{name}`{}", suggestion(name, Form::names().chain(others.iter().copied())))))
+            let mut hint = suggestion(name, Form::names().chain(others.iter().copied()));
+            if hint.is_empty() && is_declarable(name) {
+                hint = format!("; declare it first, with `(op {name} (?operand...) TERM)`");
+            }
+            Err(at.error(format!("unknown op `{name}`{hint}")))
         }
     }
 }
@@ -83,7 +87,7 @@ impl<'a> Arguments<'a> {
     pub fn of(head: &Head, at: &Sexp, items: &'a [Sexp<'a>]) -> Result<Self, Diagnostic> {
         let (own_keys, name) = match head {
             Head::Form(form) => (form.keys().0, form.name()),
-            Head::Var(..) => (&[][..], at.atom().unwrap_or_default()),
+            Head::Var(..) | Head::Declared(_) => (&[][..], at.atom().unwrap_or_default()),
         };
         let known = || own_keys.iter().chain(&[Key::Shape, Key::To, Key::Like]).copied();
         let mut arguments = Self { args: Vec::new(), keys: Vec::new() };
@@ -111,6 +115,14 @@ impl<'a> Arguments<'a> {
             arguments.keys.push((Key::Predicate, arguments.args.remove(0)));
         }
         arguments.check_predicate(head)?;
+        if let Head::Declared(declaration) = head
+            && let (wanted, given) = (declaration.operands.len(), arguments.args.len())
+            && wanted != given
+            && !arguments.args.iter().any(|arg| arg.repeated)
+        {
+            let plural = if wanted == 1 { "" } else { "s" };
+            return Err(at.error(format!("`{name}` takes {wanted} operand{plural}, not {given}")));
+        }
         Ok(arguments)
     }
 
@@ -218,7 +230,11 @@ impl RuleReader {
 
     fn op_pattern(&mut self, at: &Sexp, items: &[Sexp]) -> Result<Pattern, Diagnostic> {
         let name = at.atom().ok_or_else(|| at.error("expected an op's name"))?;
-        let head = if name.starts_with('?') { self.op_variable(at, name)? } else { Head::Form(form(at, name, &[])?) };
+        let head = match self.declared(name) {
+            Some(declared) => declared,
+            None if name.starts_with('?') => self.op_variable(at, name)?,
+            None => Head::Form(form(at, name, &[])?),
+        };
         if let Head::Form(form @ (Form::Op(OpKind::For | OpKind::If) | Form::Lambda | Form::Do)) = head {
             return self.statement_pattern(form, at, items);
         }
@@ -228,13 +244,16 @@ impl RuleReader {
                 return Err(at.error(format!("`{name}` can stand only in a result")));
             }
             Head::Form(form) => arguments.check_arity(form, at, false)?,
-            Head::Var(..) => {}
+            Head::Var(..) | Head::Declared(_) => {}
         }
         if let Some((_, value)) = arguments.keys.iter().find(|(key, _)| *key == Key::Like) {
             return Err(value.error("`:like` can stand only in a result"));
         }
         let args = self.sequence(&arguments.args);
-        let keys = arguments.keys.iter().map(|&(key, value)| (key, self.pattern(value))).collect();
+        let mut keys: Vec<_> = arguments.keys.iter().map(|&(key, value)| (key, self.pattern(value))).collect();
+        if let Head::Declared(_) = head {
+            keys.push((Key::Symbol, Pattern::Literal(Literal::Word(name.into()))));
+        }
         Ok(Pattern::Op(Box::new(OpPattern { head, args, keys, position: at.position })))
     }
 
@@ -248,6 +267,9 @@ impl RuleReader {
         for member in class.split('|') {
             match op_class(member) {
                 Some(members) => kinds.extend(members),
+                None if self.declared(member).is_some() => {
+                    return Err(at.error(format!("`{member}` cannot be bound to a variable; name it instead")));
+                }
                 None => match form(at, member, &OP_CLASSES)? {
                     form @ Form::Op(kind) if !(kind.is_partial() || form.is_statement()) || kind.is_elementwise() => {
                         kinds.push(kind)

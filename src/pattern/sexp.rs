@@ -81,7 +81,7 @@ impl<'a> Reader<'a> {
     }
 
     fn is_at_rule(&self) -> bool {
-        let rest = self.rest.strip_prefix("(rule").or_else(|| self.rest.strip_prefix("(define"));
+        let rest = ["(rule", "(define", "(op"].iter().find_map(|start| self.rest.strip_prefix(start));
         rest.is_some_and(|rest| rest.starts_with(char::is_whitespace))
     }
 

@@ -1,6 +1,8 @@
 //! A rule, once it has been read.
 
-use super::{Builtin, Fact, Form, Key};
+use std::sync::Arc;
+
+use super::{Builtin, Declaration, Fact, Form, Key};
 use crate::ir::{Elem, FastMath, OpKind, Position, Text, Type};
 
 /// A variable's index in [`Rule::variables`].
@@ -134,6 +136,7 @@ pub enum Head {
     Form(Form),
     /// `?op`: one of these ops, with its attributes and flags.
     Var(Slot, Vec<OpKind>),
+    Declared(Arc<Declaration>),
 }
 
 #[derive(Clone, Debug)]
@@ -242,6 +245,7 @@ impl Head {
             Self::Form(Form::Op(kind)) => std::slice::from_ref(kind),
             Self::Form(_) => &[],
             Self::Var(_, kinds) => kinds,
+            Self::Declared(_) => &[OpKind::Declared],
         }
     }
 }

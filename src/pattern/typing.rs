@@ -64,6 +64,15 @@ pub fn check(rule: &Rule) -> Result<(), Diagnostic> {
     Err(Diagnostic::new(rule.position, format!("the types of the two sides of `{}` cannot agree: {cause}", rule.name)))
 }
 
+/// The same for the term of a declared op, whose first variables have these sorts.
+pub fn check_term(operands: &[Vec<Sort>], term: &Expr) -> Result<(), Diagnostic> {
+    let mut typing = Typing::default();
+    for (slot, sorts) in operands.iter().enumerate() {
+        typing.pattern(&Pattern::Var(slot, sorts.clone()))?;
+    }
+    typing.expr(term).and_then(|_| typing.narrow_by_casts())
+}
+
 impl Typing {
     fn fresh(&mut self, admits: impl Fn(Elem) -> bool) -> Term {
         let others = [Elem::I1, Elem::I8, Elem::I16, Elem::I32, Elem::I64, Elem::Index, POINTER];

@@ -52,6 +52,10 @@ impl Evaluator<'_> {
             op.keys.iter().map(|(key, value)| Ok((*key, self.eval(value, &Hint::NONE)?))).collect::<Evaluated<_>>()?;
         let (form, template) = match &op.head {
             Head::Form(form) => (*form, None),
+            Head::Declared(declaration) => {
+                let hint = self.hint(Form::Op(OpKind::Declared), None, &keys, hint)?;
+                return self.declared_op(declaration, &op.args, &hint).map(Datum::Term);
+            }
             Head::Var(slot, _) => match self.found.bindings[*slot] {
                 Some(Datum::Op(node)) => (Form::Op(self.graph.operator(node).kind().or_misfit()?), Some(node)),
                 _ => return Err(Refusal::Misfit),
@@ -270,6 +274,8 @@ impl Evaluator<'_> {
             _ => result_type(kind, &attrs, &types, hint, key(keys, Key::Shape).and_then(Datum::ints).as_deref())?,
         };
         if template.is_some() && !types.iter().map(|ty| ty.elem()).eq(original.iter().map(|ty| ty.elem())) {
+            // A declared op need not exist in other types.
+            (kind != OpKind::Declared).then_some(()).or_misfit()?;
             attrs = attrs.filter(|name| !matches!(name, "overflowFlags" | "fastmath"));
         }
         match kind {

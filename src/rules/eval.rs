@@ -111,6 +111,23 @@ pub(super) fn apply_with(
     applications
 }
 
+/// A term outside any rule, with the shape of `like` where nothing else says.
+pub(super) fn evaluate(graph: &mut Graph, term: &Expr, bindings: Vec<Option<Datum>>, like: Id) -> Option<Datum> {
+    let (hint, scope) = (Hint { elem: None, like: Some(graph.ty(like).clone()) }, graph[like].scope);
+    let mut evaluator = Evaluator {
+        graph,
+        found: Match { root: like, bindings, nodes: SmallVec::new(), drops_flags: false, result: None },
+        history: History::default(),
+        scope,
+        assumptions: None,
+        is_structural: false,
+        tester: None,
+        conditions: Vec::new(),
+        steps: &mut 100_000,
+    };
+    evaluator.eval(term, &hint).ok()
+}
+
 impl Evaluator<'_> {
     fn run(&mut self, rule: &Rule, clauses: &[Clause], applications: &mut Vec<Application>) -> Evaluated<()> {
         for (index, clause) in clauses.iter().enumerate() {

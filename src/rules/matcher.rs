@@ -194,7 +194,7 @@ impl<'a> Matcher<'a> {
                     Head::Var(slot, _) => {
                         self.bind(slot, Datum::Op(node), |matcher| matcher.sequence(&pattern.args, &args))
                     }
-                    Head::Form(_) => self.sequence(&pattern.args, &args),
+                    Head::Form(_) | Head::Declared(_) => self.sequence(&pattern.args, &args),
                 }
                 self.current.nodes.pop();
             }

@@ -5,6 +5,7 @@ mod assume;
 mod build;
 mod build_statement;
 mod datum;
+pub mod declared;
 mod eval;
 mod functions;
 mod guards;
@@ -23,6 +24,7 @@ mod tiles;
 
 pub use assume::{Adoption, Assumptions, Policy, Proposal, Use};
 pub use datum::Datum;
+pub use declared::Declarations;
 pub use eval::{Application, Guards, apply};
 pub use guards::Assumption;
 pub use matcher::{Match, matches};

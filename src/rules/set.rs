@@ -2,10 +2,11 @@
 
 use std::sync::{Arc, OnceLock};
 
-use super::Native;
+use super::{Declarations, Native, declared};
 use crate::Error;
-use crate::diagnostic::suggestion;
-use crate::pattern::{Rule, read_rules};
+use crate::diagnostic::{Diagnostic, suggestion};
+use crate::ir::{Elem, Float};
+use crate::pattern::{Declaration, Rule, read_rules};
 
 macro_rules! builtin_files {
     ($($name:literal)*) => { [$((concat!("rules/", $name, ".rules"), include_str!(concat!("../../rules/", $name, ".rules")))),*] };
@@ -47,6 +48,9 @@ pub struct RuleSet {
     entries: Vec<Entry>,
     /// Those that are switched on.
     natives: Vec<Native>,
+    declarations: Declarations,
+    /// The file of each declaration.
+    declared_in: Vec<Arc<str>>,
 }
 
 #[derive(Clone, Debug)]
@@ -67,7 +71,8 @@ impl RuleSet {
     /// No rules at all.
     pub fn empty() -> Self {
         // A barrier is only ever added for a rule, and without it that rule's result would have to be refused.
-        Self { entries: Vec::new(), natives: vec![Native::BarrierForNewLayout] }
+        let natives = vec![Native::BarrierForNewLayout];
+        Self { entries: Vec::new(), natives, declarations: Declarations::default(), declared_in: Vec::new() }
     }
 
     /// The rules that come with tilesat.
@@ -86,7 +91,7 @@ impl RuleSet {
         let is_needed = |text: &str| text.split("\n(rule ").skip(1).filter_map(|rule| rule.lines().next()).any(may_run);
         let needed = BUILTIN_FILES.iter().zip(&FILES).filter(|((_, text), _)| is_needed(text));
         let entries = needed.flat_map(|(&(path, text), file)| file.get_or_init(|| read_builtin(path, text)));
-        Self { entries: entries.cloned().collect(), natives: Native::ALL.into() }
+        Self { entries: entries.cloned().collect(), natives: Native::ALL.into(), ..Self::empty() }
     }
 
     /// Adds the rules in `text`, or none of them if it has errors. `path` is only for messages.
@@ -103,8 +108,15 @@ impl RuleSet {
             .filter(|entry| !entry.is_builtin)
             .map(|entry| (entry.rule.name.clone(), (entry.path.clone(), entry.rule.position)))
             .collect();
-        let rules =
-            read_rules(text, &path, &mut taken, true).map_err(|errors| Error::from_diagnostics(&path, text, errors))?;
+        let mut declarations = self.declarations.0.clone();
+        let rules = read_rules(text, &path, &mut taken, &mut declarations, true).and_then(|rules| {
+            let errors: Vec<_> =
+                declarations[self.declared_in.len()..].iter().filter_map(|it| meaningless(it)).collect();
+            if errors.is_empty() { Ok(rules) } else { Err(errors) }
+        });
+        let rules = rules.map_err(|errors| Error::from_diagnostics(&path, text, errors))?;
+        self.declared_in.resize(declarations.len(), path.clone());
+        self.declarations = Declarations(declarations);
         // A rule's further cases go with it.
         let is_replaced =
             |entry: &Entry| entry.is_builtin && rules.iter().any(|rule| entry.rule.family() == Some(&rule.name));
@@ -143,6 +155,15 @@ impl RuleSet {
         &self.natives
     }
 
+    pub(crate) fn declarations(&self) -> &Declarations {
+        &self.declarations
+    }
+
+    /// The declared ops, each with the path of its file.
+    pub(crate) fn declared_ops(&self) -> impl Iterator<Item = (&str, &Declaration)> {
+        self.declared_in.iter().zip(self.declarations.0.iter()).map(|(path, declaration)| (&**path, &**declaration))
+    }
+
     /// The names of the rules that are switched on, in the order in which they were added.
     pub fn names(&self) -> impl Iterator<Item = &str> {
         self.iter().map(|(_, rule)| rule.name.as_str())
@@ -154,10 +175,22 @@ impl RuleSet {
     }
 }
 
+/// The error for a declared op that has a meaning for no types at all.
+fn meaningless(declaration: &Declaration) -> Option<Diagnostic> {
+    let ints = [Elem::I32, Elem::I64, Elem::I16, Elem::I8, Elem::I1];
+    let elems: Vec<Elem> = Float::ALL.map(Elem::Float).into_iter().chain(ints).collect();
+    declared::signatures(declaration, &elems).next().is_none().then(|| {
+        let cause = "its term must be made of elementwise ops on numbers, divide integers only by constants, and give \
+                     `:to` for each cast";
+        Diagnostic::new(declaration.position, format!("`{}` has no meaning for any type: {cause}", declaration.name))
+    })
+}
+
 /// Their types are checked by a test, and not at every start.
 fn read_builtin(path: &str, text: &str) -> Vec<Entry> {
     let path = Arc::<str>::from(path);
-    let rules = read_rules(text, &path, &mut Default::default(), false).expect("built-in rules are valid");
+    let rules =
+        read_rules(text, &path, &mut Default::default(), &mut Arc::default(), false).expect("built-in rules are valid");
     let entry = |rule| Entry { rule: Arc::new(rule), path: path.clone(), enabled: true, is_builtin: true };
     rules.into_iter().map(entry).collect()
 }

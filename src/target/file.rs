@@ -7,7 +7,9 @@ use toml::Spanned;
 
 use super::Quirks;
 use crate::diagnostic::{Diagnostic, suggestion};
+use crate::facts::OpView;
 use crate::ir::OpKind;
+use crate::ir::declared::is_declarable;
 
 pub const FORMAT: i64 = 1;
 
@@ -224,6 +226,11 @@ impl TargetFile {
         }))
     }
 
+    /// Whether it gives a price or a command to the declared op of this name.
+    pub fn has_declared(&self, name: &str) -> bool {
+        (self.ops.contains_key(name) || self.commands.contains_key(name)) && is_declarable(name)
+    }
+
     pub fn why_lacking(&self, kind: OpKind, is_vector: bool) -> Option<&str> {
         let mut entries = self.lacking().filter(|lacking| names_op(lacking.ops.get_ref(), kind.name()));
         entries.find_map(|lacking| if is_vector { lacking.vector } else { lacking.scalar })
@@ -234,7 +241,9 @@ impl TargetFile {
 fn unquoted_op(text: &str, offset: usize) -> Option<&str> {
     let line = &text[text.get(..offset)?.rfind('\n').map_or(0, |newline| newline + 1)..];
     let key = line.split(['=', '\n']).next()?.trim();
-    OpKind::ALL.iter().any(|kind| names_op(key, kind.name())).then_some(key)
+    let is_key = |table: &str| text[..offset].rfind("\n[").is_some_and(|at| text[at + 1..].starts_with(table));
+    let is_declared = is_declarable(key) && (is_key("[ops]") || is_key("[commands]"));
+    (is_declared || OpKind::ALL.iter().any(|kind| names_op(key, kind.name()))).then_some(key)
 }
 
 /// Whether `pattern`, an op's name or `dialect.*`, names the op `name`.
@@ -250,6 +259,17 @@ pub fn ops_named(pattern: &Spanned<String>) -> Result<Vec<OpKind>, Mistake> {
         return Err(Mistake::at(pattern, format!("unknown op `{pattern}`{nearest}")));
     }
     Ok(kinds)
+}
+
+#[derive(Debug)]
+pub struct DeclaredPrices(BTreeMap<String, f64>);
+
+impl DeclaredPrices {
+    /// `None` for an op of the op table too.
+    pub fn of(&self, view: &OpView) -> Option<f64> {
+        (view.kind == OpKind::Declared).then_some(())?;
+        self.0.get(view.attrs.str("symbol")?).copied()
+    }
 }
 
 /// A machine kind's view of a target file. The keys that it asks for are the keys that the file may have.
@@ -335,13 +355,19 @@ impl<'a> Settings<'a> {
     pub fn per_op(&mut self) -> Vec<Option<f64>> {
         let mut table = vec![None; OpKind::ALL.len()];
         // `*` sorts before every letter.
-        for (pattern, number) in &self.file.ops {
+        for (pattern, number) in self.file.ops.iter().filter(|(pattern, _)| !is_declarable(pattern.get_ref())) {
             match ops_named(pattern) {
                 Ok(kinds) => kinds.into_iter().for_each(|kind| table[kind as usize] = Some(number.value)),
                 Err(mistake) => self.complain(mistake),
             }
         }
         table
+    }
+
+    /// The entries of `[ops]` that are for declared ops.
+    pub fn per_declared_op(&self) -> DeclaredPrices {
+        let entries = self.file.ops.iter().filter(|(name, _)| is_declarable(name.get_ref()));
+        DeclaredPrices(entries.map(|(name, number)| (name.get_ref().clone(), number.value)).collect())
     }
 
     /// The options in force. A key that nobody asked for is reported first, since it explains a missing one.

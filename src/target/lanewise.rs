@@ -2,7 +2,7 @@
 
 use smallvec::smallvec;
 
-use super::file::Settings;
+use super::file::{DeclaredPrices, Settings};
 use super::machine::{Lowering, Machine};
 use super::{Access, Cover, Covers, Quirk, Quirks, Role};
 use crate::facts::{Facts, OpView, Step};
@@ -21,6 +21,7 @@ pub struct Lanewise {
     access: f64,
     /// Overrides `arithmetic_lane`, by `OpKind as usize`.
     ops: Vec<Option<f64>>,
+    declared: DeclaredPrices,
 }
 
 /// What an op does with its lanes.
@@ -43,6 +44,7 @@ impl Lanewise {
             view: settings.number("view"),
             access: settings.number("access"),
             ops: settings.per_op(),
+            declared: settings.per_declared_op(),
         }
     }
 
@@ -52,7 +54,9 @@ impl Lanewise {
             Work::None => 0.0,
             Work::View => self.view,
             Work::Move => self.view + self.moved_lane * lanes as f64,
-            Work::Arithmetic => self.ops[view.kind as usize].unwrap_or(self.arithmetic_lane) * lanes as f64,
+            Work::Arithmetic => {
+                self.ops[view.kind as usize].or(self.declared.of(view)).unwrap_or(self.arithmetic_lane) * lanes as f64
+            }
             Work::Access => self.access + self.moved_lane * lanes as f64,
         }
     }

@@ -13,6 +13,7 @@ mod scratchpad;
 mod simt;
 mod total;
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
@@ -27,7 +28,8 @@ pub use quirk::{Quirk, Quirks};
 
 use crate::Error;
 use crate::diagnostic::suggestion;
-use crate::ir::{Function, Module, OpKind, Type, Value};
+use crate::ir::declared::is_declarable;
+use crate::ir::{Attr, Attrs, Function, Module, OpKind, Type, Value};
 use file::{Mistake, Settings, TargetFile};
 use machine::Machine;
 
@@ -94,7 +96,8 @@ impl Target {
         let trip_count = settings.common_option("trip_count").into();
         let options = settings.finish()?;
 
-        for pattern in file.ops.keys().chain(file.primitives.iter().flat_map(|primitive| &primitive.ops)) {
+        let known_ops = file.ops.keys().filter(|name| !is_declarable(name.get_ref()));
+        for pattern in known_ops.chain(file.primitives.iter().flat_map(|primitive| &primitive.ops)) {
             file::ops_named(pattern)?;
         }
         let mut lacks = vec![[false; 2]; OpKind::ALL.len()];
@@ -125,7 +128,8 @@ impl Target {
             file.options.insert(entry, value.parse().map_err(|_| error("expected a whole number".into()))?);
         } else if file.numbers.contains_key(name) {
             file.numbers.insert(entry, number()?);
-        } else if file.ops.contains_key(name) || OpKind::from_name(name).is_some() {
+        } else if file.ops.contains_key(name) || OpKind::from_name(name).is_some() || key != name && is_declarable(name)
+        {
             file.ops.insert(entry, number()?);
         } else if key == "features" {
             file.features = value.split(',').filter(|feature| !feature.is_empty()).map(str::to_owned).collect();
@@ -256,7 +260,24 @@ impl Target {
     }
 
     pub(crate) fn cost(&self, function: &Function) -> Cost {
-        total::cost(&self.pricer(function), function, false)
+        total::cost(&self.pricer(function), &self.with_own_ops(function), false)
+    }
+
+    /// `function`, in which the unknown ops that this target prices are declared ones. A price needs no meaning.
+    fn with_own_ops<'f>(&self, function: &'f Function) -> Cow<'f, Function> {
+        let is_own = |op: &crate::ir::Op, values: &crate::ir::Values| {
+            op.kind == OpKind::Unknown && self.file.has_declared(op.name()) && op.may_be_declared(values)
+        };
+        if !function.op.any(&|op| is_own(op, &function.values)) {
+            return Cow::Borrowed(function);
+        }
+        let mut function = function.clone();
+        function.op.walk_mut(&mut |op| {
+            if is_own(op, &function.values) {
+                op.declare(Attrs::default().with("symbol", Attr::Str(op.name().into())));
+            }
+        });
+        Cow::Owned(function)
     }
 
     /// The cycles if each loop whose bounds are known only at run time makes a single trip.
@@ -271,6 +292,7 @@ impl Target {
 
     /// [`Target::cost_module`], with [`Cost::instructions`] and [`Cost::listing`] filled in.
     pub fn itemize_module(&self, module: &Module) -> Cost {
-        module.functions().iter().map(|function| total::cost(&self.pricer(function), function, true)).sum()
+        let itemize = |function| total::cost(&self.pricer(function), &self.with_own_ops(function), true);
+        module.functions().iter().map(itemize).sum()
     }
 }

@@ -11,6 +11,7 @@ use crate::ir::{Function, OpKind, Value};
 pub const LACKED: &str = "the target lacks this op";
 pub const LACKED_ON_TENSORS: &str = "the target lacks this op on tensors";
 pub const LACKED_ON_SCALARS: &str = "the target lacks this op on scalars";
+pub const UNPRICED: &str = "the target file gives this declared op no command and no price for these types";
 
 /// Far above any real price, and low enough that sums over loop nests stay finite.
 const MOST_CYCLES: f64 = 1e18;
@@ -28,6 +29,10 @@ impl Pricer<'_> {
         let mut covers = self.lowering.covers(view, role);
         let is_vector = || view.ty.is_tensor() || view.operands.iter().any(|operand| operand.ty.is_tensor());
         let lack = match self.target.lacks[view.kind as usize] {
+            _ if view.kind == OpKind::Declared => {
+                let name = view.attrs.str("symbol").unwrap_or_default();
+                (!self.target.file.has_declared(name)).then_some(UNPRICED)
+            }
             [true, true] => Some(LACKED),
             [false, true] if is_vector() => Some(LACKED_ON_TENSORS),
             [true, false] if !is_vector() => Some(LACKED_ON_SCALARS),

@@ -39,7 +39,7 @@ impl<'a> Host<'a> {
     fn is_index_math(&self, op: &Op) -> bool {
         use OpKind::*;
         let is_index = |value: &Value| self.function.values.ty(*value).elem().is_some_and(|elem| !elem.is_float());
-        let is_simple = op.kind.is_elementwise() && op.kind != ExternElementwise
+        let is_simple = op.kind.is_elementwise() && !matches!(op.kind, ExternElementwise | Declared)
             || matches!(
                 op.kind,
                 MakeRange | ProgramId | NumPrograms | Broadcast | ExpandDims | Reshape | Trans | ConvertLayout

@@ -2,6 +2,7 @@
 
 mod batch;
 mod common;
+mod declared;
 mod docs;
 mod gate;
 mod opt;

@@ -117,12 +117,16 @@ pub fn check(kernel: &Kernel, optimizer: &Optimizer, mode: Mode) -> Result<Passe
     }
     // An output for a machine without threads must say so where that matters, or `verify` would refuse it.
     let threads = if optimizer.target().has_threads() { Threads::Many } else { Threads::AsMarked };
-    let discard = compare(kernel, &output, optimizer.fast_math(), threads).map_err(|(difference, launch)| {
-        Box::new(Violation {
-            launch: launch.map(|launch| *launch),
-            ..*trial.violates(Property::KeepsResults, difference)
-        })
-    })?;
+    let (mut kernel, declarations) = (kernel.clone(), optimizer.declarations());
+    kernel.module = declarations.inlined(&kernel.module).into_owned();
+    let discard = compare(&kernel, &declarations.inlined(&output), optimizer.fast_math(), threads).map_err(
+        |(difference, launch)| {
+            Box::new(Violation {
+                launch: launch.map(|launch| *launch),
+                ..*trial.violates(Property::KeepsResults, difference)
+            })
+        },
+    )?;
     Ok(Passed { outcome, discard })
 }
 

@@ -94,7 +94,7 @@ impl Draft<'_> {
                 Signature::Compare(_) => (smallvec![elem; 2], Elem::I1),
                 Signature::Cast(..) => (smallvec![elem], other),
                 Signature::Select => (smallvec![Elem::I1, elem, elem], elem),
-                Signature::Call if elem == Elem::F32 => (smallvec![elem], elem),
+                Signature::Call if elem == Elem::F32 && kind != OpKind::Declared => (smallvec![elem], elem),
                 Signature::Call | Signature::AddPtr => continue,
             };
             if signature.admits(&elems, result) {

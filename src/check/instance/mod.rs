@@ -322,7 +322,7 @@ mod tests {
     fn every_elementwise_op_is_covered() {
         let rule = "(rule r (tensor.extract (?op:elementwise ?args...) ?i) => (?op (tensor.extract ?args ?i)...))";
         let instances = with_instances(rule, |all| all.provable());
-        for &kind in OpKind::ALL.iter().filter(|kind| kind.is_elementwise()) {
+        for &kind in OpKind::ALL.iter().filter(|&&kind| kind.is_elementwise() && kind != OpKind::Declared) {
             assert!(instances.iter().any(|instance| instance.function.op.any(&|op| op.kind == kind)), "{kind:?}");
         }
     }

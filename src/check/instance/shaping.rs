@@ -319,7 +319,7 @@ impl<'a, 'r> Shaper<'a, 'r> {
             Reduce => self.axis(op, 1, drawn).map(|_| self.shape(1))?,
             ProgramId | NumPrograms => return self.axis(op, 3, drawn).map(|_| Vec::new()),
             Load | Store | Poison => return Some(vec![None; 3]),
-            kind => return kind.is_elementwise().then(|| vec![None; 3]),
+            kind => return kind.is_elementwise().then(|| vec![None; op.operands.len()]),
         };
         Some(vec![Some(source)])
     }
@@ -372,7 +372,7 @@ impl<'a, 'r> Shaper<'a, 'r> {
             Load | Store | ConvertLayout | Poison | Empty => {}
             kind => kind.is_elementwise().then_some(())?,
         }
-        Some(vec![Some(shape); 3])
+        Some(vec![Some(shape); op.operands.len()])
     }
 
     fn range(&mut self, op: &TypedOp, ty: &Type) -> Option<Attrs> {

@@ -4,8 +4,8 @@ use super::survey::Survey;
 use crate::ir::{
     Attr, Attrs, Elem, FastMath, Float, FloatPredicate, IntPredicate, Number, OpKind, Overflow, Signature, scalar,
 };
-use crate::pattern::{Arg, Form, Head, Key, OpPattern, Pattern, Slot, Sort};
-use crate::rules::Datum;
+use crate::pattern::{Arg, Declaration, Form, Head, Key, OpPattern, Pattern, Slot, Sort};
+use crate::rules::{Datum, declared};
 
 /// The commonest first, so that a counterexample is given in a familiar type.
 const NUMBERS: [Elem; 12] = [
@@ -186,13 +186,20 @@ impl<'r> Typer<'_, 'r> {
 
     fn op(&mut self, pattern: &'r OpPattern, elem: Elem) -> Option<usize> {
         self.key(pattern, Key::To, [Datum::Elem(elem)])?;
+        let mut declared_elems = None;
         let (kind, attrs) = match pattern.head {
+            Head::Declared(ref declaration) => {
+                let (elems, attrs) = self.signature(declaration, elem)?;
+                declared_elems = Some(elems);
+                (OpKind::Declared, attrs)
+            }
             Head::Var(slot, _) if self.bindings[slot].is_some() => match self.bindings[slot].clone()? {
                 Binding::Op(kind, attrs) => (kind, attrs),
                 _ => return None,
             },
             _ => {
-                let kind = self.choose(pattern.head.kinds())?;
+                // A rule knows no more of a declared op in a class than of a library call, which stands for both.
+                let kind = self.choose(pattern.head.kinds()).filter(|&kind| kind != OpKind::Declared)?;
                 (kind, self.attrs(pattern, kind, elem)?)
             }
         };
@@ -200,7 +207,7 @@ impl<'r> Typer<'_, 'r> {
             self.bindings[slot] = Some(Binding::Op(kind, attrs.clone()));
         }
         let combiner = if kind == OpKind::Reduce { Some(self.combiner(pattern, elem)?) } else { None };
-        let mut elems = self.operand_elems(kind, &attrs, elem)?;
+        let mut elems = declared_elems.or_else(|| self.operand_elems(kind, &attrs, elem))?;
         let (mut written, mut indices) = (&pattern.args.first[..], Vec::new());
         if Form::Op(kind).args()?.last() == Some(&Arg::Indices) {
             let (list, values) = written.split_last()?;
@@ -222,6 +229,17 @@ impl<'r> Typer<'_, 'r> {
             None => rest.is_empty().then_some(())?,
         }
         Some(self.push(elem, Content::Op(TypedOp { pattern, kind, attrs, combiner, operands, indices })))
+    }
+
+    /// The operands' types and the attributes of a declared op that gives `elem`.
+    fn signature(&mut self, declaration: &Declaration, elem: Elem) -> Option<(Vec<Elem>, Attrs)> {
+        let mut elems = Vec::new();
+        for operand in 0..declaration.operands.len() {
+            let stated = declaration.stated_elem(operand);
+            elems.push(stated.or_else(|| self.choose_elem(|own| !own.is_ptr() && declaration.admits(operand, own)))?);
+        }
+        let expansion = declared::expansion(declaration, &elems).filter(|expansion| expansion.elem == elem)?;
+        Some((elems, expansion.attrs(&declaration.name)))
     }
 
     fn rest(&mut self, slot: Slot, elems: &[Elem]) -> Option<Vec<usize>> {

@@ -14,7 +14,7 @@ use crate::check::instance::Instance;
 use crate::egraph::{Id, Relation, Symbol};
 use crate::ir::{Elem, FastMath, FloatPredicate, IntPredicate, OpKind, scalar};
 use crate::pattern::Rule;
-use crate::rules::Application;
+use crate::rules::{Application, Declarations};
 
 /// A way in which a rule can be wrong.
 #[derive(Clone, Copy)]
@@ -81,6 +81,7 @@ impl<'i> Claim<'i> {
         }
         let mut meaning = Meaning::new(&instance.graph);
         meaning.has_poison = has_poison;
+        meaning.declarations = Declarations(rule.declarations().into());
         meaning.promises = (flags, instance.found.nodes.iter().map(|&(node, _)| node).collect());
         meaning.uniform_axes =
             application.assumptions.iter().flat_map(|fact| meaning.axes_held_uniform(fact)).collect();
@@ -114,12 +115,19 @@ impl<'i> Claim<'i> {
             return None;
         }
 
-        let divides = operators().any(|operator| matches!(operator.kind(), Some(OpKind::Divf | OpKind::PreciseDivf)));
-        let calls_library = operators().any(|operator| {
-            let is_curved = |kind: OpKind| kind == OpKind::Sqrt || !scalar::is_exact(kind, &operator.attrs);
-            operator.kind().is_some_and(|kind| kind.is_elementwise() && is_curved(kind))
-                && numbers::marker(operator).is_none()
-        });
+        let is_declared = |&node: &Id| instance.graph.operator(node).kind() == Some(OpKind::Declared);
+        let declared = instance.graph.ids().filter(is_declared);
+        let expansions: Vec<_> =
+            declared.filter_map(|node| meaning.declarations.of_node(&instance.graph, node)).collect();
+        let ops = || {
+            let own = operators().filter(|operator| numbers::marker(operator).is_none());
+            let own = own.filter_map(|operator| Some((operator.kind()?, &operator.attrs)));
+            let steps = expansions.iter().flat_map(|expansion| &expansion.steps).map(|step| (step.kind, &step.attrs));
+            own.filter(|&(kind, _)| kind != OpKind::Declared).chain(steps)
+        };
+        let divides = ops().any(|(kind, _)| matches!(kind, OpKind::Divf | OpKind::PreciseDivf));
+        let calls_library = ops()
+            .any(|(kind, attrs)| kind.is_elementwise() && (kind == OpKind::Sqrt || !scalar::is_exact(kind, attrs)));
         let rounds_in_reduce =
             operators().any(|operator| matches!(operator.combiner, Some(OpKind::Addf | OpKind::Mulf)));
         let is_approximate = divides && flags.contains(FastMath::REASSOC | FastMath::ARCP)

@@ -3,6 +3,7 @@
 use smallvec::SmallVec;
 
 use super::terms::{Args, Function, Term, Terms};
+use crate::ir::declared::Expansion;
 use crate::ir::{Attrs, Elem, FastMath, Float, FloatPredicate, IntPredicate, OpKind, Overflow, scalar};
 
 /// The attributes that decide an op's value.
@@ -61,6 +62,19 @@ impl Terms {
             matches!(kind, OpKind::Fptosi | OpKind::Fptoui).then(|| self.misses(values[0], to, kind == OpKind::Fptosi));
         let (inherited, poison) = (self.inherited_doubt(kind, args), self.or(poisons));
         Lane { value, unspecified: self.or([inherited, poison].into_iter().chain(misses)), poison }
+    }
+
+    /// A declared op of `operands`.
+    pub fn expanded(&mut self, expansion: &Expansion, operands: Vec<Lane>, promises: FastMath) -> Lane {
+        let mut values = operands;
+        for step in &expansion.steps {
+            let args: Vec<Lane> = step.operands.iter().map(|&number| values[number]).collect();
+            values.push(match step.attrs.splat_value().filter(|_| step.kind == OpKind::Constant) {
+                Some(bits) => Lane::known(self.constant(bits, step.elem)),
+                None => self.elementwise(step.kind, &step.attrs, &args, step.elem, promises),
+            });
+        }
+        values[expansion.result]
     }
 
     /// Spellings of one function become one term.

@@ -10,6 +10,7 @@ use crate::check::instance::MOST_LANES;
 use crate::egraph::{Graph, Id, LOOP_LEVELS, Symbol};
 use crate::interp::Grouping;
 use crate::ir::{Attr, Attrs, Elem, Extent, FastMath, IntPredicate, OpKind, Slice, Type};
+use crate::rules::Declarations;
 
 /// The trip that each rule-made loop is on.
 pub type Trips = [u32; LOOP_LEVELS];
@@ -27,6 +28,7 @@ pub struct Meaning<'g> {
     /// Whether the elements of leaves may be poison.
     pub has_poison: bool,
     pub order: Order,
+    pub declarations: Declarations,
     known: FxHashMap<(Id, Args, Trips), Lane>,
 }
 
@@ -60,6 +62,7 @@ impl<'g> Meaning<'g> {
             powers: Vec::new(),
             has_poison: false,
             order: Order::Fixed(Grouping::INDEX_ORDER),
+            declarations: Declarations::default(),
             known,
         }
     }
@@ -162,7 +165,10 @@ impl<'g> Meaning<'g> {
             Symbol::Op(kind) if kind.is_elementwise() => {
                 let args: Vec<Lane> = children.iter().map(|&child| self.lane(child, index)).collect();
                 let promises = if self.promises.1.contains(&node) { self.promises.0 } else { FastMath::empty() };
-                self.terms.elementwise(kind, &operator.attrs, &args, elem, promises)
+                match self.declarations.of_node(self.graph, node).filter(|_| kind == OpKind::Declared) {
+                    Some(expansion) => self.terms.expanded(&expansion, args, promises),
+                    None => self.terms.elementwise(kind, &operator.attrs, &args, elem, promises),
+                }
             }
             Symbol::Op(kind) => self.moved(node, kind, index),
         }

@@ -52,6 +52,7 @@ impl Operation {
         }
         let first = *operands.first()?;
         Some(match kind {
+            OpKind::Declared => return None,
             OpKind::Select => Meaning::Select,
             OpKind::ArithBitcast | OpKind::Bitcast | OpKind::IntToPtr | OpKind::PtrToInt => Meaning::SameBits,
             OpKind::AddPtr => Meaning::AddPtr { offset: operands[1], stride: result.pointee()?.bytes() },
@@ -90,6 +91,7 @@ pub fn is_exact(kind: OpKind, attrs: &Attrs) -> bool {
         Rsqrt | Exp | Exp2 | Expm1 | Log | Log2 | Log10 | Log1p | Sin | Cos | Tan | Tanh | Erf | Powf => false,
         // Targets differ on whether a value too large for the result saturates.
         FpToFp => false,
+        Declared => false,
         ExternElementwise => attrs.str("symbol").is_some_and(library::is_exact),
         _ => kind.is_elementwise(),
     }

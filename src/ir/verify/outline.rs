@@ -89,6 +89,7 @@ fn is_optional(kind: OpKind, name: &str) -> bool {
         | "roundingmode" | "rounding" | "allow_reorder" | "efficient_layout" | "inputPrecision"
         | "maxNumImpreciseAcc" | "boundaryCheck" | "padding" | "cache" | "evict" | "isVolatile" | "alignment"
         | "unsignedCmp" | "writable" | "hex" | "isSigned" | "file" | "func" | "line" => true,
+        "makes_poison" => true,
         _ => false,
     }
 }
@@ -118,7 +119,7 @@ fn attribute(op: &Op, name: &str, attr: &Attr) -> Checked {
         "roundingmode" => (within(0..=4), "0 to 4"),
         "propagateNan" => (matches!(attr.as_int(), Some(0 | 0xFFFF)), "0 or 65535"),
         "start" | "end" => (within(i32::MIN.into()..=i32::MAX.into()), "a 32-bit integer"),
-        "unsignedCmp" => (*attr == Attr::Unit, "a unit attribute"),
+        "unsignedCmp" | "makes_poison" => (*attr == Attr::Unit, "a unit attribute"),
         "allow_reorder" | "efficient_layout" | "pure" | "reverse" | "isVolatile" | "hex" | "writable" => {
             (*attr == Attr::Unit || within(0..=1), "`true` or `false`")
         }

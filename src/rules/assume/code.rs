@@ -185,7 +185,7 @@ impl Code {
                     .collect::<Option<_>>()?
             }
             // A float that does not fit an integer gives poison, on which nothing may branch.
-            Fptosi | Fptoui | ExternElementwise => return None,
+            Fptosi | Fptoui | ExternElementwise | Declared => return None,
             _ if kind.is_elementwise() => return self.elementwise(graph, node, operands, index, depth),
             _ => return None,
         };

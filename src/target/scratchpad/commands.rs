@@ -1,37 +1,54 @@
 //! The `[commands]` of a target file: the ops that the vector engine does at once, by element type.
 
+use std::collections::BTreeMap;
+
 use crate::diagnostic::suggestion;
 use crate::facts::OpView;
+use crate::ir::declared::is_declarable;
 use crate::ir::{Class, Elem, OpKind, Signature};
 use crate::target::file::{Command, Mistake, Settings, ops_named};
 
-/// By `OpKind as usize`. A command with no element type serves every type of up to 32 bits, but 8-bit floats.
+/// A command with no element type serves every type of up to 32 bits, but 8-bit floats.
+type ByType = Vec<(Option<Elem>, String)>;
+
 #[derive(Debug)]
-pub struct Commands(Vec<Vec<(Option<Elem>, String)>>);
+pub struct Commands {
+    /// By `OpKind as usize`.
+    table: Vec<ByType>,
+    declared: BTreeMap<String, ByType>,
+}
 
 impl Commands {
     pub fn new(settings: &mut Settings) -> Self {
         let file = settings.file_with_commands();
-        let mut table = vec![Vec::new(); OpKind::ALL.len()];
+        let (mut table, mut declared) = (vec![Vec::new(); OpKind::ALL.len()], BTreeMap::new());
         // `*` sorts before every letter, so an op's own entry comes after its dialect's, and overrides it.
         for (pattern, command) in &file.commands {
-            let read = ops_named(pattern).and_then(|mut kinds| {
+            let is_declared = is_declarable(pattern.get_ref());
+            let kinds = if is_declared { Ok(vec![OpKind::Declared]) } else { ops_named(pattern) };
+            let read = kinds.and_then(|mut kinds| {
                 kinds.retain(|&kind| file.why_lacking(kind, true).is_none());
                 entries(&kinds, command).map_err(|why| {
                     Mistake::at(pattern, format!("the command for `{pattern}` would have no effect: {why}"))
                 })
             });
             match read {
+                Ok(entries) if is_declared => {
+                    declared.insert(pattern.get_ref().clone(), entries.into_iter().map(|(_, entry)| entry).collect());
+                }
                 Ok(entries) => entries.into_iter().for_each(|(kind, entry)| table[kind as usize].push(entry)),
                 Err(mistake) => settings.complain(mistake),
             }
         }
-        Self(table)
+        Self { table, declared }
     }
 
     /// The command that does `kind` on the types of `view`.
     pub fn of(&self, kind: OpKind, view: &OpView) -> Option<&str> {
-        let entries = Some(&self.0[kind as usize]).filter(|entries| !entries.is_empty())?;
+        let entries = match kind {
+            OpKind::Declared => self.declared.get(view.attrs.str("symbol")?)?,
+            _ => Some(&self.table[kind as usize]).filter(|entries| !entries.is_empty())?,
+        };
         // Pointers are computed as their offsets.
         let elems = || view.operands.iter().map(|it| it.ty).chain([view.ty]).filter_map(|ty| ty.elem());
         let numbers = || elems().filter(|elem| !elem.is_ptr());
@@ -46,7 +63,7 @@ impl Commands {
 fn subject_class(kind: OpKind) -> Option<Class> {
     match (kind, kind.signature()) {
         (OpKind::MakeRange, _) => Some(Class::Int),
-        (OpKind::Reduce, _) | (_, Some(Signature::Select)) => Some(Class::Any),
+        (OpKind::Reduce | OpKind::Declared, _) | (_, Some(Signature::Select)) => Some(Class::Any),
         (OpKind::IntToPtr | OpKind::PtrToInt | OpKind::IndexCast | OpKind::IndexCastui, _) => None,
         (_, Some(Signature::Same(_, class) | Signature::Compare(class) | Signature::Cast(class, ..))) => Some(class),
         _ => None,

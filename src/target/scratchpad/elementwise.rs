@@ -47,6 +47,9 @@ pub fn offer_uniform(offers: &mut Offers, role: Role) {
 
 pub fn offer(offers: &mut Offers) {
     let view = offers.view;
+    if view.kind == OpKind::Declared {
+        return super::declared::offer(offers);
+    }
     let Some(kind) = offers.machine.meaning(view) else {
         return offers.offer(&[], |bill| {
             on_scalar_core(bill, view, view.kind);

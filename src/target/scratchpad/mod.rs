@@ -7,6 +7,7 @@ mod aliasing;
 mod bill;
 mod casts;
 mod commands;
+mod declared;
 mod elementwise;
 mod exactness;
 mod fused;
@@ -26,7 +27,7 @@ mod tests;
 
 use rustc_hash::FxHashMap;
 
-use super::file::{Mistake, Settings};
+use super::file::{DeclaredPrices, Mistake, Settings};
 use super::machine::{Iteration, Lowering, Machine};
 use super::{Cover, Covers, Finding, Quirk, Quirks, Role};
 use crate::facts::{Facts, OpView};
@@ -45,6 +46,7 @@ pub struct Scratchpad {
     quirks: Quirks,
     /// Cycles on the scalar core, by `OpKind as usize`.
     scalar_ops: Vec<Option<f64>>,
+    declared: DeclaredPrices,
     commands: Commands,
     /// The op that each library function becomes.
     calls: FxHashMap<String, OpKind>,
@@ -68,6 +70,7 @@ impl Scratchpad {
             numbers: Numbers::new(settings),
             quirks: settings.quirks,
             scalar_ops: settings.per_op(),
+            declared: settings.per_declared_op(),
             fused: Patterns::new(settings, &calls),
             commands: Commands::new(settings),
             calls,
@@ -78,7 +81,7 @@ impl Scratchpad {
     /// The op that the compiler sees: for a library call, what it becomes. `None` if it lacks the function.
     fn meaning(&self, view: &OpView) -> Option<OpKind> {
         if view.kind != OpKind::ExternElementwise {
-            return Some(view.kind);
+            return Some(view.kind).filter(|&kind| kind != OpKind::Declared);
         }
         let kind = *self.calls.get(view.attrs.str("symbol")?)?;
         let fits = kind.signature()?.arity().is_none_or(|arity| arity == view.operands.len());

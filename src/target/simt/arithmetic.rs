@@ -56,6 +56,7 @@ impl ThreadBlock<'_> {
         let alu = if is_wide { ("alu.i64", chip.alu_i64) } else { ("alu", chip.alu) };
         match kind {
             Bitcast | ArithBitcast | IntToPtr | PtrToInt => ("move", 0.0),
+            Declared => ("declared", chip.declared.of(view).unwrap_or(chip.alu)),
             AddPtr => ("address", chip.address),
             Extsi | Extui | Trunci | IndexCast | IndexCastui => ("convert", chip.alu),
             Muli if view.operands.iter().any(is_power_of_two) => alu,

@@ -15,6 +15,7 @@ macro_rules! numbers {
             pub(super) lane_order: LaneOrder,
             /// Cycles for one warp instruction on 32 bits, by `OpKind as usize`, where that is not `alu`.
             pub(super) per_op: Vec<Option<f64>>,
+            pub(super) declared: crate::target::file::DeclaredPrices,
         }
 
         impl Simt {
@@ -26,6 +27,7 @@ macro_rules! numbers {
                     num_stages: settings.common_option("num_stages").into(),
                     lane_order: LaneOrder::ALL[settings.option("lane_order", 1, 0..=2).min(2) as usize],
                     per_op: settings.per_op(),
+                    declared: settings.per_declared_op(),
                 }
             }
         }
