@@ -61,6 +61,8 @@ pub struct History {
     pub is_superseded: bool,
     /// Whether a rule with `:subsumes` has replaced it.
     pub is_subsumed: bool,
+    /// Whether [`Graph::follow_transposes`] made it.
+    pub follows_a_transpose: bool,
 }
 
 /// Why `to` may stand for the node `from`.
@@ -496,17 +498,21 @@ impl Graph {
     /// If `node` transposes a class that has a transpose as a substitute, adds the node again over that substitute.
     ///
     /// Rules do not look into substitutes. Without this, a load that one rule has turned into the transpose of another
-    /// would be transposed back by its user, and no rule would see that the two cancel.
+    /// would be transposed back by its user, and no rule would see that the two cancel. Such a copy is not followed in its
+    /// turn, or two classes that are each other's transposes would make copies without end.
     pub fn follow_transposes(&mut self, node: Id) -> SmallVec<[Id; 2]> {
         let (Some(OpKind::Trans), &[operand]) = (self.operator(node).kind(), &self.node(node).children[..]) else {
             return SmallVec::new();
         };
-        let is_transpose = |&&(class, _): &&(Id, Cause)| self[class].kinds.meets(Kinds::of(Some(OpKind::Trans)));
+        let is_transpose = |&&(class, _): &&(Id, Cause)| {
+            self[class].kinds.meets(Kinds::of(Some(OpKind::Trans))) && !self.history(class).follows_a_transpose
+        };
         let substitutes: SmallVec<[_; 2]> = self[operand].substitutes.iter().filter(is_transpose).copied().collect();
         let follow = |(substitute, cause): (Id, Cause)| {
             let copy = Node { children: smallvec![self.resolve(substitute)], ..self.node(node).clone() };
             self.lookup(copy.clone()).is_none().then_some(())?;
-            let copy = self.add_node(copy, History { made_by: Some(cause), ..*self.history(node) });
+            let copy =
+                self.add_node(copy, History { made_by: Some(cause), follows_a_transpose: true, ..*self.history(node) });
             self.links.push(Link { from: node, to: copy, rule: None, matched: SmallVec::new() });
             self.link(self.find(node), copy, Relation::Refines, cause);
             Some(copy)

@@ -336,7 +336,9 @@ impl Run<'_> {
         } else if self.has_come_round(node) {
             self.graph.supersede(node);
         } else if self.graph.protection(node) == Protection::None && !self.graph.is_stale(node) {
-            self.graph.follow_transposes(node).into_iter().for_each(|copy| self.reach(copy));
+            if self.graph.len() < self.total_limit {
+                self.graph.follow_transposes(node).into_iter().for_each(|copy| self.reach(copy));
+            }
             let schedule = self.schedule;
             let by_kind = self.graph.operator(node).kind().map_or(&[][..], |kind| &schedule.by_kind[kind as usize]);
             let mut outline = None;
