@@ -7,19 +7,21 @@ use crate::ir::Position;
 /// The longest stretch of a source line that a message quotes on either side of the place.
 const QUOTED_CHARS: usize = 200;
 
+/// A cause, and the place that it concerns.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Diagnostic {
     pub position: Position,
     pub message: String,
 }
 
 impl Diagnostic {
-    pub fn new(position: Position, message: impl Into<String>) -> Self {
+    pub(crate) fn new(position: Position, message: impl Into<String>) -> Self {
         Self { position, message: message.into() }
     }
 
     /// A diagnostic at a byte offset of `text`.
-    pub fn at_offset(text: &str, offset: usize, message: impl Into<String>) -> Self {
+    pub(crate) fn at_offset(text: &str, offset: usize, message: impl Into<String>) -> Self {
         let before = &text.as_bytes()[..offset.min(text.len())];
         let line_start = before.iter().rposition(|&byte| byte == b'\n').map_or(0, |newline| newline + 1);
         let line = before.iter().filter(|&&byte| byte == b'\n').count() + 1;
@@ -28,11 +30,11 @@ impl Diagnostic {
     }
 
     /// `path:line:column: error: cause`, then the source line with a mark under the place.
-    pub fn error(&self, path: &str, text: &str) -> String {
+    pub(crate) fn error(&self, path: &str, text: &str) -> String {
         self.render("error", path, text)
     }
 
-    pub fn warning(&self, path: &str, text: &str) -> String {
+    pub(crate) fn warning(&self, path: &str, text: &str) -> String {
         self.render("warning", path, text)
     }
 

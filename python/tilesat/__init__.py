@@ -10,17 +10,23 @@ import atexit
 import os
 import sys
 from collections.abc import Iterable, Mapping
+from typing import Any
 
+from ._advice import Advice, Advised, Change
 from ._patch import when_imported
 from ._program import BadInputError, Settings, StrPath, TilesatError, TilesatWarning, warn
 from ._summary import Kernel, Summary, summary
 
 __all__ = [
+    "Advice",
+    "Advised",
     "BadInputError",
+    "Change",
     "Kernel",
     "Summary",
     "TilesatError",
     "TilesatWarning",
+    "advise",
     "disable",
     "enable",
     "optimize",
@@ -58,6 +64,40 @@ def optimize(
     if result.warnings:
         warn(result.warnings)
     return result.text
+
+
+def advise(
+    kernel: Any,
+    signature: Mapping[str, str] | Iterable[str] = (),
+    constants: Mapping[str, object] | None = None,
+    target: StrPath = "sm90",
+    fast_math: bool | str | Iterable[str] = False,
+    *,
+    rules: StrPath | Iterable[StrPath] = (),
+    default_rules: bool = True,
+    disabled: str | Iterable[str] = (),
+    overrides: Mapping[str, object] | None = None,
+) -> Advised:
+    """Says which lines of a kernel are still dear after optimizing, why, and what to change. Print the result.
+
+    It needs Triton, but no GPU and nothing of the target's vendor. The other arguments are those of `optimize`.
+
+    Args:
+        kernel: A `@triton.jit` function, perhaps under `@triton.autotune` or `@triton.heuristics`; or MLIR text.
+        signature: The types of the parameters that are no constants, such as `{"x": "*fp32", "n": "i32"}`, or just
+            those types in order.
+        constants: The values of the other parameters, such as `{"BLOCK": 1024}`.
+
+    Raises:
+        BadInputError: The signature, the constants or the settings are wrong.
+        triton.CompilationError: Triton refuses the function.
+    """
+    settings = Settings.of(target, fast_math, rules, default_rules, disabled, overrides)
+    if isinstance(kernel, str):
+        return Advised.of(settings, kernel)
+    from . import _frontend
+
+    return Advised.of(settings, _frontend.ttir(kernel, signature, constants or {}))
 
 
 def enable(

@@ -134,22 +134,30 @@ class Settings:
     def optimize(self, text: str) -> Result:
         with TemporaryDirectory(prefix="tilesat-") as folder:
             report = Path(folder, "report.json")
+            output, message = self.run(["opt", "--quiet", f"--report={report}"], text)
+            try:
+                return Result(output, json.loads(report.read_bytes()), message)
+            except (OSError, ValueError) as error:
+                raise TilesatError(f"running {self.program} failed: {error}") from error
+
+    def run(self, arguments: list[str], text: str) -> tuple[str, str]:
+        """The standard output and the standard error of a subcommand that reads `text`."""
+        with TemporaryDirectory(prefix="tilesat-") as folder:
             copies = {Path(folder, f"{number}.copy"): file for number, file in enumerate(self.files)}
             for copy, file in copies.items():
                 copy.write_bytes(file.contents)
-            command = [str(self.program), "opt", "--quiet", f"--report={report}", *self.options]
+            command = [str(self.program), *arguments, *self.options]
             command += [f"{file.option}={copy}" for copy, file in copies.items()]
             try:
                 done = subprocess.run(
                     command, input=text, capture_output=True, encoding="utf-8", timeout=TIMEOUT_SECONDS, check=False
                 )
-                reported = json.loads(report.read_bytes()) if done.returncode == 0 else None
             except (OSError, ValueError, subprocess.TimeoutExpired) as error:
                 raise TilesatError(f"running {self.program} failed: {error}") from error
         message = done.stderr.strip()
         for copy, file in copies.items():
             message = message.replace(str(copy), str(file.path))
-        if reported is not None:
-            return Result(done.stdout, reported, message)
+        if done.returncode == 0:
+            return done.stdout, message
         kind = BadInputError if done.returncode == BAD_INPUT else TilesatError
         raise kind(message or f"{self.program} ended with status {done.returncode}")

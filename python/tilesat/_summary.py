@@ -33,7 +33,8 @@ class Kernel:
         """From an entry of `kernels` in the program's JSON report."""
         costs = report["cost_before"], report["cost_after"]
         if report["status"] == "improved":
-            rules = [rule for rule, _ in Counter(report["rules"]).most_common()]
+            # The report has the rules that saved most first.
+            rules = list(report["rules"])
             more = f" and {len(rules) - MOST_RULES} more" if len(rules) > MOST_RULES else ""
             return cls(name, key, "changed", (", ".join(rules[:MOST_RULES]) or "dead code removal") + more, *costs)
         reasons = ["no rule made it enough cheaper"]

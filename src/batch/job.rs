@@ -90,7 +90,7 @@ impl Job {
     }
 
     /// TTIR does not say how many warps it is for, although that decides how many elements each thread has.
-    fn optimizer_for(&self, path: &Path) -> Result<Cow<'_, Optimizer>, Error> {
+    pub fn optimizer_for(&self, path: &Path) -> Result<Cow<'_, Optimizer>, Error> {
         let Some(warps) = self.follows_launch.then(|| Launch::warps_beside(path)).flatten() else {
             return Ok(Cow::Borrowed(&self.optimizer));
         };

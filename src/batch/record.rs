@@ -38,6 +38,7 @@ pub struct Record {
     pub verified: Verified,
     /// Why verifying was skipped although it was asked for.
     pub unverified: Option<String>,
+    /// Those that saved most come first.
     #[serde(serialize_with = "uses_by_name")]
     pub rules: Box<[RuleUse]>,
     pub stop: Option<&'static str>,
@@ -117,6 +118,8 @@ impl Record {
         }
         stopped_rules.sort_unstable();
         stopped_rules.dedup();
+        let mut rules = Vec::from_iter(rules);
+        rules.sort_by_key(|&(_, (_, saved))| std::cmp::Reverse(saved));
         let cycles = |cost: fn(&Outcome) -> u64| outcomes.iter().map(cost).reduce(u64::saturating_add);
         let is_improved = outcomes.iter().any(|outcome| outcome.status == crate::Status::Improved);
         let is_saturated = outcomes.iter().all(|outcome| outcome.stop == Stop::Saturated);

@@ -1,7 +1,8 @@
 //! `tilesat cost`.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 use serde::Serialize;
@@ -72,11 +73,11 @@ struct Entry<'a> {
 
 pub fn run(args: Args) -> Result<Exit, Error> {
     let target = args.target.load()?;
-    let source = match &args.paths[..] {
-        [file] if !file.is_dir() => Source::read(file)?,
+    let (source, path) = match &args.paths[..] {
+        [file] if !file.is_dir() => (Source::read(file)?, file),
         _ => return run_on_folders(&args, &target),
     };
-    let cost = target.itemize_module(&source.parse()?);
+    let cost = itemize(&args, &target, &source, path)?;
     for (findings, verdict) in [(&cost.problems, "does not compile"), (&cost.warnings, "hazard")] {
         for finding in findings {
             let mut diagnostic = finding.diagnostic();
@@ -87,11 +88,19 @@ pub fn run(args: Args) -> Result<Exit, Error> {
         }
     }
     terminal::print(match (args.json, args.listing) {
-        (true, listed) => json(&report(target.name(), &cost, listed))?,
+        (true, listed) => terminal::json(&report(target.name(), &cost, listed))?,
         (false, true) => listing(&cost) + "\n" + &summary(target.name(), &cost),
         (false, false) => summary(target.name(), &cost),
     })?;
     Ok(Exit::Success)
+}
+
+fn itemize(args: &Args, target: &Target, source: &Source, path: &Path) -> Result<Cost, Error> {
+    let mut target = Cow::Borrowed(target);
+    if let Some(warps) = args.target.warps_for(&target, path) {
+        target.to_mut().set("num_warps", &warps.to_string())?;
+    }
+    Ok(target.itemize_module(&source.parse()?))
 }
 
 /// A row for each file, the dearest first. A file that cannot be read stops no other.
@@ -112,7 +121,7 @@ fn run_on_folders(args: &Args, target: &Target) -> Result<Exit, Error> {
 
     let inputs = batch::find_inputs(&args.paths, &Destination::Nowhere)?;
     let price = |input: &Input| {
-        let mut cost = target.itemize_module(&input.read()?.parse()?);
+        let mut cost = itemize(args, target, &input.read()?, &input.path)?;
         cost.listing.retain(|_| args.listing);
         Ok::<_, Error>(cost)
     };
@@ -129,7 +138,7 @@ fn run_on_folders(args: &Args, target: &Target) -> Result<Exit, Error> {
             report: cost.as_ref().ok().map(|cost| report(target.name(), cost, args.listing)),
             error: cost.as_ref().err().map(Error::to_string),
         });
-        json(&Folder { schema: 1, target: target.name(), kernels: kernels.collect() })?
+        terminal::json(&Folder { schema: 1, target: target.name(), kernels: kernels.collect() })?
     } else {
         let listed = priced.iter().filter(|_| args.listing);
         let listings: String = listed.map(|(path, cost)| format!("{}\n{}\n", visible(path), listing(cost))).collect();
@@ -143,10 +152,6 @@ fn run_on_folders(args: &Args, target: &Target) -> Result<Exit, Error> {
         listings + &table.to_string()
     })?;
     Ok(if errors.is_empty() { Exit::Success } else { Exit::Failure })
-}
-
-fn json(value: &impl Serialize) -> Result<String, Error> {
-    Ok(serde_json::to_string_pretty(value).map_err(Error::new)? + "\n")
 }
 
 fn report<'a>(target: &'a str, cost: &'a Cost, is_listed: bool) -> Report<'a> {

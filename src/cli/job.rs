@@ -10,7 +10,7 @@ use super::run::InterpreterOptions;
 use crate::batch::report::{Report, ReportFile, Settings};
 use crate::batch::{Depth, Gate, Job, Record, Summary};
 use crate::check::{Criteria, Threads};
-use crate::files::Use;
+use crate::files::{Source, Use};
 use crate::interp::Launch;
 use crate::{Error, files};
 
@@ -39,9 +39,13 @@ impl JobOptions {
         let (fast_math, settings) = (self.optimizer.fast_math.flags(), self.interpreter.settings());
         let threads = if optimizer.target().has_threads() { Threads::Many } else { Threads::One };
         let criteria = self.verify.then_some(Criteria { fast_math, same_reads: false, threads, settings });
-        let sets_warps = self.optimizer.target.overrides.assignments.iter().any(|(key, _)| key.ends_with("num_warps"));
-        let follows_launch = optimizer.target().has_threads() && !sets_warps;
+        let follows_launch = self.optimizer.target.follows_launch(optimizer.target());
         Ok(Job { optimizer, split: self.split_input_file, depth, criteria, follows_launch })
+    }
+
+    /// Says why the rule `name` does not change `source`.
+    pub fn why(&self, job: &Job, name: &str, source: &Source, path: &Path) -> Result<String, Error> {
+        job.optimizer_for(path)?.why(&self.optimizer.rules.load()?, name, &source.parse_parts(job.split)?)
     }
 
     /// Refuses to let a report or a file that is `written` replace another, or anything that the run reads or makes.

@@ -1,15 +1,18 @@
 //! The command line: one file per subcommand. Each has `Args` and `run(Args) -> Result<Exit, Error>`.
 
+mod advise;
 mod batch;
 mod completions;
 mod cost;
 mod features;
+mod fit;
 mod fuzz;
 mod job;
 mod opt;
 mod options;
 mod print;
 mod rules;
+mod rules_test;
 mod run;
 mod solve;
 mod table;
@@ -35,6 +38,7 @@ pub(crate) const STACK_BYTES: usize = 64 << 20;
     after_help = "Examples:
   tilesat opt kernel.ttir --target tx81 --explain
   tilesat batch kernels/ --target sunrise -o out/ --report report.html
+  tilesat advise kernel.ttir --target tx81
   tilesat verify kernels/add.ttir out/add.ttir
 
 Exit status: 0 success; 1 a check said no, or tilesat failed and kept the input; 2 bad usage or bad input."
@@ -48,6 +52,7 @@ struct Cli {
 enum Command {
     Opt(opt::Args),
     Batch(batch::Args),
+    Advise(advise::Args),
     Print(print::Args),
     Cost(cost::Args),
     Run(run::Args),
@@ -72,6 +77,7 @@ fn run(command: Command) -> Result<Exit, Error> {
     match command {
         Command::Opt(args) => opt::run(args),
         Command::Batch(args) => batch::run(args),
+        Command::Advise(args) => advise::run(args),
         Command::Rules(args) => rules::run(args),
         Command::Print(args) => print::run(args),
         Command::Cost(args) => cost::run(args),

@@ -17,6 +17,7 @@ const MOST_WARNINGS: usize = 20;
 #[command(after_help = "Examples:
   tilesat opt kernel.ttir --target tx81 -o cheaper.ttir
   tilesat opt kernel.ttgir --target sunrise --explain
+  tilesat opt kernel.ttir --target tx81 --rules mine.rules --why my-rule
   tilesat opt --target tx81 --rules mine.rules --fast-math=nsz,arcp < kernel.ttir")]
 pub struct Args {
     /// MLIR text; `-` is standard input
@@ -30,6 +31,9 @@ pub struct Args {
     /// Show each change with its source line, rules and saving, on standard error
     #[arg(long)]
     explain: bool,
+    /// Say on standard error why this rule changes nothing, or where it does; repeatable
+    #[arg(long, value_name = "RULE")]
+    why: Vec<String>,
     /// Write the saturated e-graphs in Graphviz's DOT language
     #[arg(long, value_name = "FILE")]
     dot: Option<PathBuf>,
@@ -52,6 +56,8 @@ pub fn run(args: Args) -> Result<Exit, Error> {
     // Only the output may replace the input.
     args.job.refuse_clashes(&output, &[], &[])?;
     let source = Source::read(&args.file)?;
+    let answers: Vec<String> =
+        args.why.iter().map(|rule| args.job.why(&job, rule, &source, &args.file)).collect::<Result<_, _>>()?;
     let named = args.output.as_ref().filter(|output| *output != "-").unwrap_or(&args.file);
     let optimized =
         job.optimize(&source, &args.file, named.file_name().unwrap_or_default().to_string_lossy().into())?;
@@ -65,6 +71,7 @@ pub fn run(args: Args) -> Result<Exit, Error> {
     if args.explain {
         terminal::diagnose(&optimized.explanation);
     }
+    answers.iter().for_each(terminal::diagnose);
     if !args.quiet {
         warn(&source, &optimized.cost, record);
     }

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::features;
 use crate::files::Source;
+use crate::interp::Launch;
 use crate::{Error, FastMath, Optimizer, RuleSet, Target};
 
 #[derive(clap::Args)]
@@ -18,6 +19,16 @@ pub struct TargetOptions {
 impl TargetOptions {
     pub fn load(&self) -> Result<Target, Error> {
         self.overrides.load_alone(&self.target)
+    }
+
+    /// Whether the launch beside a kernel says how many warps it has on `target`, which these options have loaded.
+    pub fn follows_launch(&self, target: &Target) -> bool {
+        target.has_threads() && !self.overrides.assignments.iter().any(|(key, _)| key.ends_with("num_warps"))
+    }
+
+    /// The warps of the kernel at `path`, if they are not those of `target`.
+    pub fn warps_for(&self, target: &Target, path: &Path) -> Option<u32> {
+        self.follows_launch(target).then(|| Launch::warps_beside(path)).flatten()
     }
 }
 
@@ -36,18 +47,22 @@ impl Overrides {
 
     /// The built-in target or target file `name`, with these values set.
     pub fn load(&self, name: &str) -> Result<Target, Error> {
-        let path = Path::new(name);
-        let looks_like_path = path.is_file() || name.contains(['.', '/', '\\']);
-        let mut target = if looks_like_path && Target::builtin_text(name).is_none() {
-            let source = Source::read(path)?;
-            Target::from_toml(&source.name, &source.text)?
-        } else {
-            Target::builtin(name)?
-        };
+        let source = target_source(name)?;
+        let mut target = Target::from_toml(&source.name, &source.text)?;
         for (key, value) in &self.assignments {
             target.set(key, value)?;
         }
         Ok(target)
+    }
+}
+
+/// The file of a built-in target, or the target file `name`.
+pub fn target_source(name: &str) -> Result<Source, Error> {
+    let path = Path::new(name);
+    match Target::builtin_text(name) {
+        Some(text) => Ok(Source { name: name.into(), text: text.into() }),
+        None if path.is_file() || name.contains(['.', '/', '\\']) => Source::read(path),
+        None => Err(Target::unknown(name)),
     }
 }
 
@@ -153,6 +168,16 @@ impl OptimizerOptions {
         }
         let optimizer = Optimizer::new(target).with_fast_math(self.fast_math.flags());
         Ok(rules.into_iter().fold(optimizer, Optimizer::with_rules))
+    }
+
+    /// Takes its files from `folder`, those that are there.
+    pub fn look_in(&mut self, folder: &Path) {
+        let found = |path: &Path| Some(folder.join(path)).filter(|beside| beside.exists());
+        self.rules.paths.iter_mut().for_each(|path| *path = found(path).unwrap_or_else(|| path.clone()));
+        let target = &mut self.target.target;
+        if let Some(file) = found(Path::new(target)).filter(|_| Target::builtin_text(target).is_none()) {
+            *target = file.to_string_lossy().into();
+        }
     }
 
     /// The rule files and the target file that it names.

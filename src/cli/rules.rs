@@ -1,4 +1,4 @@
-//! `tilesat rules list` and `tilesat rules check`.
+//! `tilesat rules`.
 
 use std::collections::BTreeMap;
 use std::num::NonZero;
@@ -15,7 +15,7 @@ use crate::pattern::{Declaration, Rule};
 use crate::rules::Native;
 use crate::{Error, RuleSet};
 
-/// List rewrite rules, or prove them
+/// List rewrite rules, prove them, or test them on IR files
 #[derive(clap::Args)]
 pub struct Args {
     #[command(subcommand)]
@@ -43,6 +43,7 @@ enum Action {
         #[arg(short, long, value_name = "N")]
         jobs: Option<NonZero<usize>>,
     },
+    Test(super::rules_test::Args),
 }
 
 #[derive(clap::Args)]
@@ -89,6 +90,7 @@ impl Selection {
 
 pub fn run(args: Args) -> Result<Exit, Error> {
     match args.action {
+        Action::Test(args) => super::rules_test::run(args),
         Action::List(selection) => {
             let rules = selection.load()?;
             let natives =

@@ -1,4 +1,4 @@
-//! `tilesat targets list` and `tilesat targets show`.
+//! `tilesat targets`.
 
 use super::options::Overrides;
 use super::table::Table;
@@ -6,13 +6,14 @@ use super::{Exit, terminal};
 use crate::target::{Command, Lacking, Quirk};
 use crate::{Error, Target};
 
-/// List the built-in targets, or show one's costs and primitives
+/// List the built-in targets, show one's costs and primitives, or fit its numbers to timings
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   tilesat targets list
   tilesat targets show tx81
   tilesat targets show tx81 --quirk mask-splat > try-me.ttir
-  tilesat targets show tx81 --toml > my-chip.toml")]
+  tilesat targets show tx81 --toml > my-chip.toml
+  tilesat targets fit timings.csv --target my-chip.toml -o measured.toml")]
 pub struct Args {
     #[command(subcommand)]
     action: Action,
@@ -36,10 +37,12 @@ enum Action {
         #[arg(long, value_name = "NAME", conflicts_with = "toml")]
         quirk: Option<String>,
     },
+    Fit(super::fit::Args),
 }
 
 pub fn run(args: Args) -> Result<Exit, Error> {
     terminal::print(match args.action {
+        Action::Fit(args) => return super::fit::run(args),
         Action::List => list()?,
         Action::Show { target, overrides, quirk: Some(name), .. } => kernel(&overrides.load(&target)?, &name)?,
         Action::Show { target, overrides, toml: false, .. } => show(&overrides.load_alone(&target)?),

@@ -18,6 +18,11 @@ pub fn print(text: impl AsRef<[u8]>) -> Result<(), Error> {
     }
 }
 
+/// What `--json` prints.
+pub fn json(value: &impl serde::Serialize) -> Result<String, Error> {
+    Ok(serde_json::to_string_pretty(value).map_err(Error::new)? + "\n")
+}
+
 /// Writes to the file that `-o` names; none, or `-`, is standard output.
 pub fn output(path: Option<&Path>, text: &str) -> Result<(), Error> {
     match path.filter(|path| *path != "-") {

@@ -1,18 +1,22 @@
 //! What a choice changes in the input: which ops, by which rules, and for what saving.
 
-use std::collections::BTreeMap;
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Choice;
 use super::derivation::rules_behind;
 use super::problem::{AlternativeId, GoalId};
+use crate::egraph::{Graph, Id, Skeleton};
 
 /// The rewrites that began at one op of the input.
 #[derive(Default)]
 pub struct Change {
     /// How often each rule, by its index in the schedule, was used.
     pub rules: BTreeMap<usize, u64>,
+    /// The one of them that it is credited to.
+    pub decided_by: Option<usize>,
     /// Modelled cycles. A value that is dead only through several changes together counts for the first of them, so
     /// the saving of a later one can be negative.
     pub saving: f64,
@@ -22,7 +26,8 @@ pub struct Change {
 pub fn changes(input: &Choice, output: &Choice) -> BTreeMap<usize, Change> {
     let (problem, graph) = (output.problem, output.problem.graph);
     let mut changes = BTreeMap::<usize, Change>::new();
-    for (rule, root) in rules_behind(output) {
+    let applications = rules_behind(output);
+    for &(rule, root) in &applications {
         if let Some(origin) = graph.history(root).origin {
             *changes.entry(origin).or_default().rules.entry(rule).or_default() += 1;
         }
@@ -37,15 +42,52 @@ pub fn changes(input: &Choice, output: &Choice) -> BTreeMap<usize, Change> {
         }
     }
 
-    credit_what_died(input, output, &mut changes);
+    let died = credit_what_died(input, output, &mut changes);
+    decide(graph, problem.skeleton, &applications, &died, &mut changes);
     changes
+}
+
+/// A change is decided by the rule that matched the dearest of the ops that it does away with, and among equals by the
+/// one that came first. `extract-splat` ends nearly every change that moves an extract, but matches only a splat.
+fn decide(
+    graph: &Graph,
+    skeleton: &Skeleton,
+    applications: &BTreeSet<(usize, Id)>,
+    died: &FxHashMap<usize, f64>,
+    changes: &mut BTreeMap<usize, Change>,
+) {
+    // By change and rule: the rule's first root, and the ops of the input that it matched or matched a respelling of.
+    let mut matched = BTreeMap::<(usize, usize), (Id, BTreeSet<usize>)>::new();
+    let as_input = |&node: &Id| {
+        let origin = graph.history(node).origin?;
+        (graph.operator(node).kind() == Some(skeleton.inputs[origin].op.kind)).then_some(origin)
+    };
+    for link in &graph.links {
+        let rule = link.rule.filter(|&rule| applications.contains(&(rule, link.from)));
+        if let Some(key) = graph.history(link.from).origin.zip(rule) {
+            matched
+                .entry(key)
+                .or_insert((link.from, BTreeSet::new()))
+                .1
+                .extend(link.matched.iter().filter_map(as_input));
+        }
+    }
+    for (&origin, change) in changes {
+        let merit = |(&(_, rule), (root, ops)): (&(usize, usize), &(Id, BTreeSet<usize>))| {
+            (ops.iter().filter_map(|op| died.get(op)).sum::<f64>() as u64, Reverse(*root), rule)
+        };
+        change.decided_by = matched.range((origin, 0)..(origin + 1, 0)).map(merit).max().map(|(.., rule)| rule);
+    }
 }
 
 /// Adds to each change the cycles of its op, and of the operands that became dead with it.
 ///
 /// It follows the operands as the input wrote them, and not `input`'s choice. Once `x + 0` has merged with `x`, that
 /// choice has `x` in its place, and the addition's cycles would be credited to nothing.
-fn credit_what_died(input: &Choice, output: &Choice, changes: &mut BTreeMap<usize, Change>) {
+///
+/// Returns the cycles of each op that died.
+fn credit_what_died(input: &Choice, output: &Choice, changes: &mut BTreeMap<usize, Change>) -> FxHashMap<usize, f64> {
+    let mut died = FxHashMap::default();
     let (problem, graph) = (output.problem, output.problem.graph);
     let input_op = |id: AlternativeId| {
         let alternative = Some(&problem.alternatives[id]).filter(|alternative| alternative.is_input)?;
@@ -63,10 +105,12 @@ fn credit_what_died(input: &Choice, output: &Choice, changes: &mut BTreeMap<usiz
         while let Some(id) = worklist.pop() {
             let Some((op, _)) = input_op(id).filter(|&op| settled.insert(op)) else { continue };
             changes.entry(origin).or_default().saving += problem.alternatives[id].cycles;
+            *died.entry(op).or_default() += problem.alternatives[id].cycles;
             let operands = &graph.node(problem.skeleton.inputs[op].node).children;
             let is_operand =
                 |&id: &AlternativeId| problem.alternatives[id].node().is_some_and(|node| operands.contains(&node));
             worklist.extend(problem.subgoals(id).iter().filter_map(|&subgoal| alternatives(subgoal).find(is_operand)));
         }
     }
+    died
 }

@@ -220,6 +220,27 @@ impl Problem<'_> {
         alternatives.iter().for_each(|&id| self.alternatives[id].penalty = NEWLY_FORBIDDEN);
     }
 
+    /// Makes every other way to compute what `rule` matched at this op of the input dearer than that rule's result.
+    pub fn insist_on(&mut self, rule: usize, origin: usize) {
+        let graph = self.graph;
+        let links = graph
+            .links
+            .iter()
+            .filter(|link| link.rule == Some(rule) && graph.history(link.from).origin == Some(origin));
+        let (matched, results): (Vec<Id>, Vec<Id>) = links.map(|link| (graph.find(link.from), link.to)).unzip();
+        for alternative in &mut self.alternatives {
+            let is_matched = self.goals[alternative.goal].class.is_some_and(|class| matched.contains(&class));
+            let is_other = match alternative.via {
+                Via::Node(node) | Via::Loop(node, _) => !results.contains(&node),
+                Via::Substitute(cause) => cause.rule != rule,
+                Via::Statement => false,
+            };
+            if is_matched && is_other {
+                alternative.penalty += 16.0 * NEWLY_FORBIDDEN;
+            }
+        }
+    }
+
     /// Lowers the penalty on the input's illegal ops to a tie-break. Returns false if the input has none.
     pub fn tolerate_illegal_input(&mut self) -> bool {
         let is_known = |alternative: &&mut Alternative| alternative.was_illegal;

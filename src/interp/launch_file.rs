@@ -26,6 +26,42 @@ struct LaunchFile {
     args: Vec<ArgumentEntry>,
     #[serde(default)]
     buffers: BTreeMap<String, BufferEntry>,
+    #[serde(skip_serializing)]
+    num_warps: Option<Value>,
+    #[serde(skip_serializing)]
+    num_stages: Option<Value>,
+}
+
+/// What a launch file says that bears on a kernel's time. Its buffers may be too large to read.
+pub struct Setup {
+    pub kernel: String,
+    pub grid: [u32; 3],
+    /// By parameter; `None` for a pointer.
+    pub scalars: Vec<Option<(Elem, u64)>>,
+    pub num_warps: Option<u32>,
+    pub num_stages: Option<u32>,
+}
+
+impl Setup {
+    pub fn read(path: &Path) -> Result<Self, Error> {
+        let source = Source::read(path)?;
+        let file = LaunchFile::parse(&source)?;
+        let scalar = |(at, entry): (usize, &ArgumentEntry)| match entry.read(&[]) {
+            Ok(Argument::Scalar(elem, bits)) => Ok(Some((elem, bits))),
+            Err(cause) if entry.r#type != "ptr" => {
+                Err(Error::in_file(&source.name, format_args!("argument {at}: {cause}")))
+            }
+            _ => Ok(None),
+        };
+        let option = |value: &Option<Value>| value.as_ref()?.as_u64()?.try_into().ok();
+        Ok(Self {
+            grid: file.grid(&source)?,
+            scalars: file.args.iter().enumerate().map(scalar).collect::<Result<_, _>>()?,
+            num_warps: option(&file.num_warps),
+            num_stages: option(&file.num_stages),
+            kernel: file.kernel,
+        })
+    }
 }
 
 #[derive(Default, Deserialize, Serialize)]
@@ -120,6 +156,13 @@ impl LaunchFile {
         })
     }
 
+    fn grid(&self, source: &Source) -> Result<[u32; 3], Error> {
+        if !(1..=3).contains(&self.grid.len()) || self.grid.iter().any(|&size| size > i32::MAX as u32) {
+            return Err(Error::in_file(&source.name, "`grid` needs one to three sizes below 2^31"));
+        }
+        Ok(std::array::from_fn(|axis| self.grid.get(axis).copied().unwrap_or(1)))
+    }
+
     fn buffers(&self, path: &Path) -> Result<Vec<Buffer>, Error> {
         let refuse = |cause: String| Error::in_file(files::display(path), cause);
         let dense = self.buffers.values().filter(|entry| !entry.sparse);
@@ -178,15 +221,11 @@ impl Launch {
     pub fn read(path: &Path) -> Result<Self, Error> {
         let source = Source::read(path)?;
         let file = LaunchFile::parse(&source)?;
-        if !(1..=3).contains(&file.grid.len()) || file.grid.iter().any(|&size| size > i32::MAX as u32) {
-            return Err(Error::in_file(&source.name, "`grid` needs one to three sizes below 2^31"));
-        }
-        let buffers = file.buffers(path)?;
+        let (grid, buffers) = (file.grid(&source)?, file.buffers(path)?);
         let arguments = file.args.iter().enumerate().map(|(at, entry)| {
             entry.read(&buffers).map_err(|cause| Error::in_file(&source.name, format_args!("argument {at}: {cause}")))
         });
         let arguments = arguments.collect::<Result<_, _>>()?;
-        let grid = std::array::from_fn(|axis| file.grid.get(axis).copied().unwrap_or(1));
         let is_outside = |ids: &&[u32; 3]| ids.iter().zip(&grid).any(|(id, size)| id >= size);
         if let Some(ids) = file.programs.iter().flatten().find(is_outside) {
             return Err(Error::in_file(&source.name, format_args!("the program {ids:?} is outside the grid")));
@@ -208,6 +247,8 @@ impl Launch {
         };
         let buffers = self.buffers.iter().map(entry).collect();
         let file = LaunchFile {
+            num_warps: None,
+            num_stages: None,
             kernel: self.kernel.clone(),
             grid: self.grid.into(),
             programs: self.programs.clone(),

@@ -21,7 +21,7 @@ mod value;
 pub use compare::{Mismatch, Place, Tolerance, compare, extra_read};
 pub use fill::{Distribution, Fill, Random};
 pub use launch::{Argument, Buffer, Growth, Launch, kernels, reachable};
-pub use launch_file::safetensors;
+pub use launch_file::{Setup, safetensors};
 pub use memory::{Allocation, MAX_SPARSE_BYTES};
 pub use orders::Grouping;
 pub use threads::{Ordering, Pair, Race, Spot};

@@ -16,17 +16,17 @@ pub struct Alias {
     pub trailing: bool,
 }
 
-/// One file of IR.
+/// One file of IR. It displays as MLIR text.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Module {
-    pub aliases: Vec<Alias>,
-    pub ops: Vec<Op>,
-    pub values: Values,
+    pub(crate) aliases: Vec<Alias>,
+    pub(crate) ops: Vec<Op>,
+    pub(crate) values: Values,
     /// The `{-# ... #-}` sections, as text.
-    pub resources: Vec<Text>,
-    pub release: Release,
+    pub(crate) resources: Vec<Text>,
+    pub(crate) release: Release,
     /// The comment that heads it in the log of a dump.
-    pub banner: Option<Text>,
+    pub(crate) banner: Option<Text>,
 }
 
 /// A function with a value table of its own: the unit that is optimized, costed and run.
@@ -53,7 +53,7 @@ fn is_definition(op: &Op) -> bool {
 
 impl Module {
     /// Copies of the functions that have a body, in order.
-    pub fn functions(&self) -> Vec<Function> {
+    pub(crate) fn functions(&self) -> Vec<Function> {
         fn collect(ops: &[Op], module_attrs: &Attrs, values: &Values, found: &mut Vec<Function>) {
             for op in ops {
                 if is_definition(op) {
@@ -74,7 +74,7 @@ impl Module {
     }
 
     /// Takes one entry for each of [`Module::functions`]; `None` leaves that function as it is.
-    pub fn replace_functions(&mut self, functions: impl IntoIterator<Item = Option<Function>>) {
+    pub(crate) fn replace_functions(&mut self, functions: impl IntoIterator<Item = Option<Function>>) {
         fn replace(ops: &mut [Op], values: &mut Values, functions: &mut impl Iterator<Item = Option<Function>>) {
             for op in ops {
                 if is_definition(op) {

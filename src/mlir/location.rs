@@ -1,5 +1,7 @@
 //! Locations. They are kept as text, and looked into only to name a source line.
 
+use rustc_hash::FxHashMap;
+
 use super::MAX_NESTING;
 use super::cursor::{Cursor, LINE_ENDS, Parsed, invalid};
 use super::parser::Parser;
@@ -53,28 +55,60 @@ impl Parser<'_> {
     }
 }
 
-/// The first `file:line:column` that `loc` leads to. Of a call site, that is the place in the callee.
-pub fn source_location(module: &Module, loc: &str) -> Option<String> {
-    let mut pending = vec![Cursor::new(loc)];
-    // Aliases may be circular, or double at each step.
-    let mut expansions = 0..MAX_NESTING;
-    while let Some(tokens) = pending.last_mut() {
-        if tokens.is_done() {
-            pending.pop();
-            continue;
-        }
-        let token = tokens.token().ok()?;
-        if token.starts_with('"') && tokens.eat(":") {
-            let (file, line) = (&token[1..token.len() - 1], tokens.integer().ok()?);
-            let column = if tokens.eat(":") { tokens.integer().ok()? } else { 0 };
-            return Some(format!("{file}:{line}:{column}"));
-        }
-        if is_alias(token, tokens) {
-            expansions.next()?;
-            pending.extend(
-                module.aliases.iter().find(|alias| &*alias.name == token).map(|alias| Cursor::new(&alias.text)),
-            );
-        }
+/// A place in a source file.
+pub struct Frame {
+    pub file: String,
+    pub line: u32,
+    pub column: u32,
+    /// The variable that is assigned there.
+    pub name: Option<String>,
+}
+
+impl std::fmt::Display for Frame {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(formatter, "{}:{}:{}", self.file, self.line, self.column)
     }
-    None
+}
+
+/// The aliases that the locations of one module may use.
+pub struct Locations<'a>(FxHashMap<&'a str, &'a str>);
+
+impl<'a> Locations<'a> {
+    pub fn of(module: &'a Module) -> Self {
+        Self(module.aliases.iter().map(|alias| (&*alias.name, &*alias.text)).collect())
+    }
+
+    /// The places that `loc` leads to. Of a call site, the one in the callee comes before that of the call.
+    pub fn frames(&self, loc: &str) -> Vec<Frame> {
+        let (mut frames, mut name, mut pending) = (Vec::new(), None, vec![Cursor::new(loc)]);
+        // Aliases may be circular, or double at each step.
+        let mut expansions = 0..MAX_NESTING;
+        while let Some(tokens) = pending.last_mut() {
+            let Some(token) = (!tokens.is_done()).then(|| tokens.token().ok()).flatten() else {
+                pending.pop();
+                continue;
+            };
+            if token.starts_with('"') && tokens.eat(":") {
+                let number = |tokens: &mut Cursor| tokens.integer().ok().and_then(|it| it.try_into().ok()).unwrap_or(0);
+                let (line, column) = (number(tokens), if tokens.eat(":") { number(tokens) } else { 0 });
+                frames.push(Frame { file: unquoted(token), line, column, name: name.take() });
+            } else if token.starts_with('"') {
+                name.get_or_insert_with(|| unquoted(token));
+            } else if is_alias(token, tokens) && expansions.next().is_some() {
+                pending.extend(self.0.get(token).map(|text| Cursor::new(text)));
+            }
+        }
+        frames
+    }
+}
+
+/// MLIR writes a backslash twice, and any byte that is not plain ASCII as a backslash and two hexadecimal digits.
+fn unquoted(string: &str) -> String {
+    let (mut bytes, mut rest) = (Vec::new(), &string[1..string.len() - 1]);
+    while let Some((before, after)) = rest.split_once('\\') {
+        let byte = after.get(..2).and_then(|digits| u8::from_str_radix(digits, 16).ok());
+        bytes.extend(before.bytes().chain([byte.unwrap_or(b'\\')]));
+        rest = if byte.is_some() { &after[2..] } else { after.strip_prefix('\\').unwrap_or(after) };
+    }
+    crate::files::visible(&String::from_utf8_lossy(&[&bytes, rest.as_bytes()].concat()))
 }

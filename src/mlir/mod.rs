@@ -19,10 +19,11 @@ mod split;
 mod tests;
 mod types;
 
-pub use location::source_location;
+pub use location::{Frame, Locations};
 pub use printer::print;
 pub use split::{Part, SEPARATOR, split};
 
+use crate::Error;
 use crate::diagnostic::Diagnostic;
 use crate::ir::Module;
 
@@ -34,4 +35,18 @@ const MAX_NESTING: usize = 256;
 /// Reads and verifies a file.
 pub fn parse(text: &str) -> Result<Module, Diagnostic> {
     Part::whole(text).parse()
+}
+
+impl Module {
+    /// Reads and verifies MLIR text. `path` only names it in errors.
+    pub fn parse(path: &str, text: &str) -> Result<Self, Error> {
+        let text = text.trim_start_matches('\u{feff}');
+        parse(text).map_err(|diagnostic| Error::from_diagnostics(path, text, [diagnostic]))
+    }
+}
+
+impl std::fmt::Display for Module {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        formatter.write_str(&print(self))
+    }
 }

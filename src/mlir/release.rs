@@ -6,7 +6,7 @@ use std::borrow::Cow;
 use super::cursor::{Cause, Cursor, Parsed, refuse};
 use super::dialect::{self, CACHE, EVICTION};
 use super::format::Keywords;
-use super::location::source_location;
+use super::location::Locations;
 use super::parser::{Draft, Parser};
 use super::printer::Printer;
 use crate::ir::{Age, Attr, Attrs, Elem, Module, Op, OpKind, Release, Spelled, Type};
@@ -112,11 +112,11 @@ pub fn complete(mut release: Release, module: &Module) -> Release {
         release.has_triton_gpu |= op.attrs.iter().any(|(name, _)| name.starts_with(OLD_DIALECT));
         first = first.or(Some(op).filter(|op| op.kind == OpKind::Func));
     }
-    let place = first.and_then(|function| source_location(module, function.loc.as_ref()?));
-    let column = place.as_deref().filter(|place| place.contains(".py:")).and_then(|place| place.rsplit(':').next());
+    let place = first.and_then(|function| Locations::of(module).frames(function.loc.as_ref()?).into_iter().next());
+    let column = place.filter(|place| place.file.ends_with(".py")).map(|place| place.column);
     let parameter = first.and_then(|function| module.values[*function.body(0)?.args.first()?].name.as_deref());
-    release.counts_columns_from_one = column == Some("1");
-    release.drops_python_names = column == Some("0") && parameter == Some("arg0");
+    release.counts_columns_from_one = column == Some(1);
+    release.drops_python_names = column == Some(0) && parameter == Some("arg0");
     if release.age == Age::Unknown && (parameter != Some("arg0") || !release.minors().contains(&1)) {
         release.age = Age::Later;
     }

@@ -36,7 +36,7 @@ impl Candidate {
 }
 
 /// An op of the input.
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Site {
     pub position: Position,
     /// What stands inside its `loc(...)`.
@@ -51,10 +51,10 @@ impl Site {
 }
 
 /// One change to the input.
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 pub struct Edit {
     pub site: Site,
-    /// How often it used each rule, or each change to the skeleton.
+    /// How often it used each rule, or each change to the skeleton. The one that decided it comes first.
     pub rules: Vec<(String, u64)>,
     /// In modelled cycles.
     pub saving: f64,
@@ -83,6 +83,8 @@ pub struct Log {
     pub remarks: BTreeSet<(Site, String)>,
     pub stats: BTreeMap<String, RuleStats>,
     pub dot: String,
+    /// Only for `--why`.
+    pub findings: super::why::Findings,
     /// Whether the pass under way is one of those after the first, of which most are thrown away.
     pub is_trial: bool,
 }

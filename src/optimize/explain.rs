@@ -5,13 +5,17 @@ use std::fmt::Write;
 use super::Outcome;
 use super::candidate::{Candidate, Edit, Log, Site};
 use crate::ir::Module;
-use crate::mlir::source_location;
+use crate::mlir::Locations;
+
+/// An op by its line, and by its place in the Python source if that is known.
+pub fn place(locations: &Locations, site: &Site) -> String {
+    let source = site.loc.as_ref().and_then(|loc| locations.frames(loc).into_iter().next());
+    format!("line {}{}: `{}`", site.position.line, source.map_or(String::new(), |at| format!(" ({at})")), site.op)
+}
 
 pub fn explain(module: &Module, results: &[Option<Candidate>], outcome: &Outcome, log: &Log) -> String {
-    let place = |site: &Site| {
-        let source = site.loc.as_ref().and_then(|loc| source_location(module, loc));
-        format!("line {}{}: `{}`", site.position.line, source.map_or(String::new(), |at| format!(" ({at})")), site.op)
-    };
+    let locations = Locations::of(module);
+    let place = |site: &Site| place(&locations, site);
     let mut edits: Vec<&Edit> = results.iter().flatten().flat_map(|result| &result.edits).collect();
     edits.sort_by_key(|edit| edit.site.position);
     let mut text = String::from(if results.iter().any(Option::is_some) { "changes:\n" } else { "no changes\n" });

@@ -11,7 +11,9 @@ mod pass;
 mod regions;
 mod search;
 mod threads;
+mod why;
 
+pub use candidate::Edit;
 pub use outcome::{Optimized, Outcome, Status};
 
 use crate::extract::Solver;
@@ -53,6 +55,8 @@ pub struct Optimizer {
     counts_matches: bool,
     seed: Option<u64>,
     solver: Option<Solver>,
+    /// The rule that `--why` asks about.
+    asked: Option<String>,
 }
 
 impl Optimizer {
@@ -69,6 +73,7 @@ impl Optimizer {
             counts_matches: false,
             seed: None,
             solver: None,
+            asked: None,
         }
     }
 
@@ -144,13 +149,17 @@ impl Optimizer {
 
     /// Optimizes each function of MLIR text. An error is bad input, and `path` only names the text in it.
     pub fn optimize(&self, path: &str, text: &str) -> Result<Optimized, Error> {
-        let mut module = mlir::parse(text).map_err(|diagnostic| Error::from_diagnostics(path, text, [diagnostic]))?;
+        let mut module = Module::parse(path, text)?;
         let outcome = self.optimize_module(&mut module);
         Ok(Optimized { text: mlir::print(&module), outcome })
     }
 
     /// After a failure, `module` is as it was.
     pub(crate) fn optimize_module(&self, module: &mut Module) -> Outcome {
+        self.optimize_logged(module).0
+    }
+
+    fn optimize_logged(&self, module: &mut Module) -> (Outcome, Log) {
         let mut functions = module.functions();
         functions.iter_mut().for_each(|function| self.declarations.recognize(function));
         let costs: Vec<Cost> = functions.iter().map(|function| self.target.cost(function)).collect();
@@ -163,9 +172,9 @@ impl Optimizer {
         if self.explains {
             outcome.explanation = Some(explain(module, &results, &outcome, &log));
         }
-        outcome.dot = self.draws.then_some(log.dot);
+        outcome.dot = self.draws.then(|| std::mem::take(&mut log.dot));
         module.replace_functions(results.into_iter().map(|result| Some(result?.function)));
-        outcome
+        (outcome, log)
     }
 
     /// The best replacement for a function that costs `input`, if there is one. An error is tilesat's own fault.
@@ -204,9 +213,13 @@ impl Optimizer {
 }
 
 fn schedule(rules: &RuleSet, target: &Target) -> Schedule {
-    let holds = |feature: &String| match feature.strip_prefix('!') {
+    Schedule::new(rules, |rule| rule.features.iter().all(|feature| has_feature(target, feature)))
+}
+
+/// Whether one word of a rule's `:on` holds.
+fn has_feature(target: &Target, feature: &str) -> bool {
+    match feature.strip_prefix('!') {
         Some(lacked) => !target.has_feature(lacked),
         None => feature.split('|').any(|either| target.has_feature(either)),
-    };
-    Schedule::new(rules, |rule| rule.features.iter().all(holds))
+    }
 }

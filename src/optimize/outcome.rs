@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::candidate::{Candidate, Log};
+use super::candidate::{Candidate, Edit, Log};
 use crate::rules::Stop;
 use crate::target::Cost;
 
@@ -37,7 +37,7 @@ pub struct Outcome {
     pub after: Cost,
     /// How often the output uses each rule.
     pub rules: BTreeMap<String, u64>,
-    /// The modelled cycles saved, shared out among the rules behind each change.
+    /// The modelled cycles saved. Those of each change count for the rule that decided it.
     pub savings: BTreeMap<String, u64>,
     pub stop: Stop,
     /// Why it failed.
@@ -48,6 +48,7 @@ pub struct Outcome {
     pub dot: Option<String>,
     /// The rules that added to an e-graph, whether or not the output uses them.
     pub(crate) fired: Vec<String>,
+    pub(crate) edits: Vec<Edit>,
 }
 
 impl Outcome {
@@ -66,6 +67,7 @@ impl Outcome {
             error: None,
             explanation: None,
             dot: None,
+            edits: Vec::new(),
             fired: log.stats.iter().filter(|(_, stats)| stats.matches > 0).map(|(name, _)| name.clone()).collect(),
         }
     }
@@ -85,11 +87,12 @@ impl Outcome {
         let claimed: f64 = edits().map(|edit| edit.saving.max(0.0)).sum();
         let scale = (self.before.cycles.saturating_sub(self.after.cycles) as f64 / claimed).min(1.0);
         for edit in edits() {
-            for (rule, count) in &edit.rules {
+            for (place, (rule, count)) in edit.rules.iter().enumerate() {
                 *self.rules.entry(rule.clone()).or_default() += count;
                 let saved = self.savings.entry(rule.clone()).or_default();
-                *saved = saved.saturating_add((edit.saving * scale / edit.rules.len() as f64) as u64);
+                *saved = saved.saturating_add(if place == 0 { (edit.saving * scale) as u64 } else { 0 });
             }
         }
+        self.edits = edits().cloned().collect();
     }
 }

@@ -68,6 +68,9 @@ impl Optimizer {
         best.gains_more = start.gains_more;
         let alternatives = self.alternatives(&graph, &skeleton, &saturation.rewrites);
         let proposed_at = places(&skeleton, assumptions.proposals.keys().map(|proposal| proposal.origin));
+        if self.asked.is_some() {
+            self.inquire((&mut graph, &skeleton, &pricer), [start, &best], input, log);
+        }
         Ok(Some(Pass { best, assumptions, used, proposed_at, alternatives }))
     }
 
@@ -182,7 +185,9 @@ impl Optimizer {
 
     fn edit(&self, skeleton: &Skeleton, (origin, change): (usize, Change)) -> Edit {
         let mut rules: Vec<(String, u64)> = Vec::new();
-        for (name, count) in change.rules.into_iter().map(|(rule, count)| (self.rule_name(rule), count)) {
+        let mut used = Vec::from_iter(change.rules);
+        used.sort_by_key(|&(rule, _)| Some(rule) != change.decided_by);
+        for (name, count) in used.into_iter().map(|(rule, count)| (self.rule_name(rule), count)) {
             match rules.iter_mut().find(|(known, _)| known == name) {
                 Some((_, total)) => *total += count,
                 None => rules.push((name.into(), count)),

@@ -15,7 +15,7 @@ use super::guards::Variants;
 use super::pass::Pass;
 use crate::facts::{self, buffers::Staging};
 use crate::ir::{Function, OpKind};
-use crate::rules::Policy;
+use crate::rules::{Policy, Progress};
 use crate::target::Cost;
 use crate::transform::staging;
 
@@ -175,6 +175,12 @@ impl<'a> Search<'a> {
     }
 
     fn explain_loss(&mut self, lost: &Alternative, cost: &Cost, winner: &str, best: &Cost) {
+        if self.optimizer.is_asked(&lost.rule) {
+            let loss = super::why::loss(cost, best, self.input);
+            lost.edits
+                .iter()
+                .for_each(|edit| self.log.findings.note(edit.site.clone(), Progress::Applied, loss.clone()));
+        }
         let remark = match cost.introduced(self.input) {
             Some(finding) => format!("{} was refused: {}", lost.rule, finding.reason),
             None => format!(

@@ -9,6 +9,7 @@ mod read_expr;
 mod read_pattern;
 mod read_statement;
 pub mod sexp;
+mod show;
 mod syntax;
 mod typing;
 

@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::infer::Hint;
-use super::matcher::destructure;
+use super::matcher::{Bindings, destructure};
 use super::{Assumption, Assumptions, Datum, Match};
 use crate::egraph::{Cause, Graph, History, Id, Relation, Scope};
 use crate::ir::FastMath;
@@ -74,6 +74,18 @@ pub(super) struct Evaluator<'a> {
     tester: Option<&'a mut Assumptions>,
     conditions: Vec<Id>,
     pub steps: &'a mut u64,
+    /// If a trace is wanted, the furthest that the rule has got.
+    furthest: Option<Stall>,
+}
+
+/// Where a rule gave up on a match.
+#[derive(Default)]
+pub(super) struct Stall {
+    /// The clause that failed, or the number of clauses if the result could not be built.
+    pub clause: usize,
+    pub bindings: Bindings,
+    /// What a failed fact was asked of, if that is more than a variable.
+    pub subject: Option<(String, Datum)>,
 }
 
 /// The results of rule number `index` on one of its matches: several with `:for`, none if a guard fails. Their terms
@@ -99,14 +111,9 @@ pub(super) fn apply_with(
     tester: Option<&mut Assumptions>,
     steps: &mut u64,
 ) -> Vec<Application> {
-    let made_by = Some(Cause { rule: index, root: found.root });
-    let history = History { origin: graph.history(found.root).origin, made_by, ..History::default() };
-    let scope = graph[found.root].scope;
-    let assumptions = (guards == Guards::Assume).then(Vec::new);
-    let is_structural = rule.is_structural || graph.view(found.root).is_some();
-    let (mut applications, conditions) = (Vec::new(), Vec::new());
-    let mut evaluator =
-        Evaluator { graph, found, history, scope, assumptions, is_structural, tester, conditions, steps };
+    let mut applications = Vec::new();
+    let mut evaluator = Evaluator::new(graph, (rule, index), found, guards, steps);
+    evaluator.tester = tester;
     _ = evaluator.run(rule, &rule.clauses, &mut applications);
     applications
 }
@@ -123,14 +130,68 @@ pub(super) fn evaluate(graph: &mut Graph, term: &Expr, bindings: Vec<Option<Datu
         is_structural: false,
         tester: None,
         conditions: Vec::new(),
+        furthest: None,
         steps: &mut 100_000,
     };
     evaluator.eval(term, &hint).ok()
 }
 
-impl Evaluator<'_> {
+/// The first result of [`apply`], or why there is none.
+pub(super) fn trace(
+    graph: &mut Graph,
+    (rule, index): (&Rule, usize),
+    found: Match,
+    steps: &mut u64,
+) -> Result<Application, Stall> {
+    let mut applications = Vec::new();
+    let mut evaluator = Evaluator::new(graph, (rule, index), found, Guards::Check, steps);
+    evaluator.furthest = Some(Stall::default());
+    _ = evaluator.run(rule, &rule.clauses, &mut applications);
+    applications.into_iter().next().ok_or_else(|| {
+        let mut stall = evaluator.furthest.take().unwrap_or_default();
+        if let Some(Expr::Fact(_, args)) = rule.clauses.get(stall.clause).map(Clause::expr)
+            && !matches!(args[0], Expr::Var(_))
+        {
+            evaluator.found.bindings.clone_from(&stall.bindings);
+            stall.subject = evaluator.eval(&args[0], &Hint::NONE).ok().map(|datum| (rule.show_expr(&args[0]), datum));
+        }
+        stall
+    })
+}
+
+impl<'a> Evaluator<'a> {
+    fn new(
+        graph: &'a mut Graph,
+        (rule, index): (&Rule, usize),
+        found: Match,
+        guards: Guards,
+        steps: &'a mut u64,
+    ) -> Self {
+        let made_by = Some(Cause { rule: index, root: found.root });
+        Self {
+            history: History { origin: graph.history(found.root).origin, made_by, ..History::default() },
+            scope: graph[found.root].scope,
+            assumptions: (guards == Guards::Assume).then(Vec::new),
+            is_structural: rule.is_structural || graph.view(found.root).is_some(),
+            tester: None,
+            conditions: Vec::new(),
+            furthest: None,
+            graph,
+            found,
+            steps,
+        }
+    }
+
+    /// Notes for a trace that so many of the rule's clauses have held.
+    fn reach(&mut self, clause: usize) {
+        if let Some(furthest) = self.furthest.as_mut().filter(|furthest| clause >= furthest.clause) {
+            *furthest = Stall { clause, bindings: self.found.bindings.clone(), subject: None };
+        }
+    }
+
     fn run(&mut self, rule: &Rule, clauses: &[Clause], applications: &mut Vec<Application>) -> Evaluated<()> {
         for (index, clause) in clauses.iter().enumerate() {
+            self.reach(rule.clauses.len() - clauses.len() + index);
             match clause {
                 Clause::Assume(guard) if self.assumptions.is_none() => {
                     self.for_each(guard, |evaluator| evaluator.collect_condition(&guard.expr))?;
@@ -169,6 +230,7 @@ impl Evaluator<'_> {
                 }
             }
         }
+        self.reach(rule.clauses.len());
         let result = if self.is_structural {
             self.replacement(&rule.result)?
         } else {

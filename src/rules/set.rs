@@ -169,6 +169,11 @@ impl RuleSet {
         self.iter().map(|(_, rule)| rule.name.as_str())
     }
 
+    /// Every rule, and whether it is switched on.
+    pub(crate) fn all(&self) -> impl Iterator<Item = (&Rule, bool)> {
+        self.entries.iter().map(|entry| (&*entry.rule, entry.enabled))
+    }
+
     /// The rules that are switched on, each with the path of its file.
     pub(crate) fn iter(&self) -> impl Iterator<Item = (&str, &Arc<Rule>)> {
         self.entries.iter().filter(|entry| entry.enabled).map(|entry| (&*entry.path, &entry.rule))

@@ -6,7 +6,7 @@ use std::iter::Sum;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 
-use super::Quirk;
+use super::{Access, Quirk};
 use crate::diagnostic::Diagnostic;
 use crate::ir::{Op, OpKind, Position, Text, Value};
 
@@ -14,6 +14,8 @@ use crate::ir::{Op, OpKind, Position, Text, Value};
 #[derive(Clone, Debug)]
 pub struct Cost {
     pub cycles: u64,
+    /// `cycles` before it is rounded, for one function. A fit needs to see small changes.
+    pub(crate) unrounded: f64,
     /// Whether the target's compiler is expected to accept it, which is when there are no `problems`.
     pub legal: bool,
     /// The most local memory that is live at once.
@@ -42,9 +44,10 @@ pub struct Accesses {
 #[derive(Clone, Debug)]
 pub struct Finding {
     pub(crate) kind: OpKind,
-    /// Of an unknown op too.
-    pub(crate) name: String,
-    pub(crate) position: Position,
+    /// The name of the op.
+    pub name: String,
+    /// Of that op in the input, or of the one that it replaces.
+    pub position: Position,
     /// The op's first result.
     pub(super) result: Option<Value>,
     /// What stands inside the op's `loc(...)`.
@@ -57,7 +60,10 @@ pub struct Finding {
 /// One op in one role.
 #[derive(Clone, Debug)]
 pub struct Line {
-    pub(crate) position: Position,
+    pub position: Position,
+    /// The op's place in a walk of its function.
+    pub(crate) number: usize,
+    pub(crate) access: Option<Access>,
     pub op: String,
     /// The type of its first result, or of the value it stores.
     pub ty: String,
@@ -69,6 +75,13 @@ pub struct Line {
     /// For one execution.
     pub cycles: f64,
     pub executions: f64,
+}
+
+impl Line {
+    /// Whether a scalar core goes through its elements.
+    pub(crate) fn has_scalar_loop(&self) -> bool {
+        self.instructions.iter().any(|(name, _)| name == super::scratchpad::SCALAR_LOOP)
+    }
 }
 
 impl Finding {
@@ -88,6 +101,7 @@ impl Default for Cost {
     fn default() -> Self {
         Self {
             cycles: 0,
+            unrounded: 0.0,
             legal: true,
             local_bytes: 0,
             accesses: Accesses::default(),

@@ -16,8 +16,12 @@ pub const FORMAT: i64 = 1;
 /// The options that every target has, with their defaults.
 pub const COMMON_OPTIONS: [(&str, u32); 3] = [("trip_count", 16), ("num_warps", 4), ("num_stages", 3)];
 
+/// The numbers that every target may have, with their defaults. They turn cycles into time, which only a fit needs.
+pub const TIMING_NUMBERS: [(&str, f64); 3] =
+    [("cycles_per_microsecond", 1000.0), ("parallel_programs", 1.0), ("launch_microseconds", 0.0)];
+
 /// Keeps products of numbers, sizes and trip counts finite.
-const LARGEST_NUMBER: f64 = 1e15;
+pub const LARGEST_NUMBER: f64 = 1e15;
 
 pub type Table<T> = BTreeMap<Spanned<String>, T>;
 
@@ -291,6 +295,10 @@ impl<'a> Settings<'a> {
             Self { file, quirks, numbers: Vec::new(), options: BTreeMap::new(), has_commands: false, mistake: None };
         for (key, default) in COMMON_OPTIONS {
             settings.option(key, default, 1..=u32::MAX);
+        }
+        for (key, default) in TIMING_NUMBERS {
+            let is_divided_by = default > 0.0 && file.numbers.contains_key(key);
+            _ = if is_divided_by { settings.rate(key) } else { settings.number_or(key, default) };
         }
         settings
     }

@@ -2,8 +2,10 @@
 
 mod cost;
 mod cover;
+mod estimates;
 mod expected;
 mod file;
+mod floor;
 mod labels;
 mod lanewise;
 mod machine;
@@ -21,7 +23,8 @@ use toml::Spanned;
 
 pub use cost::{Accesses, Cost, Finding, Line};
 pub use cover::{Access, Cover, Covers, Role};
-pub use file::{Command, Lacking, Number, Primitive};
+pub use estimates::{Estimate, FITTED};
+pub use file::{Command, Lacking, Number, Primitive, TIMING_NUMBERS};
 pub use labels::Roles;
 pub use pricer::Pricer;
 pub use quirk::{Quirk, Quirks};
@@ -69,12 +72,12 @@ impl Target {
     }
 
     pub fn builtin(name: &str) -> Result<Self, Error> {
-        let text = Self::builtin_text(name).ok_or_else(|| {
-            let names = Self::builtin_names().collect::<Vec<_>>().join(", ");
-            let nearest = suggestion(name, Self::builtin_names());
-            Error::new(format!("unknown target `{name}` (built in: {names}){nearest}"))
-        })?;
-        Self::from_toml(name, text)
+        Self::from_toml(name, Self::builtin_text(name).ok_or_else(|| Self::unknown(name))?)
+    }
+
+    pub(crate) fn unknown(name: &str) -> Error {
+        let names = Self::builtin_names().collect::<Vec<_>>().join(", ");
+        Error::new(format!("unknown target `{name}` (built in: {names}){}", suggestion(name, Self::builtin_names())))
     }
 
     /// Reads a target file. `path` only names it in errors.
@@ -126,7 +129,7 @@ impl Target {
         let mut file = TargetFile::clone(&self.file);
         if self.options.contains_key(name) {
             file.options.insert(entry, value.parse().map_err(|_| error("expected a whole number".into()))?);
-        } else if file.numbers.contains_key(name) {
+        } else if file.numbers.contains_key(name) || TIMING_NUMBERS.iter().any(|it| it.0 == name) {
             file.numbers.insert(entry, number()?);
         } else if file.ops.contains_key(name) || OpKind::from_name(name).is_some() || key != name && is_declarable(name)
         {
@@ -280,6 +283,10 @@ impl Target {
         Cow::Owned(function)
     }
 
+    pub(crate) fn itemize(&self, function: &Function) -> Cost {
+        total::cost(&self.pricer(function), &self.with_own_ops(function), true)
+    }
+
     /// The cycles if each loop whose bounds are known only at run time makes a single trip.
     pub(crate) fn cycles_of_short_run(&self, function: &Function) -> u64 {
         Self { trip_count: 1.0, ..self.clone() }.cost(function).cycles
@@ -291,8 +298,20 @@ impl Target {
     }
 
     /// [`Target::cost_module`], with [`Cost::instructions`] and [`Cost::listing`] filled in.
+    ///
+    /// ```
+    /// use tilesat::{Module, Target};
+    ///
+    /// let kernel = "func.func @f(%x: tensor<8xf32>) -> tensor<8xf32> {
+    ///     %y = math.tanh %x : tensor<8xf32>
+    ///     return %y : tensor<8xf32>
+    ///   }";
+    /// let cost = Target::builtin("sm90")?.itemize_module(&Module::parse("f.mlir", kernel)?);
+    /// assert_eq!((cost.problems[0].name.as_str(), cost.problems[0].position.line), ("math.tanh", 2));
+    /// assert!(cost.listing.iter().any(|line| line.position.line == 2 && line.cycles > 0.0));
+    /// # Ok::<(), tilesat::Error>(())
+    /// ```
     pub fn itemize_module(&self, module: &Module) -> Cost {
-        let itemize = |function| total::cost(&self.pricer(function), &self.with_own_ops(function), true);
-        module.functions().iter().map(itemize).sum()
+        module.functions().iter().map(|function| self.itemize(function)).sum()
     }
 }

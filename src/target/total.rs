@@ -32,7 +32,8 @@ pub fn cost(pricer: &Pricer, function: &Function, itemize: bool) -> Cost {
     };
     let cycles = total.op(0, 0, 1.0);
     let Total { mut cost, held, streamed, .. } = total;
-    cost.cycles = pricer.lowering.roofline(cycles, streamed).round() as u64;
+    cost.unrounded = pricer.lowering.roofline(cycles, streamed);
+    cost.cycles = cost.unrounded.round() as u64;
     cost.local_bytes = peak_bytes(function, &nodes, &sources, &held);
     if cost.local_bytes > pricer.target.machine.capacity() {
         cost.problems.push(Finding::new(&function.op, OVER_CAPACITY));
@@ -199,6 +200,8 @@ impl Total<'_> {
         }
         self.cost.listing.push(Line {
             position: op.position,
+            number: node,
+            access: cover.access,
             op: op.name().to_owned(),
             ty,
             depth,

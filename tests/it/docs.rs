@@ -5,15 +5,19 @@
 //! block holds rules that must be right.
 
 use std::fs;
+use std::path::Path;
 
 use crate::common::{Folder, Solver, repository};
 
 fn follow(page: &str, solver: Solver) {
     let text = fs::read_to_string(repository(page)).unwrap();
-    let mut folder = Folder::new().with("examples/gather.mlir", include_str!("../../examples/gather.mlir"));
+    let examples = fs::read_dir(repository("examples")).unwrap().map(Result::unwrap);
+    let mut folder = examples.fold(Folder::new(), |folder, file| {
+        folder.with(Path::new("examples").join(file.file_name()), fs::read(file.path()).unwrap())
+    });
     let mut commands = 0;
     for block in text.split("\n```").skip(1).step_by(2) {
-        let (info, body) = block.split_once('\n').unwrap();
+        let (info, body) = block.split_once('\n').unwrap_or((block, ""));
         match info.split_once(' ') {
             Some((_, name)) => folder = folder.with(name, body),
             None if info == "console" => {
@@ -65,6 +69,23 @@ fn the_page_on_rules_is_true_with_z3() {
 #[test]
 fn the_page_on_targets_is_true() {
     follow("docs/targets.md", Solver::Absent);
+}
+
+#[test]
+fn the_guide_to_a_new_chip_is_true() {
+    follow("docs/new-chip.md", Solver::Absent);
+}
+
+#[test]
+#[ignore = "needs z3"]
+fn the_guide_to_a_new_chip_is_true_with_z3() {
+    follow("docs/new-chip.md", Solver::Z3);
+}
+
+#[test]
+fn the_pages_on_advice_and_the_command_line_are_true() {
+    follow("docs/advice.md", Solver::Absent);
+    follow("docs/cli.md", Solver::Absent);
 }
 
 #[test]

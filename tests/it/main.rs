@@ -1,9 +1,12 @@
 //! The integration tests. They are one binary because linking many is slow.
 
+mod advise;
+mod authoring;
 mod batch;
 mod common;
 mod declared;
 mod docs;
+mod fit;
 mod gate;
 mod opt;
 mod rankings;

@@ -102,7 +102,7 @@ impl<'a> Report<'a> {
         };
         Table::new(
             "Rules that earned the most",
-            "The saving of each change is shared out among the rules behind it.",
+            "The saving of each change counts for the rule that decided it.",
             &[Words("Rule"), Figures("Modelled cycles saved"), Figures("Files"), Figures("Uses")],
             ranked.into_iter().take(TOP).map(row),
         )

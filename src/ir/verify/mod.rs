@@ -26,7 +26,7 @@ macro_rules! ensure {
 use ensure;
 
 impl Module {
-    pub fn verify(&self) -> Result<(), Diagnostic> {
+    pub(crate) fn verify(&self) -> Result<(), Diagnostic> {
         let mut verifier = Verifier::new(&self.values);
         verifier.ops(&self.ops, None)?;
         verify_symbols(&self.ops, &self.values)

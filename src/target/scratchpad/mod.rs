@@ -32,6 +32,7 @@ use super::machine::{Iteration, Lowering, Machine};
 use super::{Cover, Covers, Finding, Quirk, Quirks, Role};
 use crate::facts::{Facts, OpView};
 use crate::ir::{Function, Op, OpKind, Value};
+pub use bill::SCALAR_LOOP;
 use bill::{Bill, Offers};
 use commands::Commands;
 use fused::Patterns;
