@@ -81,7 +81,7 @@ class Program:
         for index, alternative in enumerate(problem.alternatives):
             self.of_goal[alternative.goal].append(index)
         for goal, own in list(self.of_goal.items()):
-            self.constrain({index: 1 for index in own}, int(goal < problem.roots), 1)
+            self.constrain(dict.fromkeys(own, 1), int(goal < problem.roots), 1)
             for subgoal in {subgoal for index in own for subgoal in problem.alternatives[index].subgoals}:
                 users = [index for index in own if subgoal in problem.alternatives[index].subgoals]
                 self.require(users, self.of_goal[subgoal])

@@ -264,7 +264,13 @@ impl<'a> Loader<'a> {
             op.operands.iter().map(|&operand| self.class(operand)).collect::<Option<_>>()?;
         self.spell_out(&mut operator, &mut children, history)?;
         let needs_gate = self.graph.needs_gate(&operator, &children);
+        // A load gives the same values whichever eviction policy it asks for.
+        let evictions = EVICTIONS.iter().filter(|_| op.kind == OpKind::Load && op.attrs.has("evict"));
+        let hinted =
+            |&evict| Operator { attrs: operator.attrs.with("evict", Attr::int(evict, Elem::I32)), ..operator.clone() };
+        let mut equals: SmallVec<[_; 2]> = evictions.map(|evict| self.graph.intern(hinted(evict))).collect();
         let mut node = Node { operator: self.graph.intern(operator), gate: Point::ROOT, children };
+        equals.retain(|equal| *equal != node.operator);
         let points = &self.graph.points;
         let gate_at = |anchor: Point| if op.kind == OpKind::Load { anchor.max(points[point].memory) } else { anchor };
         let mut known = None;
@@ -275,10 +281,11 @@ impl<'a> Loader<'a> {
             let anchors = std::iter::successors(Some(points[point].anchor), |&anchor| {
                 Some(points[points.parent(anchor)?].anchor)
             });
-            known = anchors
-                .skip(1)
-                .take(MOST_ANCHORS)
-                .find_map(|anchor| self.graph.lookup(Node { gate: gate_at(anchor), ..node.clone() }));
+            known = anchors.take(MOST_ANCHORS).enumerate().find_map(|(outwards, anchor)| {
+                let mut operators = (outwards > 0).then_some(&node.operator).into_iter().chain(&equals);
+                operators
+                    .find_map(|&operator| self.graph.lookup(Node { operator, gate: gate_at(anchor), ..node.clone() }))
+            });
             node.gate = gate_at(points[point].anchor);
         }
         let node = known.unwrap_or_else(|| self.graph.add_node(node, history));
@@ -325,3 +332,6 @@ const MOST_WEIGHT: f64 = 1e15;
 
 /// How many enclosing blocks are searched for an op that has run already; a chain of `cf` blocks can be long.
 const MOST_ANCHORS: usize = 16;
+
+/// The values of a load's `evict` that mean `evict_first` and `evict_last`.
+const EVICTIONS: [i64; 2] = [2, 3];

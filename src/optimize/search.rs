@@ -27,6 +27,17 @@ const MOST_RANDOM_PASSES: usize = 5;
 
 /// The share of its cycles that a statement rule must save for each time that it doubles the function's size.
 const WORTH_A_DOUBLING: f64 = 0.03;
+/// With threads, more code also tends to take more registers than the model sees, and so to leave room for fewer warps.
+const WORTH_A_DOUBLING_WITH_THREADS: f64 = 0.1;
+
+fn size(candidate: &Candidate) -> usize {
+    candidate.function.count_ops(|_| true)
+}
+
+fn saves_for_its_size(new: &Candidate, old: &Candidate, share: f64) -> bool {
+    let least = share * (size(new) as f64 / size(old) as f64).log2().max(0.0);
+    new.cost.cycles as f64 <= old.cost.cycles as f64 * (1.0 - least)
+}
 
 pub struct Search<'a> {
     pub optimizer: &'a Optimizer,
@@ -74,12 +85,23 @@ impl<'a> Search<'a> {
         self.explain_buffers(&start.function);
         let Some(mut pass) = self.pass(&start, Policy::default())? else { return Ok(Vec::new()) };
         let conditional = self.conditional_starts(&start, &mut pass)?;
-        let plain = pass.best.clone();
+        let (plain, first) = (pass.best.clone(), start.clone());
         let mut lost = Vec::new();
         let state = self.restructured(State { start, pass }, &mut lost)?;
         let smallest = self.optimizer.target.has_threads().then(|| plain.clone());
-        let guarded = self.guarded(&state, Variants { conditional, lost, smallest })?;
-        Ok([plain, state.pass.best].into_iter().chain(guarded).collect())
+        let has_grown = smallest.is_some() && size(&state.start) > size(&first) && self.optimizer.seed.is_none();
+        let for_first = if has_grown { conditional.clone() } else { Vec::new() };
+        let mut found = self.guarded(&state, Variants { conditional, lost, smallest })?;
+        found.insert(0, state.pass.best);
+        // A guard may give what the copies of a loop's body gave, such as vector loads, with less code.
+        if has_grown && let Some(pass) = self.pass(&first, Policy::default())? {
+            let variants = Variants { conditional: for_first, ..Variants::default() };
+            if let Some(lean) = self.with_guards(&State { start: first, pass }, variants)? {
+                found.retain(|each| saves_for_its_size(each, &lean, WORTH_A_DOUBLING_WITH_THREADS));
+                found.push(lean);
+            }
+        }
+        Ok([plain].into_iter().chain(found).collect())
     }
 
     /// Takes out of `pass` the alternatives that need a guard.
@@ -128,9 +150,7 @@ impl<'a> Search<'a> {
     }
 
     pub fn is_worth_its_size(&self, new: &Candidate, old: &Candidate) -> bool {
-        let size = |candidate: &Candidate| candidate.function.count_ops(|_| true) as f64;
-        let least = WORTH_A_DOUBLING * (size(new) / size(old)).log2().max(0.0);
-        self.rank(new) < self.rank(old) && new.cost.cycles as f64 <= old.cost.cycles as f64 * (1.0 - least)
+        self.rank(new) < self.rank(old) && saves_for_its_size(new, old, WORTH_A_DOUBLING)
     }
 
     fn choose(&self, state: &State, trials: &[(Alternative, State)]) -> Option<usize> {

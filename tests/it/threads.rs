@@ -42,7 +42,8 @@ fn a_barrier_between_lanes_of_a_local_buffer_counts_too() {
 fn a_store_that_is_transposed_alone_needs_its_barriers() {
     for name in ["state_updated_in_loop.ttir", "store_then_atomic.ttir"] {
         let text = case(name);
-        verify(&text, &without_barriers(&optimized(&text, "sm90"))).exits(1).says("unordered accesses");
+        let output = Folder::new().pipe(&["opt", "--target", "sm90", "--set", "lane_order=1"], &text).exits(0).stdout;
+        verify(&text, &without_barriers(&output)).exits(1).says("unordered accesses");
     }
 }
 

@@ -37,6 +37,11 @@ impl ThreadBlock<'_> {
     pub(super) fn elementwise_times(&self, view: &OpView, issues: f64) -> Work {
         let (chip, (instruction, each)) = (self.chip, self.instruction(view.kind, view));
         let share = if chip.foldable_share != 1.0 && backend::folds(view) { chip.foldable_share } else { 1.0 };
+        // Some chips have a separate unit for the integers that are the same in all threads of a warp.
+        let is_uniform =
+            view.operands.iter().all(|it| it.facts.is_uniform() && !it.ty.elem().is_some_and(Elem::is_float));
+        let share =
+            share * if is_uniform && instruction != "divide" { (1.0 - chip.uniform_saving).max(0.0) } else { 1.0 };
         let work = Work::of(instruction, issues, each * share);
         match view.operands {
             [_, divisor] if instruction == "divide" && chip.reciprocal_i32 > 0.0 => {

@@ -53,6 +53,8 @@ pub fn surviving_shares(chip: &Simt, function: &Function, facts: &[Facts], trip_
         depths: vec![0; values],
         digits: vec![Digits::empty(); values],
         runs: vec![1.0],
+        touched: Vec::new(),
+        earlier_passes: 0,
     };
     function.op.blocks().for_each(|block| walk.block(block));
     walk.shares
@@ -86,6 +88,9 @@ struct Walk<'a> {
     digits: Vec<Digits>,
     /// How often an op runs at each depth.
     runs: Vec<f64>,
+    /// The buffers that have been accessed, of which so many before the last reduce.
+    touched: Vec<Base>,
+    earlier_passes: usize,
 }
 
 impl Walk<'_> {
@@ -109,6 +114,14 @@ impl Walk<'_> {
                 (self.depths[result], self.shares[result]) = (depth, share);
                 self.digits[result] = if op.regions.is_empty() { digits } else { Digits::all() };
             }
+            match op.kind {
+                OpKind::Load | OpKind::Store => {
+                    let base = Some(self.bases.get(op.operands[0])).filter(|base| *base != Base::Unknown);
+                    self.touched.extend(base.filter(|base| !self.touched.contains(base)));
+                }
+                OpKind::Reduce => self.earlier_passes = self.touched.len(),
+                _ => {}
+            }
             self.regions(op, digits);
         }
     }
@@ -131,7 +144,12 @@ impl Walk<'_> {
             let trips = facts::expected_trips(op, self.facts, self.trip_count);
             self.runs.push((self.runs[outside - 1] * trips.max(1.0)).min(f64::MAX));
         }
+        let (touched, earlier_passes) = (self.touched.len(), self.earlier_passes);
         for block in op.blocks() {
+            if op.kind == OpKind::If {
+                self.touched.truncate(touched);
+                self.earlier_passes = earlier_passes;
+            }
             for arg in block.args.iter().map(|arg| arg.index()) {
                 (self.depths[arg], self.digits[arg]) = (self.runs.len() - 1, digits);
             }
@@ -140,8 +158,8 @@ impl Walk<'_> {
         self.runs.truncate(outside);
     }
 
-    /// Whether `op` loads what many programs load, or gathers from a buffer that its block has `gathered` from
-    /// before, as the taps of a stencil do.
+    /// Whether `op` loads what many programs load; or gathers from a buffer that its block has `gathered` from
+    /// before, as the taps of a stencil do; or goes over a buffer again after a reduce, as the passes of a softmax do.
     fn is_cached(&self, op: &Op, gathered: &mut Vec<Base>) -> bool {
         let Some(&pointers) = op.operands.first().filter(|_| op.kind == OpKind::Load) else { return false };
         let base = self.bases.get(pointers);
@@ -151,6 +169,6 @@ impl Walk<'_> {
         if is_gather && !is_repeated {
             gathered.push(base);
         }
-        is_repeated || !self.digits[pointers.index()].is_all()
+        is_repeated || self.touched[..self.earlier_passes].contains(&base) || !self.digits[pointers.index()].is_all()
     }
 }

@@ -11,9 +11,9 @@ use smallvec::{SmallVec, smallvec};
 
 use super::axis_info::Analysis;
 use super::layout::LaneOrder;
-use super::{ThreadBlock, backend, memory};
+use super::{ThreadBlock, backend, memory, registers};
 use crate::facts::{self, Facts, OpView, Step};
-use crate::ir::{Block, Effect, Function, Op, OpKind, Shape, VERSIONED, Value};
+use crate::ir::{Block, Effect, Elem, Function, Op, OpKind, Shape, VERSIONED, Value};
 
 /// How a tile is dealt out to the threads.
 #[derive(Clone, PartialEq)]
@@ -39,10 +39,12 @@ pub fn corrections(block: &ThreadBlock, function: &Function, facts: &[Facts]) ->
         axes: Analysis::new(function, facts),
         repeats: vec![1; function.values.len()],
         waits: vec![0; function.values.len()],
-        cycles: vec![0.0],
+        words: vec![0.0; function.values.len()],
+        cycles: vec![(0.0, 0.0)],
     };
     function.op.blocks().for_each(|body| walk.arm(body));
-    walk.cycles
+    let wait = block.chip.exposed_latency * block.warps * block.crowding(registers::peak(function, &walk.words));
+    walk.cycles.into_iter().map(|(cycles, waits)| cycles + waits * wait).collect()
 }
 
 struct Walk<'a> {
@@ -54,7 +56,10 @@ struct Walk<'a> {
     repeats: Vec<i64>,
     /// By value, how many loads had to be waited for, one after the other.
     waits: Vec<u32>,
-    cycles: Vec<f64>,
+    /// By value, how many registers it takes in each thread.
+    words: Vec<f64>,
+    /// By op, its correction, and how often a block must wait there.
+    cycles: Vec<(f64, f64)>,
 }
 
 /// The layout of each large access of one arm of a guard, and that which most of them have.
@@ -162,7 +167,6 @@ impl Walk<'_> {
             if !op.regions.is_empty() || !matches!(op.effect(), Effect::Pure | Effect::Read) {
                 earliest = awaited;
             }
-            let latency = if is_new_wait { self.block.chip.exposed_latency * self.block.warps } else { 0.0 };
 
             let is_access = matches!(op.kind, OpKind::Load | OpKind::Store);
             let own = layouts.accesses.get(&std::ptr::from_ref(op));
@@ -170,14 +174,31 @@ impl Walk<'_> {
                 self.note_repeats(op, common);
                 facts::with_view(op, self.function, self.facts, |view| match is_access {
                     true => self.access(op, view, own.unwrap_or(common), common),
-                    false => self.elementwise(op, view, common),
+                    false => Some((self.elementwise(op, view, common)?, 0.0)),
                 })
             });
-            self.cycles.push(latency + correction.unwrap_or(0.0));
+            let (cycles, waits) = correction.unwrap_or_default();
+            self.cycles.push((cycles, waits + f64::from(is_new_wait)));
+            for &value in op.results.iter().chain(op.blocks().flat_map(|inner| &inner.args)) {
+                self.words[value.index()] = self.words_of(value, layouts.common.as_ref());
+            }
             for inner in op.blocks() {
                 if op.attrs.has(VERSIONED) { self.arm(inner) } else { self.visit(inner, layouts) }
             }
         }
+    }
+
+    fn words_of(&self, value: Value, layout: Option<&Layout>) -> f64 {
+        let (ty, facts) = (self.function.values.ty(value), &self.facts[value.index()]);
+        // Conditions have registers of their own, and a constant is a part of the instruction.
+        let Some(elem) = ty.elem().filter(|&elem| elem != Elem::I1 && facts.constant.is_none()) else { return 0.0 };
+        let is_regular = facts.steps.iter().all(|step| step.nominal().is_some());
+        let elements = match layout.and_then(|layout| self.distinct(value, layout)) {
+            _ if is_regular => 1.0,
+            Some(elements) => elements,
+            None => self.block.per_thread(ty.lanes()),
+        };
+        elements * elem.bytes().div_ceil(4) as f64
     }
 
     fn note_repeats(&mut self, op: &Op, layout: &Layout) {
@@ -199,7 +220,7 @@ impl Walk<'_> {
         Some(self.block.elementwise_times(view, issues).cycles() - self.block.elementwise(view).cycles())
     }
 
-    fn access(&self, op: &Op, view: &OpView, own: &Layout, common: &Layout) -> Option<f64> {
+    fn access(&self, op: &Op, view: &OpView, own: &Layout, common: &Layout) -> Option<(f64, f64)> {
         let (chip, pointers) = (self.block.chip, op.operands[0]);
         memory::kind_of_access(view)?;
         let mut elements = self.distinct(pointers, own)?;
@@ -222,7 +243,6 @@ impl Walk<'_> {
             && self.facts[pointers.index()].rearranged.is_none();
         let bytes = view.operands[0].ty.lanes() as f64 * memory::element_bytes(view);
         // No later load is issued before the barriers of a conversion.
-        let conversion = self.block.round_trip(bytes, bytes).cycles() + chip.exposed_latency * self.block.warps;
-        Some(issuing + if is_converted { conversion } else { 0.0 })
+        Some(if is_converted { (issuing + self.block.round_trip(bytes, bytes).cycles(), 1.0) } else { (issuing, 0.0) })
     }
 }

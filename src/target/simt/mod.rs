@@ -11,6 +11,7 @@ mod layout;
 mod memory;
 mod numbers;
 mod pipeline;
+mod registers;
 #[cfg(test)]
 mod tests;
 mod work;

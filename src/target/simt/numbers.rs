@@ -41,5 +41,5 @@ numbers! {
     number: divide_i32 divide_i64 divide_by_constant_i32 divide_by_constant_i64 divide_sign reciprocal_i32;
     number: global_latency scattered_load scattered_store shared_latency barrier shuffle spill exposed_share;
     number: access_instruction unknown_run gathered_run cached_share launch foldable_share overlap_share least_gain;
-    optional: exposed_latency;
+    optional: exposed_latency resident_warps base_registers registers_per_word uniform_saving;
 }
