@@ -1,4 +1,5 @@
 """Kernels of the corpus, written again as `tilesat advise --target tx81` says. Each keeps its parameters."""
+# mypy: disable-error-code="untyped-decorator"
 
 from __future__ import annotations
 

@@ -75,7 +75,9 @@ pub(super) fn diagnose(pair: &Pair, access: &Op, floor: f64) -> Diagnosis {
     let times = pair.output.cycles_at(access.position) / floor.max(1.0);
     let consequence = match (pair.machine, found[0].1) {
         (Machine::Scratchpad, Obstacle::CutRows) => "this is a DMA for each row wherever it does".into(),
-        (Machine::Scratchpad, Obstacle::Filled) => "the scalar core fills the tile one element at a time".into(),
+        (Machine::Scratchpad, Obstacle::Filled(_)) => {
+            "the scalar core writes the whole tile one element at a time".into()
+        }
         (Machine::Scratchpad, _) => match transfers.described(&pair.output) {
             one if one == "one DMA" => format!("this costs {times:.1} times as much as a dense DMA"),
             several => format!("this is {several}"),
@@ -97,12 +99,13 @@ pub(super) fn diagnose(pair: &Pair, access: &Op, floor: f64) -> Diagnosis {
 pub(super) fn first_obstacle(pair: &Pair, access: &Op) -> Option<Diagnosis> {
     let input = &pair.input;
     let in_address = obstacles::in_address(input, access).into_iter().next();
-    let found = in_address.or_else(|| obstacles::in_mask(input, access));
+    let found =
+        in_address.or_else(|| obstacles::in_mask(input, access).filter(|_| pair.machine == Machine::Scratchpad));
     found.map(|obstacle| say(pair.machine, input, access, obstacle))
 }
 
 /// Each with the kernel whose ops it names.
-fn obstacles_of<'a>(pair: &'a Pair, access: &Op, transfers: &Transfers) -> Vec<(&'a Kernel<'a>, Obstacle<'a>)> {
+fn obstacles_of<'a>(pair: &'a Pair, access: &Op, transfers: &Transfers<'a>) -> Vec<(&'a Kernel<'a>, Obstacle<'a>)> {
     let (input, output, has_dma) = (&pair.input, &pair.output, pair.machine == Machine::Scratchpad);
     // If tilesat has made one transfer of it, the obstacles in the input's address and mask are gone.
     if has_dma
@@ -110,7 +113,8 @@ fn obstacles_of<'a>(pair: &'a Pair, access: &Op, transfers: &Transfers) -> Vec<(
         && !transfers.is_split()
         && let Some(row) = transfers.dearest
     {
-        let of_mask = if transfers.is_filled() { Some(Obstacle::Filled) } else { obstacles::cut_rows(output, row.op) };
+        let of_mask =
+            if transfers.is_filled() { Some(Obstacle::Filled(row.op)) } else { obstacles::cut_rows(output, row.op) };
         let left = obstacles::in_strides(output, row.op).into_iter().chain(of_mask);
         let left: Vec<_> = left.map(|obstacle| (output, obstacle)).collect();
         if !left.is_empty() {
@@ -205,10 +209,10 @@ fn say(machine: Machine, kernel: &Kernel, access: &Op, obstacle: Obstacle) -> Di
             "Leave the mask off the last axis: pad the tensor, mask only the last tile, or move a constant width as \
              parts that are powers of two, such as 8 + 4 for 12. Otherwise use fewer and longer rows.",
         ),
-        Obstacle::Filled => {
-            let elem = access.results.first().and_then(|&result| kernel.ty(result).elem());
+        Obstacle::Filled(load) => {
+            let elem = load.results.first().and_then(|&result| kernel.ty(result).elem());
             Diagnosis::new(
-                format!("the load is masked and no command fills `{}`", elem.map_or_else(String::new, dtype)),
+                format!("no command fills the masked-off lanes of a `{}` tile", elem.map_or_else(String::new, dtype)),
                 "Load whole tiles with no mask, and mask only the last one. Or keep the tensor in a type of 16 or 32 bits.",
             )
         }

@@ -226,11 +226,9 @@ impl Subject<'_> {
                 format!("it divides a tensor of integers by {}", python.operand(op, 1)),
                 "Give the quotient and the remainder an axis each, so that nothing is divided, or pad to a power of two.",
             )),
+            _ if self.is_in_generator() => Some(bits("it is a part of a random number generator".into())),
             Shli | Shrsi | Shrui | Mulhiui | Bitcast | ArithBitcast if has_floats_only => {
                 Some(bits(format!("no command computes `{}`", python.op(op))))
-            }
-            Mulhiui | Muli | Xori if self.is_in_generator() => {
-                Some(bits("it is a round of a random number generator".into()))
             }
             _ if has_floats_only && op.kind.is_elementwise() && self.elems().last().is_some_and(Elem::is_int) => {
                 let on_integers = self.elems().filter(|elem| elem.is_int() && *elem != Elem::I1).max()?;
@@ -244,8 +242,12 @@ impl Subject<'_> {
         }
     }
 
+    /// Philox is the one common use of high products, and stays in integers from there on.
     fn is_in_generator(&self) -> bool {
-        self.pair.input.function.op.any(&|op| op.kind == OpKind::Mulhiui)
+        let input = &self.pair.input;
+        let is_integer = |value| input.ty(value).elem().is_some_and(Elem::is_int);
+        let behind = self.op.results.first().map(|&result| input.behind(result, is_integer)).unwrap_or_default();
+        behind.into_iter().any(|value| input.definitions.op(value).is_some_and(|op| op.kind == OpKind::Mulhiui))
     }
 
     /// tilesat puts one loop round a chain of ops that each had their own, and that loop stands at the chain's last op.
@@ -288,7 +290,7 @@ impl Subject<'_> {
                 "`tl.where` needs its condition and both of its sides in every lane",
                 "Give the load an `other=` instead, or use `tl.maximum` or a product where they say the same.",
             ),
-            _ if is_function && runs_by_element(self.rows) => {
+            _ if is_function && (runs_by_element(self.rows) || self.is_library_routine()) => {
                 let example = match name.rsplit('.').next() {
                     Some("pow" | "powf" | "powi") => "such as `x * x` for a square, or `tl.exp(y * tl.log(x))`",
                     Some("tan") => "as `tl.sin(x) / tl.cos(x)`",
@@ -330,6 +332,11 @@ impl Subject<'_> {
             }?;
             Some(Diagnosis::new(format!("it takes in {}, where {cause}", input.line_name(op)), fix))
         })
+    }
+
+    /// A listing shows a routine of the run-time library as one command, but no real one is this dear.
+    fn is_library_routine(&self) -> bool {
+        self.pair.machine == Machine::Scratchpad && self.rows.iter().map(Row::cycles).sum::<f64>() > 20.0 * self.floor
     }
 
     fn on_anything(&self) -> Diagnosis {

@@ -5,11 +5,11 @@ use std::collections::BTreeMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
-use super::Place;
 use super::python::Python;
+use super::{Machine, Place};
 use crate::Target;
-use crate::facts::{self, Facts};
-use crate::ir::{Definition, Definitions, Effect, Function, Op, OpKind, Position, Type, Value};
+use crate::facts::{self, Facts, Step};
+use crate::ir::{Definition, Definitions, Effect, Elem, Function, Op, OpKind, Position, Type, Value};
 use crate::mlir::{Frame, Locations};
 use crate::target::{Cost, Line};
 
@@ -175,12 +175,19 @@ impl<'a> Kernel<'a> {
         self.rows_at(op.position).first().map_or(1.0, |row| row.line.executions)
     }
 
-    /// What each op would cost at best. Index arithmetic would cost nothing.
+    /// What each op would cost at best. A DMA needs no index arithmetic at all, and other machines none that is irregular.
     pub fn floors(&self, target: &Target) -> BTreeMap<Position, f64> {
-        let pricer = target.pricer(self.function);
+        let (pricer, has_dma) = (target.pricer(self.function), Machine::of(target) == Machine::Scratchpad);
         let floor = |row: &Row| {
             let least = facts::with_view(row.op, self.function, &self.facts, |view| pricer.floor(view));
-            let is_needed = self.serves(row.op).is_none() && row.op.kind != OpKind::Assert;
+            let is_plain = || {
+                let result = row.op.results[0];
+                self.ty(result).elem() == Some(Elem::I1) || !self.facts(result).steps.contains(&Step::Irregular)
+            };
+            let is_needed = match self.serves(row.op) {
+                Some(user) => !has_dma && is_access(user) && (row.op.kind == OpKind::AddPtr || is_plain()),
+                None => row.op.kind != OpKind::Assert,
+            };
             if is_needed { least.min(row.line.cycles) * row.line.executions } else { 0.0 }
         };
         self.rows.iter().map(|(&position, rows)| (position, rows.iter().map(floor).fold(0.0, f64::max))).collect()

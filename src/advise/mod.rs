@@ -35,7 +35,8 @@ const DEAR_LINE: (f64, f64) = (1.5, 0.03);
 pub struct Advised {
     pub cost_before: u64,
     pub cost_after: u64,
-    /// The cost if each access were one dense transfer, each op on data one plain command, and addresses were free.
+    /// The cost if each access were one dense transfer, each other op one plain command, and no index were
+    /// computed that a dense access does not need.
     pub floor: u64,
     /// The places that are still dear, the dearest first.
     pub advice: Vec<Advice>,
@@ -105,6 +106,16 @@ enum Machine {
     Lanewise,
 }
 
+impl Machine {
+    fn of(target: &Target) -> Self {
+        match target.machine_kind() {
+            "scratchpad" => Self::Scratchpad,
+            "simt" => Self::Simt,
+            _ => Self::Lanewise,
+        }
+    }
+}
+
 /// A function before and after optimizing.
 struct Pair<'a> {
     machine: Machine,
@@ -169,12 +180,7 @@ struct SourceLine<'a> {
 impl<'a> Pair<'a> {
     fn new(functions: [&'a Function; 2], target: &Target, locations: &'a Locations<'a>) -> Self {
         let [input, output] = functions.map(|function| Kernel::new(function, target, locations));
-        let machine = match target.machine_kind() {
-            "scratchpad" => Machine::Scratchpad,
-            "simt" => Machine::Simt,
-            _ => Machine::Lanewise,
-        };
-        Self { machine, input, output }
+        Self { machine: Machine::of(target), input, output }
     }
 
     /// The op of the input that the output's ops at `position` replace. A guard stands for the function as a whole.
@@ -206,7 +212,9 @@ impl<'a> Pair<'a> {
         let mut lines: Vec<SourceLine> = lines.into_values().filter(|line| line.cycles > 0.0).collect();
         lines.sort_by(|a, b| b.cycles.total_cmp(&a.cycles));
         let is_dear = |(rank, line): &(usize, SourceLine)| {
-            *rank == 0 && over_floor >= FAR_FROM_THE_FLOOR
+            // A larger tile helps a line at its floor only where each command has a high fixed cost.
+            let may_gain = self.machine == Machine::Scratchpad || line.cycles >= NEAR_THE_FLOOR * line.floor;
+            *rank == 0 && over_floor >= FAR_FROM_THE_FLOOR && may_gain
                 || line.cycles >= DEAR_LINE.0 * line.floor && line.cycles - line.floor >= DEAR_LINE.1 * total
         };
         let advise = |(_, line): (usize, SourceLine)| {

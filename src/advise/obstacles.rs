@@ -6,6 +6,9 @@ use super::kernel::{Kernel, is_access, mask_of};
 use crate::facts::Step;
 use crate::ir::{IntPredicate, Op, OpKind, Value};
 
+/// Each takes a search of its own.
+const MOST_CULPRITS: usize = 64;
+
 #[derive(Clone, Copy)]
 pub enum Obstacle<'a> {
     /// The address has indices that this op loads.
@@ -30,8 +33,8 @@ pub enum Obstacle<'a> {
     Transposed(usize),
     /// The mask may end before the last axis does.
     CutRows,
-    /// The lanes that the mask leaves out are filled one at a time.
-    Filled,
+    /// The lanes that the mask of this load leaves out are filled one at a time.
+    Filled(&'a Op),
 }
 
 fn is_irregular(kernel: &Kernel, value: Value) -> bool {
@@ -68,7 +71,7 @@ pub fn in_address<'a>(kernel: &Kernel<'a>, access: &Op) -> Vec<Obstacle<'a>> {
         is_irregular(kernel, value) && !(passes_on(value) && has_irregular_source())
     };
     let mut found = Vec::new();
-    for value in kernel.behind(access.operands[0], passes_on).into_iter().filter(is_culprit) {
+    for value in kernel.behind(access.operands[0], passes_on).into_iter().filter(is_culprit).take(MOST_CULPRITS) {
         let obstacle = match (loaded_behind(kernel, value), kernel.definitions.op(value)) {
             (Some(load), _) => Obstacle::Loaded(load),
             (None, None) => Obstacle::Opaque(value),

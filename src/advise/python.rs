@@ -166,7 +166,7 @@ impl<'a> Python<'a> {
             let is_inline = op.kind == OpKind::Constant || op.position == user.position;
             return match self.name(value).filter(|name| !is_inline && Some(name) != users_name.as_ref()) {
                 Some(name) => (name, Binding::Atom),
-                None => self.written(op, depth),
+                None => self.written(op, if op.kind == OpKind::Load { depth.min(DEPTH - 1) } else { depth }),
             };
         }
         (self.name(value).unwrap_or_else(|| "...".into()), Binding::Atom)
@@ -208,7 +208,9 @@ impl<'a> Python<'a> {
             }
             (Extract | ExtractSlice | ExtractTile | DsaExtractSlice, _) => format!("{}[...]", part(0, Binding::Atom)),
             (Reduce | Scan, _) => format!("{}({}, {})", function(op), argument(0), int("axis")),
-            (Load, _) => format!("tl.load({})", self.part(op, 0, depth, Binding::Compare)),
+            // The address is what there is to see of a load, so at the top it loses no depth.
+            (Load, _) if depth == DEPTH => format!("tl.load({})", self.part(op, 0, depth, Binding::Compare)),
+            (Load, _) => format!("tl.load({})", argument(0)),
             (Store | AtomicRmw, _) => format!("{}({}, {})", function(op), argument(0), argument(1)),
             (kind, _) if matches!(kind.signature(), Some(crate::ir::Signature::Cast(..))) => {
                 let reinterprets = if matches!(kind, Bitcast | ArithBitcast) { ", bitcast=True" } else { "" };

@@ -1,15 +1,19 @@
 //! The search for the numbers: Levenberg-Marquardt on their logarithms.
 //!
 //! Errors are logarithms of ratios too, so a short kernel counts as much as a long one, and Huber's loss keeps one bad
-//! timing from deciding a number. The old estimates are a weak prior. It holds the numbers in place that the timings say
+//! timing from deciding a number. The old estimates are a prior. It holds the numbers in place that the timings say
 //! nothing of, and the curvature of the loss then tells those from the ones that are determined.
 
 use super::model::{CLOCK, Model, OVERHEAD, PARALLEL};
 use crate::Error;
 use crate::target::TIMING_NUMBERS;
 
-/// The standard deviation of the logarithm of an estimate, and of a number of [`TIMING_NUMBERS`], which may be a default.
-const PRIOR: [f64; 2] = [1.5, 4.0];
+/// The standard deviation of the logarithm of an estimate: at first, and the least and the most that it is found to be.
+const DOUBT: [f64; 3] = [1.5, 0.2, 2.5];
+/// The same for one of [`TIMING_NUMBERS`], which may be only a default.
+const DOUBT_OF_TIMING: f64 = 4.0;
+/// For so many rounds the estimates move freely, before it is judged how far off they were.
+const FIRST_ROUNDS: usize = 3;
 /// The deviation that stands for knowing nothing.
 const NO_PRIOR: f64 = 10.0;
 /// No timing is trusted further than this.
@@ -24,7 +28,7 @@ const MOST_ROUNDS: usize = 40;
 /// The most that a logarithm moves in one round, and how far it is moved to find a slope.
 const LONGEST_STEP: f64 = 1.5;
 const PROBE: f64 = 0.01;
-/// The search ends once a round lowers the loss by less than this, and leaves the noise as it was.
+/// The search ends once a round lowers the loss by less than this, and leaves the noise and the doubt as they were.
 const LEAST_PROGRESS: f64 = 0.05;
 
 type Matrix = Vec<Vec<f64>>;
@@ -103,6 +107,8 @@ struct Search<'a> {
     centre: Vec<f64>,
     /// The deviation of a residual.
     noise: f64,
+    /// That of an estimate.
+    doubt: f64,
 }
 
 impl<'a> Search<'a> {
@@ -122,7 +128,8 @@ impl<'a> Search<'a> {
                 values[place] = if place == OVERHEAD { 0.02 * shortest(model, rows) } else { 0.1 };
             }
         }
-        let mut search = Self { model, rows, free, centre: values.clone(), values, noise: USUAL_NOISE };
+        let mut search =
+            Self { model, rows, free, centre: values.clone(), values, noise: USUAL_NOISE, doubt: DOUBT[0] };
 
         // If every price is an estimate, a faster clock and dearer ops give the same times. The clock then stays as the
         // file has it, so that the fitted prices are in real cycles.
@@ -138,8 +145,22 @@ impl<'a> Search<'a> {
         Ok(search)
     }
 
-    fn prior(place: usize) -> f64 {
-        PRIOR[usize::from(place < TIMING_NUMBERS.len())]
+    fn prior(&self, place: usize) -> f64 {
+        if place < TIMING_NUMBERS.len() { DOUBT_OF_TIMING } else { self.doubt }
+    }
+
+    /// The share of a value that the timings decide, and not the prior.
+    fn decided(&self, at: usize, covariance: &Matrix) -> f64 {
+        1.0 - covariance[at][at] / self.prior(self.free[at]).powi(2)
+    }
+
+    /// How far the prices that the timings decide have moved, which is MacKay's update of a prior. Good estimates are then
+    /// held tightly, so that the faults of the model are not fitted as prices.
+    fn doubt_of(&self, covariance: &Matrix) -> f64 {
+        let prices = || self.free.iter().enumerate().filter(|&(_, &place)| place >= TIMING_NUMBERS.len());
+        let moved: f64 = prices().map(|(_, &place)| (self.values[place] / self.centre[place]).ln().powi(2)).sum();
+        let decided: f64 = prices().map(|(at, _)| self.decided(at, covariance)).sum();
+        (moved / decided.max(1e-9)).sqrt().clamp(DOUBT[1], DOUBT[2])
     }
 
     fn weight(&self, residual: f64) -> f64 {
@@ -152,7 +173,7 @@ impl<'a> Search<'a> {
     }
 
     fn loss(&self, values: &[f64], residuals: &[f64]) -> f64 {
-        let pull = |&place: &usize| ((values[place] / self.centre[place]).ln() / Self::prior(place)).powi(2) / 2.0;
+        let pull = |&place: &usize| ((values[place] / self.centre[place]).ln() / self.prior(place)).powi(2) / 2.0;
         self.misfit(residuals) + self.free.iter().map(pull).sum::<f64>()
     }
 
@@ -179,15 +200,13 @@ impl<'a> Search<'a> {
         let weights: Vec<f64> = residuals.iter().map(|&residual| self.weight(residual)).collect();
         let product = |a: &[f64], b: &[f64]| a.iter().zip(b).zip(&weights).map(|((a, b), weight)| a * b * weight).sum();
         let mut matrix: Matrix = slopes.iter().map(|a| slopes.iter().map(|b| product(a, b)).collect()).collect();
-        self.free.iter().enumerate().for_each(|(at, &place)| matrix[at][at] += Self::prior(place).powi(-2));
+        self.free.iter().enumerate().for_each(|(at, &place)| matrix[at][at] += self.prior(place).powi(-2));
         matrix
     }
 
     /// Each number that the timings decide uses up one of them, which the noise must allow for.
     fn noise_of(&self, residuals: &[f64], covariance: Option<&Matrix>) -> f64 {
-        let decided = |matrix: &Matrix| -> f64 {
-            self.free.iter().enumerate().map(|(at, &place)| 1.0 - matrix[at][at] / Self::prior(place).powi(2)).sum()
-        };
+        let decided = |matrix: &Matrix| (0..self.free.len()).map(|at| self.decided(at, matrix)).sum();
         let count = residuals.len() as f64;
         let spare = (count - covariance.map_or(0.0, decided)).max(0.5);
         let mean = residuals.iter().map(|residual| residual.abs()).sum::<f64>() / count;
@@ -200,7 +219,7 @@ impl<'a> Search<'a> {
         let mut residuals = model.residuals(&self.values, rows, &cycles);
         self.noise = self.noise_of(&residuals, None);
         let mut damping = 1e-3;
-        for _ in 0..MOST_ROUNDS {
+        for round in 0..MOST_ROUNDS {
             let (slopes, loss) = (self.slopes(&cycles)?, self.loss(&self.values, &residuals));
             let curvature = self.curvature(&slopes, &residuals);
             let mut progress = 0.0;
@@ -214,11 +233,15 @@ impl<'a> Search<'a> {
                     (self.values, cycles, residuals, progress) = (values, new_cycles, new_residuals, gain);
                 }
             }
+            let covariance = inverse(curvature);
             // What is left of the errors of a model that fits this well is mostly the prior's pull, so that is loosened.
-            let noise = self.noise_of(&residuals, Some(&inverse(curvature)));
+            let noise = self.noise_of(&residuals, Some(&covariance));
             let noise = noise * (noise / USUAL_NOISE).clamp(0.2, 1.0);
             let was_noise = std::mem::replace(&mut self.noise, noise);
-            if progress < LEAST_PROGRESS && noise > 0.95 * was_noise {
+            let doubt = if round < FIRST_ROUNDS { self.doubt } else { self.doubt_of(&covariance) };
+            let was_doubt = std::mem::replace(&mut self.doubt, doubt);
+            let is_settled = round >= FIRST_ROUNDS && noise > 0.95 * was_noise && (doubt / was_doubt).ln().abs() < 0.05;
+            if progress < LEAST_PROGRESS && is_settled {
                 break;
             }
             damping = damping.clamp(1e-9, 1.0);
@@ -229,7 +252,7 @@ impl<'a> Search<'a> {
     fn step(&self, slopes: &Matrix, curvature: &Matrix, residuals: &[f64], damping: f64) -> Vec<f64> {
         let gradient = |(&place, slopes): (&usize, &Vec<f64>)| {
             let of_misfit: f64 = slopes.iter().zip(residuals).map(|(slope, &it)| slope * it * self.weight(it)).sum();
-            of_misfit + (self.values[place] / self.centre[place]).ln() / Self::prior(place).powi(2)
+            of_misfit + (self.values[place] / self.centre[place]).ln() / self.prior(place).powi(2)
         };
         let mut gradient: Vec<f64> = self.free.iter().zip(slopes).map(gradient).collect();
         let mut damped = curvature.clone();
@@ -264,7 +287,7 @@ impl<'a> Search<'a> {
         // If only the sum of two numbers shows, the prior of one must not make the other look determined.
         let mut curvature = self.curvature(&slopes, &residuals);
         for (at, &place) in self.free.iter().enumerate() {
-            curvature[at][at] += NO_PRIOR.powi(-2) - Self::prior(place).powi(-2);
+            curvature[at][at] += NO_PRIOR.powi(-2) - self.prior(place).powi(-2);
         }
         let covariance = inverse(curvature);
         let mut solution = Solution { values: self.values.clone(), deviations: vec![None; self.values.len()] };

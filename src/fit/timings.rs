@@ -26,7 +26,8 @@ pub struct Timing {
 
 /// Spreadsheets write semicolons or tabs in some countries, and then a comma for the decimal point.
 fn delimiter(text: &str) -> u8 {
-    let header = text.lines().find(|line| !line.trim().is_empty() && !line.starts_with('#')).unwrap_or_default();
+    let header =
+        text.lines().find(|line| line.to_lowercase().contains("path") && !line.starts_with('#')).unwrap_or_default();
     [b';', b'\t'].into_iter().find(|&it| header.contains(char::from(it)) && !header.contains(',')).unwrap_or(b',')
 }
 
@@ -45,7 +46,9 @@ pub fn read_timings(path: &Path) -> Result<Vec<Timing>, Error> {
         records.extend(record.iter().any(|cell| !cell.is_empty()).then_some(((start + skipped) as u32, record)));
     }
     let at = |line: u32, cause: String| source.error(Diagnostic::new(Position { line, column: 1 }, visible(&cause)));
-    let Some(((line, header), rows @ [_, ..])) = records.split_first() else {
+    // A title may stand above the header.
+    let header = records.iter().position(|(_, row)| row.iter().any(|cell| cell.eq_ignore_ascii_case("path")));
+    let Some(((line, header), rows @ [_, ..])) = records[header.unwrap_or(0)..].split_first() else {
         return Err(Error::in_file(&source.name, "expected the header `path,microseconds`, and a row for each timing"));
     };
     let column = |name: &str| {

@@ -119,3 +119,10 @@ fn it_says_what_tilesat_changed_and_what_does_not_compile() {
     assert!(advised.problems[0].cause.starts_with("does not compile: a remainder"), "{advised:?}");
     assert!(advised.problems[0].fix.contains("Drop the `%`"));
 }
+
+#[test]
+fn a_masked_load_of_bytes_is_blamed_on_its_fill() {
+    let kernel = copy(&format!("%offsets = arith.addi %lanes, %ns : INTS\n  {BOUND}")).replace("f32", "i8");
+    let first = &advised("tx81", &kernel).advice[0];
+    assert!(first.cause.contains("masked-off lanes of a `tl.int8` tile") && first.place.line == 11, "{first:?}");
+}

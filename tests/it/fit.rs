@@ -116,7 +116,7 @@ fn timings_may_come_from_a_spreadsheet() {
     let plain = fit("path,microseconds\na.ttir,21.5\nb c.ttir,99\n").exits(0).stdout;
     for csv in [
         "\u{feff}Path, Microseconds\r\n\r\n# a comment\r\na.ttir, 21.5\r\n\"b c.ttir\",99\r\n,\r\n",
-        "microseconds;note;path\n21,5;cold;a.ttir\n99;;b c.ttir",
+        "Timings, cold\nmicroseconds;note;path\n21,5;cold;a.ttir\n99;;b c.ttir",
     ] {
         assert_eq!(fit(csv).exits(0).stdout, plain);
     }

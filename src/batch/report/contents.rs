@@ -137,7 +137,7 @@ impl<'a> Report<'a> {
         Table::new(
             "What is still expensive",
             "Each op's share of a result's modelled cost, averaged over all files. \
-             `tilesat cost --listing` shows one file op by op.",
+             `tilesat advise` says what to change in one file.",
             &[Words("Op"), Words("Lowers to"), Figures("Share"), Figures("Files"), Words("Dearest in")],
             self.ranked_expenses().into_iter().take(TOP).map(row),
         )
