@@ -32,12 +32,6 @@ mod rules;
 mod target;
 mod transform;
 
-/// What the targets in `fuzz/` need beyond the public interface.
-#[cfg(fuzzing)]
-pub mod fuzzing {
-    pub use crate::mlir::{parse, print};
-}
-
 pub use advise::{Advice, Advised, Change, Place};
 pub use check::{Side, Status as Proof};
 pub use checks::{RuleCheck, Verdict, Verifier};

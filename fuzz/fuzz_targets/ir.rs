@@ -2,15 +2,15 @@
 
 #![no_main]
 
-use tilesat::fuzzing::{parse, print};
+use tilesat::Module;
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
-    match parse(text) {
+    match Module::parse("input", text) {
         Ok(module) => {
-            let printed = print(&module);
-            assert_eq!(parse(&printed).map(|module| print(&module)).as_ref(), Ok(&printed));
+            let printed = module.to_string();
+            assert_eq!(Module::parse("printed", &printed).map(|module| module.to_string()).as_ref(), Ok(&printed));
         }
-        Err(diagnostic) => assert!(diagnostic.error("input", text).starts_with("input:")),
+        Err(error) => assert!(error.to_string().starts_with("input:")),
     }
 });
 

@@ -4,21 +4,20 @@
 
 use std::sync::LazyLock;
 
-use tilesat::fuzzing::parse;
-use tilesat::{Optimized, Optimizer, Target};
+use tilesat::{Module, Optimized, Optimizer, Target};
 
 static OPTIMIZERS: LazyLock<Vec<Optimizer>> = LazyLock::new(|| {
     Target::builtin_names().map(|name| Optimizer::new(Target::builtin(name).unwrap()).with_explanations()).collect()
 });
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
-    if parse(text).is_err() {
+    if Module::parse("input", text).is_err() {
         return;
     }
     for optimizer in &*OPTIMIZERS {
         let Optimized { text, outcome, .. } = optimizer.optimize("input", text).unwrap();
         assert_eq!(outcome.error, None);
-        assert_eq!(parse(&text).err(), None, "{text}");
+        assert_eq!(Module::parse("output", &text).err(), None, "{text}");
         assert!(!outcome.before.legal || outcome.after.legal && outcome.after.cycles <= outcome.before.cycles);
     }
 });

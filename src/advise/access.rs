@@ -260,10 +260,8 @@ fn stride(step: Step, factor: Option<String>) -> Diagnosis {
     match step.nominal() {
         None => Diagnosis::new(
             format!("the last axis steps by the run-time value {named}"),
-            format!(
-                "If that stride is 1, make it a `tl.constexpr`, or call `.contiguous()` on the tensor and leave it out. If \
-                 it is not, add the axis that is contiguous in memory to the tile as its last."
-            ),
+            "If that stride is 1, make it a `tl.constexpr`, or call `.contiguous()` on the tensor and leave it out. If \
+             it is not, add the axis that is contiguous in memory to the tile as its last.",
         ),
         Some(0) => Diagnosis::new(
             "all lanes of the last axis have one address",
