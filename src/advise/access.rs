@@ -13,6 +13,7 @@ use crate::target::Access;
 const SPLIT: f64 = 2.5;
 /// Of the obstacles of one access, so many are named.
 const MOST_OBSTACLES: usize = 3;
+pub const ONE_DMA: &str = "one DMA";
 const HAS: &str = "the address has ";
 
 /// How the ops in the place of one access reach memory.
@@ -58,7 +59,7 @@ impl<'a> Transfers<'a> {
             Some(Obstacle::Stride(Step::Runtime, _)) => "a DMA for each element whenever that stride is not 1".into(),
             Some(_) => "a DMA for each element".into(),
             None if self.dearest.is_none() => "no access of its own".into(),
-            None => "one DMA".into(),
+            None => ONE_DMA.into(),
         }
     }
 }
@@ -79,7 +80,7 @@ pub(super) fn diagnose(pair: &Pair, access: &Op, floor: f64) -> Diagnosis {
             "the scalar core writes the whole tile one element at a time".into()
         }
         (Machine::Scratchpad, _) => match transfers.described(&pair.output) {
-            one if one == "one DMA" => format!("this costs {times:.1} times as much as a dense DMA"),
+            one if one == ONE_DMA => format!("this costs {times:.1} times as much as a dense DMA"),
             several => format!("this is {several}"),
         },
         (Machine::Simt, _) => {

@@ -47,8 +47,30 @@ pub fn changes(input: &Choice, output: &Choice) -> BTreeMap<usize, Change> {
     changes
 }
 
-/// A change is decided by the rule that matched the dearest of the ops that it does away with, and among equals by the
-/// one that came first. `extract-splat` ends nearly every change that moves an extract, but matches only a splat.
+/// Makes each change that no rule decided a part of the change at the nearest user of its op that one did.
+///
+/// When a rule on a load asks for one element of the address, that extract may exist already, left by a rule that was
+/// tried on the address and lost. What becomes of it is then booked at the address, although it is the load's doing.
+pub fn gathered(mut changes: BTreeMap<usize, Change>, graph: &Graph, skeleton: &Skeleton) -> BTreeMap<usize, Change> {
+    let mut deciders = FxHashMap::<usize, usize>::default();
+    let Some((&first, _)) = changes.iter().find(|(_, change)| change.decided_by.is_none()) else { return changes };
+    for (origin, input) in skeleton.inputs.iter().enumerate().skip(first).rev() {
+        let is_decided = changes.get(&origin).is_some_and(|change| change.decided_by.is_some());
+        let Some(decider) = is_decided.then_some(origin).or(deciders.get(&origin).copied()) else { continue };
+        let operands = graph.node(input.node).children.iter().filter_map(|&child| graph.history(child).origin);
+        deciders.extend(operands.map(|operand| (operand, decider)));
+        if !is_decided && let Some(part) = changes.remove(&origin) {
+            let whole = changes.entry(decider).or_default();
+            whole.saving += part.saving;
+            part.rules.into_iter().for_each(|(rule, count)| *whole.rules.entry(rule).or_default() += count);
+        }
+    }
+    changes
+}
+
+/// A change is decided by a rule that rewrote the op itself or a respelling of it, and not only what that left behind. Of
+/// those it is the one that matched the dearest of the ops that the change does away with, and among equals the first.
+/// `extract-splat` ends nearly every change that moves an extract, but matches only a splat.
 fn decide(
     graph: &Graph,
     skeleton: &Skeleton,
@@ -64,12 +86,11 @@ fn decide(
     };
     for link in &graph.links {
         let rule = link.rule.filter(|&rule| applications.contains(&(rule, link.from)));
-        if let Some(key) = graph.history(link.from).origin.zip(rule) {
-            matched
-                .entry(key)
-                .or_insert((link.from, BTreeSet::new()))
-                .1
-                .extend(link.matched.iter().filter_map(as_input));
+        let Some((origin, rule)) = graph.history(link.from).origin.zip(rule) else { continue };
+        let are_extracts = [link.from, skeleton.inputs[origin].node].iter().all(|&it| graph.operator(it).is_extract());
+        if are_extracts || as_input(&link.from).is_some() {
+            let (_, ops) = matched.entry((origin, rule)).or_insert((link.from, BTreeSet::new()));
+            ops.extend(link.matched.iter().filter_map(as_input));
         }
     }
     for (&origin, change) in changes {

@@ -22,7 +22,7 @@ mod spelling;
 mod terms;
 
 pub use blame::blame;
-pub use changes::{Change, changes};
+pub use changes::{Change, changes, gathered};
 pub use choice::Choice;
 pub use emit::emit;
 pub use external::{Listing, Solver};

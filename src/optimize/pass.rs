@@ -6,7 +6,7 @@ use super::Optimizer;
 use super::alternatives::Alternative;
 use super::candidate::{Candidate, Edit, Log, Site};
 use crate::egraph::{Graph, Skeleton, load};
-use crate::extract::{Change, Choice, Problem, Refusal, Why, blame, changes, emit, refusals};
+use crate::extract::{Change, Choice, Problem, Refusal, Why, blame, changes, emit, gathered, refusals};
 use crate::ir::{LIKELIHOOD, Op, OpKind};
 use crate::rules::{Assumptions, Native, Policy, Saturation, Stop, Use};
 use crate::target::{Cost, Pricer};
@@ -156,6 +156,7 @@ impl Optimizer {
         let uses =
             changes.iter().flat_map(|(&origin, change)| change.rules.keys().map(move |&rule| Use { rule, origin }));
         let used = uses.filter(|each| self.schedule.rules[each.rule].assumes()).collect();
+        let changes = gathered(changes, problem.graph, problem.skeleton);
         best.edits.extend(changes.into_iter().map(|change| self.edit(problem.skeleton, change)));
         if self.explains && !log.is_trial {
             log.remarks.extend(refusals(choice).into_iter().map(|refusal| self.remark(problem.skeleton, refusal)));

@@ -126,3 +126,15 @@ fn a_masked_load_of_bytes_is_blamed_on_its_fill() {
     let first = &advised("tx81", &kernel).advice[0];
     assert!(first.cause.contains("masked-off lanes of a `tl.int8` tile") && first.place.line == 11, "{first:?}");
 }
+
+#[test]
+fn a_change_is_written_as_python() {
+    let kernel = "func.func @f(%y: tensor<256xf32>) -> tensor<256xf32> {
+      %two = arith.constant dense<2.0> : tensor<256xf32>
+      %half = arith.divf %y, %two : tensor<256xf32>
+      return %half : tensor<256xf32>
+    }";
+    let changes = Optimizer::new(Target::builtin("tx81").unwrap()).advise("k.mlir", kernel).unwrap().changes;
+    let halving = changes.iter().find(|change| change.place.line == 3).unwrap();
+    assert_eq!((&*halving.place.expression, &*halving.change), ("y / 2.0", "is computed as `y * 0.5`"));
+}

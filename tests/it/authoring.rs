@@ -129,3 +129,27 @@ fn each_part_is_a_test_and_paths_count_from_its_folder() {
         .with("tests/k.ttir", format!("{}// -----\n{}", part("tt.store"), part("tt.load")));
     folder.run(&["rules", "test", "tests/k.ttir"]).exits(1).says("k.ttir:14:4").prints("1 passed, 1 failed");
 }
+
+#[test]
+fn the_extracts_that_a_loop_needs_are_credited_to_the_rule_that_made_the_loop() {
+    let kernel = "tt.func @f(%out: !tt.ptr<i64>, %x: tensor<128xi64>, %n: i64) {
+      %lanes = tt.make_range {end = 128 : i32, start = 0 : i32} : tensor<128xi32>
+      %wide = arith.extsi %lanes : tensor<128xi32> to tensor<128xi64>
+      %ns = tt.splat %n : i64 -> tensor<128xi64>
+      %sum = arith.addi %wide, %ns : tensor<128xi64>
+      %is_less = arith.cmpi ult, %sum, %x : tensor<128xi64>
+      %shifted = arith.shrui %x, %ns : tensor<128xi64>
+      %chosen = arith.select %is_less, %shifted, %ns : tensor<128xi1>, tensor<128xi64>
+      %outs = tt.splat %out : !tt.ptr<i64> -> tensor<128x!tt.ptr<i64>>
+      %places = tt.addptr %outs, %lanes : tensor<128x!tt.ptr<i64>>, tensor<128xi32>
+      tt.store %places, %chosen : tensor<128x!tt.ptr<i64>>
+      tt.return
+    }";
+    let optimizer = tilesat::Optimizer::new(tilesat::Target::builtin("tx81").unwrap());
+    let outcome = optimizer.optimize("k.ttir", kernel).unwrap().outcome;
+    assert!(
+        outcome.rules.contains_key("extract-elementwise") && outcome.savings["store-by-element"] > 0,
+        "{outcome:?}"
+    );
+    assert!(outcome.savings.iter().all(|(rule, &saved)| saved == 0 || rule == "store-by-element"), "{outcome:?}");
+}
