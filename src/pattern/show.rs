@@ -1,23 +1,41 @@
 //! The parts of a rule as text, for messages. Helpers have been written out by then.
 
+use symbolic_expressions::Sexp;
+
 use super::{Clause, Expr, Fact, Head, Item, Key, Literal, Pattern, Rule, Sequence, Slot, Sort};
 
 /// A helper can make a guard as long as a page.
 const MOST_CHARS: usize = 160;
 
-fn call(head: &str, parts: impl IntoIterator<Item = String>) -> String {
-    parts.into_iter().fold(format!("({head}"), |text, part| text + " " + &part) + ")"
+/// A part of a rule. Most are one S-expression, but square brackets, keywords and `...` are atoms beside others.
+type Part = Vec<Sexp>;
+
+fn atom(text: &str) -> Part {
+    vec![Sexp::String(text.into())]
+}
+
+fn call(head: &str, parts: impl IntoIterator<Item = Part>) -> Part {
+    vec![Sexp::List(atom(head).into_iter().chain(parts.into_iter().flatten()).collect())]
+}
+
+fn list(items: Vec<Part>) -> Part {
+    [atom("["), items.concat(), atom("]")].concat()
 }
 
 /// A predicate stands before the operands, with no keyword.
-fn op_call(head: &str, mut parts: Vec<String>, keys: impl Iterator<Item = (Key, String)>) -> String {
+fn op_call(head: &str, mut parts: Vec<Part>, keys: impl Iterator<Item = (Key, Part)>) -> Part {
     for (key, value) in keys {
-        if key == Key::Predicate { parts.insert(0, value) } else { parts.push(format!(":{} {value}", key.name())) }
+        if key == Key::Predicate {
+            parts.insert(0, value)
+        } else {
+            parts.extend([atom(&format!(":{}", key.name())), value])
+        }
     }
     call(head, parts)
 }
 
-fn cut(text: String) -> String {
+fn text(parts: &[Part]) -> String {
+    let text = parts.iter().flatten().map(Sexp::to_string).collect::<Vec<_>>().join(" ");
     text.char_indices().nth(MOST_CHARS).map_or_else(|| text.clone(), |(end, _)| format!("{} ...", &text[..end]))
 }
 
@@ -45,21 +63,21 @@ impl Sort {
 impl Rule {
     /// With its keyword.
     pub fn show_clause(&self, clause: &Clause) -> String {
-        cut(match clause {
-            Clause::When(guard) => format!(":when {}", self.item(guard)),
-            Clause::Assume(guard) => format!(":assume {}", self.item(guard)),
-            Clause::Only(guard) => format!(":only {}", self.expr(guard)),
-            Clause::Let(pattern, value) => format!(":let {} {}", self.pattern(pattern), self.expr(value)),
-            Clause::For(slot, list) => format!(":for {} {}", self.variable(*slot), self.expr(list)),
-        })
+        match clause {
+            Clause::When(guard) => text(&[atom(":when"), self.item(guard)]),
+            Clause::Assume(guard) => text(&[atom(":assume"), self.item(guard)]),
+            Clause::Only(guard) => text(&[atom(":only"), self.expr(guard)]),
+            Clause::Let(pattern, value) => text(&[atom(":let"), self.pattern(pattern), self.expr(value)]),
+            Clause::For(slot, list) => text(&[atom(":for"), atom(self.variable(*slot)), self.expr(list)]),
+        }
     }
 
     pub fn show_pattern(&self, pattern: &Pattern) -> String {
-        cut(self.pattern(pattern))
+        text(&[self.pattern(pattern)])
     }
 
     pub fn show_expr(&self, expr: &Expr) -> String {
-        cut(self.expr(expr))
+        text(&[self.expr(expr)])
     }
 
     /// Without the number that tells the variables of a helper's uses apart.
@@ -75,20 +93,20 @@ impl Rule {
         }
     }
 
-    fn sequence(&self, sequence: &Sequence) -> Vec<String> {
-        let rest = sequence.rest.map(|slot| format!("{}...", self.variable(slot)));
+    fn sequence(&self, sequence: &Sequence) -> Vec<Part> {
+        let rest = sequence.rest.map(|slot| atom(&format!("{}...", self.variable(slot))));
         sequence.first.iter().map(|item| self.pattern(item)).chain(rest).collect()
     }
 
-    fn pattern(&self, pattern: &Pattern) -> String {
+    fn pattern(&self, pattern: &Pattern) -> Part {
         match pattern {
-            Pattern::Any => "_".into(),
+            Pattern::Any => atom("_"),
             Pattern::Var(slot, sorts) => {
-                sorts.iter().fold(self.variable(*slot).into(), |text: String, sort| text + ":" + &sort.show())
+                atom(&sorts.iter().fold(self.variable(*slot).into(), |text: String, sort| text + ":" + &sort.show()))
             }
-            Pattern::Literal(literal) => literal.show(),
+            Pattern::Literal(literal) => atom(&literal.show()),
             Pattern::Named(name, inner) => call("as", [self.pattern(name), self.pattern(inner)]),
-            Pattern::List(items) => format!("[{}]", self.sequence(items).join(" ")),
+            Pattern::List(items) => list(self.sequence(items)),
             Pattern::Op(op) => op_call(
                 self.head(&op.head),
                 self.sequence(&op.args),
@@ -97,21 +115,21 @@ impl Rule {
         }
     }
 
-    fn item(&self, item: &Item) -> String {
-        self.expr(&item.expr) + if item.repeats.is_empty() { "" } else { "..." }
+    fn item(&self, item: &Item) -> Part {
+        [self.expr(&item.expr), if item.repeats.is_empty() { Part::new() } else { atom("...") }].concat()
     }
 
-    fn expr(&self, expr: &Expr) -> String {
+    fn expr(&self, expr: &Expr) -> Part {
         let items = |items: &[Item]| items.iter().map(|item| self.item(item)).collect::<Vec<_>>();
         match expr {
-            Expr::Var(slot) => self.variable(*slot).into(),
-            Expr::Literal(literal) => literal.show(),
-            Expr::List(list) => format!("[{}]", items(list).join(" ")),
+            Expr::Var(slot) => atom(self.variable(*slot)),
+            Expr::Literal(literal) => atom(&literal.show()),
+            Expr::List(listed) => list(items(listed)),
             Expr::Op(op) => {
                 op_call(self.head(&op.head), items(&op.args), op.keys.iter().map(|(key, it)| (*key, self.expr(it))))
             }
             Expr::Call(builtin, args) => call(builtin.name(), items(args)),
-            Expr::Is(value, sort) => call("is", [self.expr(value), sort.show()]),
+            Expr::Is(value, sort) => call("is", [self.expr(value), atom(&sort.show())]),
             Expr::Fact(fact, args) => call(Fact::NAMES[*fact as usize], args.iter().map(|arg| self.expr(arg))),
         }
     }
