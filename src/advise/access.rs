@@ -74,10 +74,14 @@ pub(super) fn diagnose(pair: &Pair, access: &Op, floor: f64) -> Diagnosis {
         return without_obstacle(pair, access, &transfers);
     }
     let times = pair.output.cycles_at(access.position) / floor.max(1.0);
+    let is_refused = pair.output.cost.problems.iter().any(|problem| problem.position == access.position);
     let consequence = match (pair.machine, found[0].1) {
         (Machine::Scratchpad, Obstacle::CutRows) => "this is a DMA for each row wherever it does".into(),
         (Machine::Scratchpad, Obstacle::Filled(_)) => {
             "the scalar core writes the whole tile one element at a time".into()
+        }
+        (Machine::Scratchpad, Obstacle::Remainder(_)) if is_refused && !transfers.is_by_element() => {
+            "this does not compile, and would at best be a DMA for each element".into()
         }
         (Machine::Scratchpad, _) => match transfers.described(&pair.output) {
             one if one == ONE_DMA => format!("this costs {times:.1} times as much as a dense DMA"),

@@ -188,7 +188,10 @@ impl<'a> Kernel<'a> {
                 Some(user) => !has_dma && is_access(user) && (row.op.kind == OpKind::AddPtr || is_plain()),
                 None => row.op.kind != OpKind::Assert,
             };
-            if is_needed { least.min(row.line.cycles) * row.line.executions } else { 0.0 }
+            // The single elements that a loop moves could go as one tile.
+            let is_scalar_access = is_access(row.op) && self.ty(row.op.operands[0]).is_scalar();
+            let times = if is_scalar_access { row.line.executions.min(1.0) } else { row.line.executions };
+            if is_needed { least.min(row.line.cycles) * times } else { 0.0 }
         };
         self.rows.iter().map(|(&position, rows)| (position, rows.iter().map(floor).fold(0.0, f64::max))).collect()
     }

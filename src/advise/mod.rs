@@ -162,6 +162,8 @@ impl Optimizer {
             advised.problems.extend(forbidden::advice(pair, target, total));
             advised.changes.extend(changes::describe(pair, &outcome.edits));
         }
+        // Where ops overlap, a kernel can cost less than the sum of their floors.
+        advised.floor = advised.floor.min(advised.cost_after);
         advised.advice.sort_by(|a, b| b.share.total_cmp(&a.share));
         advised.changes.sort_by_key(|change| std::cmp::Reverse(change.saving));
         Ok(advised)

@@ -118,6 +118,7 @@ fn it_says_what_tilesat_changed_and_what_does_not_compile() {
     let advised = advised("tx81", &copy(&format!("%offsets = arith.remsi %lanes, %ns : INTS\n  {BOUND}")));
     assert!(advised.problems[0].cause.starts_with("does not compile: a remainder"), "{advised:?}");
     assert!(advised.problems[0].fix.contains("Drop the `%`"));
+    assert!(advised.advice[0].cause.contains("`lanes % n` (line 7), so this does not compile"), "{advised:?}");
 }
 
 #[test]
@@ -137,4 +138,19 @@ fn a_change_is_written_as_python() {
     let changes = Optimizer::new(Target::builtin("tx81").unwrap()).advise("k.mlir", kernel).unwrap().changes;
     let halving = changes.iter().find(|change| change.place.line == 3).unwrap();
     assert_eq!((&*halving.place.expression, &*halving.change), ("y / 2.0", "is computed as `y * 0.5`"));
+}
+
+#[test]
+fn a_loop_over_single_elements_is_told_to_move_a_tile() {
+    let kernel = "tt.func @f(%from: !tt.ptr<f32>, %to: !tt.ptr<f32>, %first: i32, %n: i32, %step: i32) {
+      scf.for %i = %first to %n step %step : i32 {
+        %source = tt.addptr %from, %i : !tt.ptr<f32>, i32
+        %x = tt.load %source : !tt.ptr<f32>
+        %place = tt.addptr %to, %i : !tt.ptr<f32>, i32
+        tt.store %place, %x : !tt.ptr<f32>
+      }
+      tt.return
+    }";
+    let advice = advised("tx81", kernel).advice;
+    assert!(advice.len() == 2 && advice.iter().all(|it| it.cause.contains("a single element, 16 times")), "{advice:?}");
 }
