@@ -54,8 +54,10 @@ fn is_below(graph: &Graph, value: Id, bound: Id, gap: i64) -> bool {
         let less = bare(graph, order.less);
         let distance = || {
             let elem = graph.ty(less).elem().filter(|&elem| graph.ty(value).elem() == Some(elem))?;
-            // The order holds only where both of its sides are available.
-            graph.is_available(less, graph[value].scope.point.max(graph[bound].scope.point)).then_some(())?;
+            // The order holds only where both of its own sides are available. What stands for them may be so more widely:
+            // the counter of a loop that makes at most one trip is its lower bound, which need not be below the upper.
+            let point = graph[value].scope.point.max(graph[bound].scope.point);
+            [order.less, order.greater].iter().all(|&side| graph.is_available(side, point)).then_some(())?;
             let mut reader = Reader::new(graph, elem, false);
             let difference = reader.whole(value)?.plus(&reader.whole(less)?.scaled(-1)?)?;
             let (lo, hi) = reader.range(&difference)?;
