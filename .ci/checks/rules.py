@@ -20,11 +20,11 @@ def processor_seconds() -> float:
 report = tilesat("rules", "check", check=False).stdout
 seconds = processor_seconds() / CORES
 verdicts = dict(re.findall(r"^(\S+) +(\w+)", report, re.MULTILINE))
-counts, total = Counter(verdicts.values()), len(tilesat("rules", "list").stdout.splitlines())
+counts, total = Counter(verdicts.values()), len(re.findall(r"\.rules:\d+", tilesat("rules", "list").stdout))
 faulty = [name for name, verdict in verdicts.items() if verdict not in ("proved", "tested")]
 expect(len(verdicts) == total and not faulty, f"of {total} built-in rules, refuted or unchecked: {faulty or 'none'}")
 expect(
-    counts["proved"] >= 0.8 * total,
+    counts["proved"] >= 0.85 * total,
     f"{counts['proved']} proved ({counts['proved'] / total:.0%}), {counts['tested']} tested",
 )
 print(f"     {seconds:.0f} s of processor time for each of {CORES} cores")

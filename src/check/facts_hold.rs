@@ -155,6 +155,6 @@ fn of_each_elementwise_op_on_operands_from_small_sets() {
 
 #[test]
 fn of_every_value_of_random_kernels() {
-    let wishes = Wishes { seedbed: Box::new(|_| None), tensor_ops: true, inexact_floats: false };
+    let wishes = Wishes { seedbed: Box::new(|_| None), tensor_ops: true, inexact_floats: false, target: None };
     proptest!(config(1000), |(recipe in recipes())| check_kernel(&recipe.build(&wishes))?);
 }

@@ -10,6 +10,6 @@ mod instance;
 mod proof;
 
 pub use equivalence::{Criteria, Side, Threads, Verdict, verify};
-pub use fuzz::{Failure, Fuzzer, Report};
+pub use fuzz::{Failure, Fuzzer, Report, RuleCounts};
 pub use instance::Instances;
 pub use proof::{Finding, Status, check_rule};

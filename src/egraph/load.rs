@@ -262,7 +262,7 @@ impl<'a> Loader<'a> {
         let mut operator = Operator { combiner: facts::combiner(op), ..Operator::op(op.kind, op.attrs.clone(), ty) };
         let mut children: SmallVec<[Id; 4]> =
             op.operands.iter().map(|&operand| self.class(operand)).collect::<Option<_>>()?;
-        self.spell_out(&mut operator, &mut children, history)?;
+        self.graph.spell_out(&mut operator, &mut children, history)?;
         let needs_gate = self.graph.needs_gate(&operator, &children);
         // A load gives the same values whichever eviction policy it asks for.
         let evictions = EVICTIONS.iter().filter(|_| op.kind == OpKind::Load && op.attrs.has("evict"));
@@ -292,7 +292,9 @@ impl<'a> Loader<'a> {
         self.skeleton.inputs.push(Input { op, node, point });
         Some(node)
     }
+}
 
+impl Graph {
     /// Gives loads, stores and slices the children that the text may leave out.
     pub fn spell_out(
         &mut self,
@@ -302,22 +304,17 @@ impl<'a> Loader<'a> {
     ) -> Option<()> {
         let kind = operator.kind()?;
         if matches!((kind, children.len()), (OpKind::Load, 1) | (OpKind::Store | OpKind::AtomicRmw, 2)) {
-            children.push(self.graph.add_constant(1, self.graph.ty(children[0]).with_elem(Elem::I1), history)?);
+            children.push(self.add_constant(1, self.ty(children[0]).with_elem(Elem::I1), history)?);
         }
         if kind == OpKind::Load && children.len() == 2 {
-            children.push(self.graph.add(
-                Operator::new(Symbol::Unspecified, operator.ty.clone()),
-                Point::ROOT,
-                &[],
-                history,
-            ));
+            children.push(self.add(Operator::new(Symbol::Unspecified, operator.ty.clone()), Point::ROOT, &[], history));
         }
         if let Some(slice) = Slice::of(kind, &operator.attrs, children) {
             children.truncate(1 + usize::from(slice.inserted.is_some()));
             for offset in &slice.offsets {
                 children.push(match *offset {
                     Extent::Dynamic(class) => class,
-                    Extent::Static(offset) => self.graph.add_constant(offset as u64, Elem::Index.into(), history)?,
+                    Extent::Static(offset) => self.add_constant(offset as u64, Elem::Index.into(), history)?,
                 });
             }
             operator.attrs =

@@ -128,7 +128,7 @@ impl<'a> Loader<'a> {
         };
         let attrs = op.attrs.filter(|name| op.kind.own_attrs().contains(&name));
         let mut operator = Operator::op(op.kind, attrs, ty);
-        self.spell_out(&mut operator, &mut children, History::default())?;
+        self.graph.spell_out(&mut operator, &mut children, History::default())?;
         if let Some(source) = source {
             self.read_after_store(op, &source, &operator, &mut children, before)?;
         }
@@ -236,6 +236,7 @@ impl<'a> Loader<'a> {
         if is_whole && source.views.is_empty() {
             let attrs = Attrs::default().with("buffer", Attr::Type(self.ty(source.buffer).clone()));
             self.add_statement(read, Operator::op(OpKind::StagedRead, attrs, operator.ty.clone()), &[value], before);
+            self.graph.statements.last_mut()?.results = [self.class(read.results[0])?][..].into();
         }
         Some(())
     }

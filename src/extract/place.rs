@@ -69,7 +69,9 @@ pub fn place(problem: &Problem, Terms { terms, roots }: &Terms, hoists: bool) ->
                 point = points.last_with_memory_of(version, point);
             }
             let (history, unhoisted) = (graph.history(term.node), point);
-            while let Some(before) = points[point].before_loop.filter(|&before| hoists && earliest[id] <= before) {
+            // What a rule made was priced outside the loops that it does not depend on, so it always goes there.
+            let leaves = hoists || history.made_by.is_some();
+            while let Some(before) = points[point].before_loop.filter(|&before| leaves && earliest[id] <= before) {
                 point = before;
             }
             let is_work = !term.operands.is_empty() && history.made_by.is_none() && point != unhoisted;

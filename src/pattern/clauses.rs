@@ -291,3 +291,13 @@ fn asks_the_facts(guard: &Expr) -> bool {
     });
     asks
 }
+
+#[test]
+fn the_manual_has_every_option_clause_and_common_helper() {
+    let page = include_str!("../../docs/rules.md");
+    let helpers = include_str!("../../rules/common.helpers").split("(define ").skip(1);
+    let helpers = helpers.filter_map(|helper| helper.split(' ').next()).map(|name| format!("`{name} "));
+    for entry in KEYWORDS.iter().map(|keyword| format!("| `:{keyword}")).chain(helpers) {
+        assert!(page.contains(&entry), "{entry} is missing");
+    }
+}

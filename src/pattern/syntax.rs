@@ -194,6 +194,15 @@ impl Rule {
         matches!(**name, Pattern::Var(root, _) if root == result)
     }
 
+    /// The rule with a result that always fits: the matched value itself.
+    #[must_use]
+    pub fn with_match_as_result(&self) -> Self {
+        let (whole, mut rule) = (self.variables.len(), self.clone());
+        rule.variables.push(Variable { name: String::new(), is_sequence: false });
+        rule.pattern = Pattern::Named(Box::new(Pattern::Var(whole, Vec::new())), Box::new(rule.pattern));
+        Self { result: Expr::Var(whole), ..rule }
+    }
+
     pub fn assumes(&self) -> bool {
         self.clauses.iter().any(|clause| matches!(clause, Clause::Assume(_)))
     }

@@ -3,10 +3,10 @@
 use super::Datum;
 use super::eval::{Evaluated, Evaluator, OrMisfit, Refusal};
 use super::infer::Hint;
-use crate::egraph::{Construct, Graph, Id, Operator, Symbol};
+use crate::egraph::{Graph, Id, Operator};
 use crate::facts::{self, FloatFacts, Interval, Step};
 use crate::ir::{Attrs, Elem, Float, IntPredicate, OpKind};
-use crate::pattern::{Expr, Fact};
+use crate::pattern::{Expr, Fact, OpExpr};
 
 /// A guard with its arguments evaluated. Those of `never-wraps` are the op's kind and its two operands.
 #[derive(Clone, Debug)]
@@ -32,6 +32,11 @@ impl Evaluator<'_> {
             (Fact::Invariant, [value]) => {
                 let matched = self.matched(OpKind::For).map(Datum::Op);
                 [self.eval(value, &Hint::NONE)?].into_iter().chain(matched).collect()
+            }
+            // It speaks of the blocks themselves. A run of one could not stand here, outside its loop.
+            (Fact::Independent, [Expr::Op(a), Expr::Op(b)]) => {
+                let block = |run: &OpExpr| self.eval(&run.args.first().or_misfit()?.expr, &Hint::NONE);
+                [&**a, b].into_iter().map(block).collect::<Evaluated<_>>()?
             }
             _ => args.iter().map(|arg| self.eval(arg, &Hint::NONE)).collect::<Evaluated<_>>()?,
         };
@@ -147,12 +152,9 @@ impl Assumption {
     }
 }
 
-/// Of two runs of blocks whose statements follow each other.
+/// Of two blocks whose statements follow each other.
 fn are_independent(graph: &Graph, a: Id, b: Id) -> Option<bool> {
-    let statement = |run: Id| {
-        (graph.operator(run).symbol == Symbol::New(Construct::Run)).then_some(())?;
-        graph.view(graph.node(run).children[0])
-    };
+    let statement = |block: Id| graph.block(block).and(graph.view(block));
     let (a, b) = (statement(a)?, statement(b)?);
     let (first, second) = if a.node < b.node { (a, b) } else { (b, a) };
     Some(second.is_independent_of_previous && graph.last_at.get(&graph.node(second.node).gate) == Some(&first.node))

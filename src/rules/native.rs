@@ -20,7 +20,7 @@ impl Native {
 
     pub fn summary(self) -> &'static str {
         match self {
-            Self::HoistInvariants => "A value that a loop does not change is computed before it.",
+            Self::HoistInvariants => "An op of the input that its loop does not change is computed before it.",
             Self::CopyIntoOwnBuffer => {
                 "A tensor gets a buffer of its own if the target's compiler cannot take it where it lies."
             }

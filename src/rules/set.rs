@@ -174,6 +174,11 @@ impl RuleSet {
         self.entries.iter().map(|entry| (&*entry.rule, entry.enabled))
     }
 
+    /// Those that are switched on and not built in.
+    pub(crate) fn added(&self) -> impl Iterator<Item = &Rule> {
+        self.entries.iter().filter(|entry| entry.enabled && !entry.is_builtin).map(|entry| &*entry.rule)
+    }
+
     /// The rules that are switched on, each with the path of its file.
     pub(crate) fn iter(&self) -> impl Iterator<Item = (&str, &Arc<Rule>)> {
         self.entries.iter().filter(|entry| entry.enabled).map(|entry| (&*entry.path, &entry.rule))

@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 
 use super::eval::apply_with;
 use super::saturate::Run;
-use super::{Guards, Match, Use, matches};
+use super::{Application, Guards, Match, Use, matches};
 use crate::egraph::{Graph, Id, Protection, Symbol};
 use crate::ir::OpKind;
 use crate::pattern::{Clause, Expr, Form, Pattern, Rule};
@@ -26,6 +26,27 @@ pub struct Rewrite {
     pub holds_on_every_trip: bool,
     /// What it has assumed.
     pub conditions: Vec<Id>,
+}
+
+impl Rewrite {
+    /// What an application of rule number `index` comes to. It matched `result` of `root`, which stands for `origin`.
+    pub fn new(
+        graph: &Graph,
+        (rule, index): (&Rule, usize),
+        origin: usize,
+        (root, result): (Id, Option<usize>),
+        application: &Application,
+    ) -> Self {
+        Self {
+            rule: index,
+            origin,
+            earlier: earlier(graph, rule, root),
+            result,
+            replacement: application.result,
+            holds_on_every_trip: result.is_some() && holds_on_every_trip(rule),
+            conditions: application.conditions.clone(),
+        }
+    }
 }
 
 /// The ops at which a rule can apply, if it is one for [`Run::rewrites`].
@@ -107,20 +128,12 @@ impl Run<'_> {
         let application =
             applications.into_iter().find(|applied| self.graph.find(applied.result) != self.graph.find(root))?;
         self.stats[index].matches += 1;
-        let conditions = application.conditions;
+        let conditions = &application.conditions;
         if !conditions.is_empty() {
             let is_testable =
-                self.assumptions.propose(self.graph, Use { rule: index, origin }, rule.likelihood(), &conditions);
+                self.assumptions.propose(self.graph, Use { rule: index, origin }, rule.likelihood(), conditions);
             (is_testable && conditions.iter().all(|&condition| self.graph.ty(condition).is_scalar())).then_some(())?;
         }
-        Some(Rewrite {
-            rule: index,
-            origin,
-            earlier: earlier(self.graph, rule, root),
-            result,
-            replacement: application.result,
-            holds_on_every_trip: result.is_some() && holds_on_every_trip(rule),
-            conditions,
-        })
+        Some(Rewrite::new(self.graph, (rule, index), origin, (root, result), &application))
     }
 }

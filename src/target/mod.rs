@@ -44,7 +44,7 @@ const BUILTIN: &[(&str, &str)] = &[
 ];
 
 /// Whether Triton's verifier takes a value of this type: a tensor must have a power of two of elements, up to 2^20.
-fn is_triton_size(ty: &Type) -> bool {
+pub(crate) fn is_triton_size(ty: &Type) -> bool {
     !ty.is_tensor() || ty.is_static() && ty.lanes().is_power_of_two() && ty.lanes() <= 1 << 20
 }
 
@@ -203,6 +203,11 @@ impl Target {
 
     pub(crate) fn lacking(&self) -> impl Iterator<Item = Lacking<'_>> {
         self.file.lacking()
+    }
+
+    /// Whether it lacks an op on scalars and on tensors alike.
+    pub(crate) fn lacks(&self, kind: OpKind) -> bool {
+        self.lacks[kind as usize] == [true; 2]
     }
 
     /// The target file's own words on an op that it lacks.

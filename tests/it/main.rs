@@ -6,6 +6,7 @@ mod batch;
 mod common;
 mod declared;
 mod docs;
+mod engine;
 mod fit;
 mod gate;
 mod opt;

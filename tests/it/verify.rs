@@ -380,3 +380,42 @@ fn fuzz_does_not_blame_an_approximation_for_rounding_and_repeats_its_flags() {
     let (_, command) = run.stdout.split_once("tilesat ").unwrap();
     folder.run(&command.split_whitespace().collect::<Vec<_>>()).exits(1);
 }
+
+#[test]
+fn fuzz_says_why_a_users_rule_never_ran() {
+    let rules = "(rule elsewhere :on dma (arith.xori ?x ?x) => 0)
+        (rule loose :needs nsz (arith.addf ?x 0.0) => ?x)
+        (rule unmet (arith.addi ?x ?y) => ?x :when (in-range ?y 5 4))
+        (rule circular (as ?both (arith.ori ?x ?y)) => (arith.andi ?both ?both))
+        (rule fine (arith.subi ?x ?x) => 0)";
+    let args = ["fuzz", "-t", "sunrise", "--no-default-rules", "--rules=r.rules", "--cases=60"];
+    let run = (Folder::new().with("r.rules", rules).run(&args).exits(0))
+        .says("rule `elsewhere` never ran: it is `:on dma`")
+        .says("rule `loose` never ran: it needs `--fast-math=nsz`")
+        .says("rule `unmet` never ran: in no case did it match")
+        .says("rule `circular` ran, but no output");
+    assert!(!run.stderr.contains("`fine`"), "{}", run.stderr);
+}
+
+#[test]
+fn fuzz_shrinks_the_wrong_result_of_another_optimizer() {
+    let folder = Folder::new();
+    let fuzz = |command: &str| folder.run(&["fuzz", "-t", "ascend", "--cases=40", "-o", "out", "--command", command]);
+    fuzz("cat").exits(0).prints("no failure in 40 cases; 0 changed").prints(" 0 refused");
+    let run = fuzz("sed s/arith.xori/arith.ori/\\;s/arith.muli/arith.addi/")
+        .exits(1)
+        .prints("the output gives other results");
+    let again = run.stdout.split_once("see it with:   tilesat ").unwrap().1.split_whitespace().collect::<Vec<_>>();
+    folder.run(&again).exits(1);
+    assert!(folder.read(again[1]).lines().count() < 30, "{}", folder.read(again[1]));
+}
+
+#[test]
+fn fuzz_gives_another_optimizer_only_ops_that_the_target_has_and_counts_its_refusals() {
+    let fuzz = |command: &str| tilesat(&["fuzz", "-t", "ascend", "--cases=60", "--command", command]);
+    let refusing = |pattern: &str| format!("awk '/{pattern}/ {{ print \"error: no\" > \"/dev/stderr\"; exit 3 }} 1'");
+    fuzz(&refusing("ttg|tle\\.|dsa\\.|unsplat")).exits(0).prints(" 0 refused");
+    fuzz(&refusing("scf.for")).exits(0).says("the first refusal was of case").says("error: no (exit status: 3)");
+    fuzz("no-such-optimizer").exits(2).says("the command gave no output that could be compared");
+    fuzz("echo nonsense").exits(2).says("the command gave no output that could be compared");
+}

@@ -1,5 +1,6 @@
 //! Optimizing random kernels, and shrinking one that goes wrong.
 
+mod command;
 mod properties;
 #[cfg(test)]
 mod tests;
@@ -15,7 +16,7 @@ use super::generate::{Kernel, Recipe, Wishes, recipes, seedbed};
 use crate::interp::{Random, Tolerance};
 use crate::ir::{Attr, Attrs, Effect, Elem, FastMath, Function, Op, OpKind, Value};
 use crate::transform::dead;
-use crate::{Optimizer, RuleSet, Status, Stop};
+use crate::{Optimizer, RuleSet, Stop};
 use properties::{Mode, Passed, Property, Violation};
 
 /// Cases run in parallel in groups of this size, and their results are read in order.
@@ -25,6 +26,8 @@ const CHOICES_WHILE_SHRINKING: u64 = 4;
 
 pub struct Fuzzer<'a> {
     optimizer: &'a Optimizer,
+    /// The shell command that is tested in its place.
+    command: Option<&'a str>,
     wishes: Wishes<'a>,
     seed: u64,
 }
@@ -46,6 +49,9 @@ pub struct Report {
     pub changed: u64,
     /// The cases in which the input was undefined, or stored nothing, on every launch.
     pub discarded: u64,
+    /// The cases for which a command gave no output that can be judged, and the first of them with its cause.
+    pub refused: u64,
+    pub first_refusal: Option<(u64, String)>,
     pub rules: BTreeMap<String, RuleCounts>,
     pub failure: Option<Failure>,
 }
@@ -62,9 +68,12 @@ pub struct Failure {
 }
 
 impl Report {
-    fn add(&mut self, Passed { outcome, discard }: Passed) {
-        self.changed += u64::from(outcome.status == Status::Improved);
+    fn add(&mut self, case: u64, Passed { outcome, is_changed, discard, refusal }: Passed) {
+        self.changed += u64::from(is_changed);
         self.discarded += u64::from(discard.is_some());
+        self.refused += u64::from(refusal.is_some());
+        self.first_refusal = self.first_refusal.take().or(refusal.map(|why| (case, why)));
+        let Some(outcome) = outcome else { return };
         if let Stop::Budget(names) = outcome.stop {
             names.into_iter().for_each(|name| self.rules.entry(name).or_default().stopped += 1);
         }
@@ -77,11 +86,6 @@ impl Report {
     }
 }
 
-fn mode(recipe: &Recipe) -> Mode {
-    let mut random = Random::new(!recipe.seed());
-    Mode { choices: (!random.one_in(3)).then(|| random.bits()), runs_twice: random.one_in(10) }
-}
-
 impl<'a> Fuzzer<'a> {
     /// `optimizer` should count matches, or no rule is seen to fire.
     pub fn new(optimizer: &'a Optimizer, seed: u64) -> Self {
@@ -91,25 +95,41 @@ impl<'a> Fuzzer<'a> {
             seedbed: seedbed(optimizer.rules().collect(), |rule| !builtin.contains(&*rule.name)),
             tensor_ops: optimizer.target().has_feature("tensor-ops"),
             inexact_floats: optimizer.fast_math().intersects(Tolerance::INEXACT | FastMath::NSZ),
+            target: None,
         };
-        Self { optimizer, wishes, seed }
+        Self { optimizer, command: None, wishes, seed }
+    }
+
+    /// Tests a shell command instead, on kernels that are legal on the target.
+    #[must_use]
+    pub fn with_command(mut self, command: &'a str) -> Self {
+        (self.command, self.wishes.target) = (Some(command), Some(self.optimizer.target()));
+        self
+    }
+
+    fn check(&self, kernel: &Kernel, optimizer: &Optimizer, mode: Mode) -> Result<Passed, Box<Violation>> {
+        match self.command {
+            Some(command) => properties::check_command(kernel, command, optimizer),
+            None => properties::check(kernel, optimizer, mode),
+        }
     }
 
     /// Stops at the first failure. The result does not depend on the number of threads.
     pub fn run(&self, cases: Range<u64>, progress: impl Fn(u64)) -> Report {
-        let rules = self.optimizer.rules().map(|rule| (rule.name.clone(), RuleCounts::default())).collect();
+        let rules = self.optimizer.rules().filter(|_| self.command.is_none());
+        let rules = rules.map(|rule| (rule.name.clone(), RuleCounts::default())).collect();
         let mut report = Report { rules, ..Report::default() };
         for first in cases.clone().step_by(GROUP as usize) {
             let check = |case| {
                 let recipe = self.tree(case).current();
-                properties::check(&recipe.build(&self.wishes), self.optimizer, mode(&recipe))
+                self.check(&recipe.build(&self.wishes), self.optimizer, self.mode(&recipe))
             };
             let results: Vec<_> =
                 (first..cases.end.min(first.saturating_add(GROUP))).into_par_iter().map(check).collect();
             for (case, result) in (first..).zip(results) {
                 report.cases += 1;
                 match result {
-                    Ok(passed) => report.add(passed),
+                    Ok(passed) => report.add(case, passed),
                     Err(violation) => return Report { failure: Some(self.shrink(case, violation)), ..report },
                 }
             }
@@ -130,10 +150,10 @@ impl<'a> Fuzzer<'a> {
 
     fn shrink(&self, case: u64, mut violation: Box<Violation>) -> Failure {
         let mut tree = self.tree(case);
-        let (mode, property) = (mode(&tree.current()), violation.property);
+        let (mode, property) = (self.mode(&tree.current()), violation.property);
         let mut kernel = self.kernel(case);
         let mut adopt = |kernel: &mut Kernel, smaller: Kernel| {
-            let found = still_fails(&smaller, self.optimizer, mode, property);
+            let found = self.still_fails(&smaller, self.optimizer, mode, property);
             found.map(|found| (*kernel, violation) = (smaller, found)).is_some()
         };
         let mut goes_on = tree.simplify();
@@ -152,8 +172,9 @@ impl<'a> Fuzzer<'a> {
         while let Some(smaller) = without_value(&kernel, value) {
             value += usize::from(!adopt(&mut kernel, smaller));
         }
-        let is_needed =
-            |name: &&String| still_fails(&kernel, &self.optimizer.clone().without_rule(name), mode, property).is_none();
+        let is_needed = |name: &&String| {
+            self.still_fails(&kernel, &self.optimizer.clone().without_rule(name), mode, property).is_none()
+        };
         let culprits = violation.suspects.iter().filter(is_needed).cloned().collect();
         Failure {
             case,
@@ -163,12 +184,24 @@ impl<'a> Fuzzer<'a> {
             has_random_choices: mode.choices.is_some(),
         }
     }
-}
 
-fn still_fails(kernel: &Kernel, optimizer: &Optimizer, mode: Mode, property: Property) -> Option<Box<Violation>> {
-    let tries = if mode.choices.is_some() { CHOICES_WHILE_SHRINKING } else { 1 };
-    let modes = (0..tries).map(|more| Mode { choices: mode.choices.map(|seed| seed.wrapping_add(more)), ..mode });
-    modes.filter_map(|mode| properties::check(kernel, optimizer, mode).err()).find(|found| found.property == property)
+    fn mode(&self, recipe: &Recipe) -> Mode {
+        let mut random = Random::new(!recipe.seed());
+        let choices = (!random.one_in(3)).then(|| random.bits()).filter(|_| self.command.is_none());
+        Mode { choices, runs_twice: random.one_in(10) }
+    }
+
+    fn still_fails(
+        &self,
+        kernel: &Kernel,
+        optimizer: &Optimizer,
+        mode: Mode,
+        property: Property,
+    ) -> Option<Box<Violation>> {
+        let tries = if mode.choices.is_some() { CHOICES_WHILE_SHRINKING } else { 1 };
+        let modes = (0..tries).map(|more| Mode { choices: mode.choices.map(|seed| seed.wrapping_add(more)), ..mode });
+        modes.filter_map(|mode| self.check(kernel, optimizer, mode).err()).find(|found| found.property == property)
+    }
 }
 
 /// The kernel without the store or barrier that comes after `skipped` others, and without what only that needed.

@@ -2,15 +2,18 @@
 
 use std::panic::{self, AssertUnwindSafe};
 
+use super::command;
 use crate::check::generate::Kernel;
 use crate::check::{Criteria, Side, Threads, Verdict, verify};
 use crate::diagnostic::Diagnostic;
 use crate::interp::{Launch, Settings};
 use crate::ir::{FastMath, Module, OpKind};
-use crate::{Optimizer, Outcome, mlir};
+use crate::{Optimizer, Outcome, Status, mlir};
 
 /// A case passes once so many of its launches are defined and agree.
 const WANTED_LAUNCHES: usize = 2;
+/// Few kernels take a tenth of this, and a command may make a loop that never ends.
+const MOST_STEPS_OF_COMMAND: u64 = 5_000_000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Property {
@@ -53,10 +56,15 @@ pub struct Mode {
     pub runs_twice: bool,
 }
 
+#[derive(Default)]
 pub struct Passed {
-    pub outcome: Outcome,
-    /// Why nothing was compared, if so.
+    /// `None` for the work of a command.
+    pub outcome: Option<Outcome>,
+    pub is_changed: bool,
+    /// Why nothing was compared, if the kernel is the cause.
     pub discard: Option<String>,
+    /// Why a command gave no output that can be judged.
+    pub refusal: Option<String>,
 }
 
 /// The parts of a [`Violation`] that are known so far.
@@ -74,6 +82,21 @@ impl Trial {
 
     fn require(&self, property: Property, holds: bool, detail: impl FnOnce() -> String) -> Result<(), Box<Violation>> {
         if holds { Ok(()) } else { Err(self.violates(property, Diagnostic::new(Default::default(), detail()))) }
+    }
+
+    fn compare(
+        &self,
+        kernel: &Kernel,
+        output: &Module,
+        optimizer: &Optimizer,
+        criteria: Criteria,
+    ) -> Result<Option<String>, Box<Violation>> {
+        let (mut kernel, declarations) = (kernel.clone(), optimizer.declarations());
+        kernel.module = declarations.inlined(&kernel.module).into_owned();
+        compare(&kernel, &declarations.inlined(output), criteria).map_err(|(difference, launch)| {
+            let launch = launch.map(|launch| *launch);
+            Box::new(Violation { launch, ..*self.violates(Property::KeepsResults, difference) })
+        })
     }
 
     /// Reads back the text that was printed last.
@@ -117,17 +140,44 @@ pub fn check(kernel: &Kernel, optimizer: &Optimizer, mode: Mode) -> Result<Passe
     }
     // An output for a machine without threads must say so where that matters, or `verify` would refuse it.
     let threads = if optimizer.target().has_threads() { Threads::Many } else { Threads::AsMarked };
-    let (mut kernel, declarations) = (kernel.clone(), optimizer.declarations());
-    kernel.module = declarations.inlined(&kernel.module).into_owned();
-    let discard = compare(&kernel, &declarations.inlined(&output), optimizer.fast_math(), threads).map_err(
-        |(difference, launch)| {
-            Box::new(Violation {
-                launch: launch.map(|launch| *launch),
-                ..*trial.violates(Property::KeepsResults, difference)
-            })
-        },
-    )?;
-    Ok(Passed { outcome, discard })
+    let criteria =
+        Criteria { fast_math: optimizer.fast_math(), same_reads: true, threads, settings: Settings::default() };
+    let discard = trial.compare(kernel, &output, optimizer, criteria)?;
+    Ok(Passed { is_changed: outcome.status == Status::Improved, outcome: Some(outcome), discard, refusal: None })
+}
+
+/// Only results count here. The `optimizer` gives the target, the fast-math flags and the declared ops.
+pub fn check_command(kernel: &Kernel, command: &str, optimizer: &Optimizer) -> Result<Passed, Box<Violation>> {
+    let mut trial = Trial { input: mlir::print(&kernel.module), output: None, suspects: Vec::new() };
+    let refused = |why| Ok(Passed { refusal: Some(why), ..Passed::default() });
+    let text = match command::run(command, &trial.input) {
+        Ok(text) => trial.output.insert(text),
+        Err(why) => return refused(why),
+    };
+    let output = match mlir::parse(text) {
+        Ok(output) => output,
+        Err(fault) => return refused(format!("its output cannot be read: {}", fault.message)),
+    };
+    let threads = if optimizer.target().has_threads() { Threads::Many } else { Threads::One };
+    let settings = Settings { max_steps: MOST_STEPS_OF_COMMAND, ..Settings::default() };
+    let criteria = Criteria { fast_math: optimizer.fast_math(), same_reads: false, threads, settings };
+    match trial.compare(kernel, &output, optimizer, criteria) {
+        Ok(discard) => {
+            Ok(Passed { is_changed: op_names(&output) != op_names(&kernel.module), discard, ..Passed::default() })
+        }
+        // Without a launch that shows a difference, the fault may be the interpreter's.
+        Err(violation) if violation.launch.is_none() => {
+            refused(format!("its output cannot be judged: {}", violation.detail.message))
+        }
+        Err(violation) => Err(violation),
+    }
+}
+
+/// Those inside its functions, in order. Another printer changes too much else for texts to be compared.
+fn op_names(module: &Module) -> Vec<String> {
+    let mut names = Vec::new();
+    module.functions().iter().for_each(|function| function.op.walk(&mut |op| names.push(op.name().to_owned())));
+    names
 }
 
 /// Why nothing could be compared, if so, or how `output` differs and on which launch. The reference is the kernel as it
@@ -135,20 +185,18 @@ pub fn check(kernel: &Kernel, optimizer: &Optimizer, mode: Mode) -> Result<Passe
 pub fn compare(
     kernel: &Kernel,
     output: &Module,
-    fast_math: FastMath,
-    threads: Threads,
+    criteria: Criteria,
 ) -> Result<Option<String>, (Diagnostic, Option<Box<Launch>>)> {
-    let settings = Settings { promises: fast_math & (FastMath::NNAN | FastMath::NINF), ..Settings::default() };
+    let settings = Settings { promises: criteria.fast_math & (FastMath::NNAN | FastMath::NINF), ..criteria.settings };
     let may_lose_barriers =
         [OpKind::Barrier, OpKind::LocalAlloc].iter().all(|&kind| kernel.module.ops[0].any(&|op| op.kind == kind));
     let (mut agreed, mut obstacle) = (0, String::new());
     for number in 0..Kernel::LAUNCHES {
         // A staging barrier may go if it only orders accesses through two different arguments. So where one can, the
         // arguments overlap on the first launch, which is judged for one thread, and are kept apart on the others.
-        let threads = if may_lose_barriers && number == 0 { Threads::One } else { threads };
+        let threads = if may_lose_barriers && number == 0 { Threads::One } else { criteria.threads };
         let launch = kernel.launch(number, may_lose_barriers && number > 0);
-        match verify(&kernel.module, output, Some(&launch), Criteria { fast_math, same_reads: true, threads, settings })
-        {
+        match verify(&kernel.module, output, Some(&launch), Criteria { threads, settings, ..criteria }) {
             Verdict::Same(_) => agreed += 1,
             Verdict::Unknown(Side::Reference, why) => obstacle = why.message,
             Verdict::Unknown(Side::Candidate, why) => return Err((why, None)),

@@ -1,5 +1,5 @@
 use super::*;
-use crate::check::Threads;
+use crate::check::{Criteria, Threads};
 use crate::ir::Module;
 use crate::{Target, mlir};
 
@@ -31,7 +31,9 @@ fn assert_noticed(complaint: &[&str], spoil: impl Fn(&Optimizer, &mut Module)) {
         let kernel = fuzzer.kernel(case);
         let mut output = mlir::parse(&mlir::print(&kernel.module)).unwrap();
         spoil(&optimizer.clone().with_random_choices(case), &mut output);
-        let verdict = properties::compare(&kernel, &output, FastMath::empty(), Threads::Many);
+        let (fast_math, settings) = (FastMath::empty(), Default::default());
+        let criteria = Criteria { fast_math, same_reads: true, threads: Threads::Many, settings };
+        let verdict = properties::compare(&kernel, &output, criteria);
         verdict.is_err_and(|(why, _)| complaint.iter().all(|part| why.message.contains(part)))
     };
     assert!((0..1000).any(is_noticed));

@@ -228,6 +228,8 @@ impl Draft<'_> {
             }
         }
         let attrs = match self.random.below(40) {
+            // MLIR's own dead-code removal drops such a load if it is unused, which would end every run of a command.
+            _ if self.wishes.target.is_some() => Attrs::default(),
             0 => Attrs::default().with("isVolatile", Attr::bool(true)),
             1 => int_attr("cache", CV),
             _ => Attrs::default(),

@@ -59,7 +59,10 @@ impl<'a> Draft<'a> {
             builder: Builder::new(values),
             scope: Scope::default(),
             wishes,
-            has_tensor_ops: !random.one_in(3) && (wishes.tensor_ops || random.one_in(6)),
+            has_tensor_ops: match wishes.target {
+                Some(_) => wishes.tensor_ops,
+                None => !random.one_in(3) && (wishes.tensor_ops || random.one_in(6)),
+            },
             steps: recipe.steps.iter(),
             shapes: Default::default(),
             elems: [random.pick(&COMMON_ELEMS), random.pick(&COMMON_ELEMS), random.pick(&RARE_ELEMS)],
@@ -89,7 +92,14 @@ impl<'a> Draft<'a> {
         let (parameters, args): (Vec<_>, Vec<_>) = self.parameters.iter().copied().unzip();
         let signature = Attr::function_type(args.iter().map(|&arg| self.ty(arg)).collect(), Vec::new());
         blocks[0].args = args;
-        let attrs = Attrs::default().with("sym_name", Attr::Str(KERNEL_NAME.into())).with("function_type", signature);
+        let mut attrs =
+            Attrs::default().with("sym_name", Attr::Str(KERNEL_NAME.into())).with("function_type", signature);
+        let is_aligned = |parameter: &Parameter| matches!(parameter, Parameter::Aligned(_));
+        if parameters.iter().any(is_aligned) {
+            let hints =
+                |it| Attr::Dict(if is_aligned(it) { int_attr("tt.divisibility", 16) } else { Attrs::default() });
+            attrs = attrs.with("arg_attrs", Attr::List(parameters.iter().map(hints).collect()));
+        }
         (Op { regions: vec![Region { blocks }], ..Op::new(OpKind::Func, &[], &[], attrs) }, parameters)
     }
 

@@ -17,13 +17,16 @@ mod shapes;
 use proptest::prelude::{Strategy, any};
 use proptest::{collection, sample};
 
+use crate::Target;
 use crate::interp::{self, Launch};
-use crate::ir::{Module, Values};
+use crate::ir::{Module, Op, OpKind, Values};
+use crate::target::is_triton_size;
 use draft::Draft;
 use parameters::Parameter;
 pub use plant::{Seedbed, seedbed};
 
 const MOST_STEPS: usize = 10;
+const REDRAWS: u64 = 4;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Action {
@@ -103,6 +106,8 @@ pub struct Wishes<'a> {
     pub tensor_ops: bool,
     /// Float arithmetic may be rounded differently, so its results go only where a small change stays small.
     pub inexact_floats: bool,
+    /// The kernels must be legal on this target.
+    pub target: Option<&'a Target>,
 }
 
 #[derive(Clone)]
@@ -114,11 +119,36 @@ pub struct Kernel {
 }
 
 impl Recipe {
+    /// For a target, each step that would make the kernel illegal there is drawn anew a few times, and then left out.
     pub fn build(&self, wishes: &Wishes) -> Kernel {
+        let Some(target) = wishes.target else { return self.build_as_it_is(wishes) };
+        let is_legal = |recipe: &Recipe| {
+            let module = recipe.build_as_it_is(wishes).module;
+            let is_odd =
+                |op: &Op| op.uses().chain(op.results.clone()).any(|value| !is_triton_size(module.values.ty(value)));
+            target.cost_module(&module).legal && !module.ops[0].any(&|op| op.name().starts_with("tt.") && is_odd(op))
+        };
+        let mut recipe = Recipe { steps: Vec::new(), ..*self };
+        // What is decided once for a kernel may give it a buffer before any step.
+        let seeds = (0..REDRAWS).map(|more| self.seed.wrapping_add(more));
+        recipe.seed =
+            seeds.into_iter().find(|&seed| is_legal(&Recipe { steps: Vec::new(), seed, ..*self })).unwrap_or(self.seed);
+        for &Step { action, seed } in &self.steps {
+            _ = (0..REDRAWS).any(|more| {
+                recipe.steps.push(Step { action, seed: seed.wrapping_add(more) });
+                is_legal(&recipe) || recipe.steps.pop().is_none()
+            });
+        }
+        recipe.build_as_it_is(wishes)
+    }
+
+    fn build_as_it_is(&self, wishes: &Wishes) -> Kernel {
         let mut values = Values::default();
         let (function, parameters) = Draft::new(&mut values, self, wishes).function();
         let mut module = Module { ops: vec![function], values, ..Module::default() };
-        buffers::assign_layouts(&mut module, self.seed);
+        if wishes.target.is_none_or(|target| !target.lacks(OpKind::ConvertLayout)) {
+            buffers::assign_layouts(&mut module, self.seed);
+        }
         Kernel { module, parameters, has_tame_floats: wishes.inexact_floats, seed: self.seed }
     }
 

@@ -14,6 +14,8 @@ const INDEX_LIMIT: i64 = 8;
 pub enum Parameter {
     /// All pointers to data of one type are into one buffer, often near each other.
     Data(Elem, u8),
+    /// Points to data of its own, and has the hint that it is aligned.
+    Aligned(Elem),
     /// Points to small `i32`s that are never written.
     Indices,
     /// Points to memory that is never read.
@@ -39,7 +41,9 @@ pub fn pointer(elem: Elem, space: u8) -> Elem {
 impl Parameter {
     pub fn ty(self) -> Type {
         Type::Scalar(match self {
-            Self::Data(elem, _) | Self::Output(elem) | Self::Scratch(elem) => pointer(elem, Elem::GLOBAL_SPACE),
+            Self::Data(elem, _) | Self::Aligned(elem) | Self::Output(elem) | Self::Scratch(elem) => {
+                pointer(elem, Elem::GLOBAL_SPACE)
+            }
             Self::Indices => pointer(Elem::I32, Elem::GLOBAL_SPACE),
             Self::Size(_) | Self::Stride(_) => Elem::I32,
             Self::Number(elem, _) => elem,
@@ -49,6 +53,7 @@ impl Parameter {
     pub fn name(self) -> String {
         match self {
             Self::Data(elem, number) => format!("data{number}_{elem}"),
+            Self::Aligned(elem) => format!("aligned_{elem}"),
             Self::Indices => "indices".into(),
             Self::Output(elem) => format!("out_{elem}"),
             Self::Scratch(elem) => format!("scratch_{elem}"),
@@ -79,6 +84,7 @@ pub fn launch(parameters: &[Parameter], seed: u64, [is_tame, has_tame_floats]: [
                 numbers(elem),
                 LEAD + own.pick(&[0, 0, 1, 3, 200]),
             ),
+            Parameter::Aligned(elem) => (parameter.name(), elem, numbers(elem), LEAD),
             Parameter::Indices => (parameter.name(), Elem::I32, Distribution::Randint { lo: 0, hi: INDEX_LIMIT }, 0),
             Parameter::Output(elem) => (parameter.name(), elem, Distribution::Normal, 0),
             Parameter::Scratch(elem) => (parameter.name(), elem, numbers(elem), 0),

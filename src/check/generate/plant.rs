@@ -5,6 +5,7 @@ use std::sync::OnceLock;
 use rustc_hash::FxHashMap;
 
 use super::draft::{Draft, MOST_LANES};
+use super::parameters::Parameter;
 use crate::check::Instances;
 use crate::interp::Random;
 use crate::ir::{Elem, Function, OpKind, Type, Value};
@@ -44,7 +45,12 @@ impl Draft<'_> {
             let ty = instance.values.ty(parameter);
             let plain = without_layout(ty);
             let mut partial = instance.entry().ops.iter().filter(|op| op.kind.is_partial() && op.kind.is_elementwise());
+            let name = instance.values[parameter].name.as_deref();
+            let pointee = ty.elem().and_then(Elem::pointee).filter(|_| name == Some("aligned"));
             let value = match partial.find(|op| op.operands[1] == parameter) {
+                _ if name == Some("size") => self.either(Parameter::Size),
+                _ if name == Some("stride") => self.either(Parameter::Stride),
+                _ if pointee.is_some() => self.parameter(Parameter::Aligned(pointee.unwrap_or(Elem::I32))),
                 Some(op) => self.harmless(op.kind, &plain),
                 None if self.random.one_in(2) => self.fresh(&plain),
                 None => self.operand(&plain),

@@ -2,11 +2,11 @@
 
 use super::Purpose;
 use super::fill::{Filler, elem_of};
-use crate::ir::{Attr, Attrs, Elem, IntPredicate, OpKind, Type, Value};
+use crate::ir::{Attr, Attrs, Elem, IntPredicate, Op, OpKind, Type, Value};
 
 impl Filler<'_, '_> {
     /// The position along `axis`, in a tensor that has size one along the others.
-    fn positions(&mut self, shape: &[i64], axis: usize) -> Value {
+    pub(super) fn positions(&mut self, shape: &[i64], axis: usize) -> Value {
         let int = |value: i64| Attr::int(value, Elem::I32);
         let (bounds, mut sizes) =
             (Attrs::default().with("start", int(0)).with("end", int(shape[axis])), vec![shape[axis]]);
@@ -26,9 +26,19 @@ impl Filler<'_, '_> {
         }
     }
 
+    /// A small positive argument of the kernel.
+    pub(super) fn size(&mut self, elem: Elem) -> Value {
+        let size = self.named_param("stride", &Elem::I32.into());
+        self.resized(size, elem)
+    }
+
     /// Any number, one that is aligned, one that is also far from wrapping, or a small one, splat like `like`.
     fn scalar_like(&mut self, like: Value) -> Value {
         let (ty, scalar) = (self.builder.values.ty(like).clone(), Type::from(Elem::I32));
+        if self.purpose == Purpose::Run && self.random.one_in(4) {
+            let size = self.size(Elem::I32);
+            return self.splat(size, &ty);
+        }
         let mut value = if self.purpose != Purpose::Run && self.random.one_in(2) {
             self.param(&scalar)
         } else {
@@ -51,6 +61,15 @@ impl Filler<'_, '_> {
     /// The positions along an axis, perhaps of a later block.
     fn coordinate(&mut self, shape: &[i64], axis: usize) -> Value {
         let positions = self.positions(shape, axis);
+        if self.purpose == Purpose::Run && self.random.one_in(4) {
+            let axis_x = Attrs::default().with("axis", Attr::int(0, Elem::I32));
+            let program = self.builder.op(OpKind::ProgramId, &[], axis_x, Elem::I32.into());
+            // The grid is small, and the facts are told so.
+            let program = self.with_number(OpKind::Andi, program, 7);
+            let start = self.with_number(OpKind::Muli, program, shape[axis]);
+            let starts = self.splat(start, &self.builder.values.ty(positions).clone());
+            return self.builder.binary(OpKind::Addi, starts, positions);
+        }
         if self.random.one_in(2) { self.with_scalar(OpKind::Addi, positions) } else { positions }
     }
 
@@ -85,8 +104,47 @@ impl Filler<'_, '_> {
         }
     }
 
+    /// A flat index that is split by sizes and joined again, as Inductor writes it: `x % a + x / b * a`. The second
+    /// size is often the first, and otherwise may equal it at run time.
+    fn split_and_joined(&mut self, ty: &Type) -> Value {
+        let axis = self.random.below(ty.rank());
+        let flat = self.flat_index(ty, axis);
+        let mut positive = || {
+            let size = if self.purpose == Purpose::Run {
+                let size = self.size(Elem::I32);
+                let zero = self.builder.int(0, Elem::I32.into());
+                let is_positive = self.builder.compare(IntPredicate::Sgt, size, zero);
+                self.builder.push(Op::new(OpKind::Assume, &[is_positive], &[], Attrs::default()));
+                size
+            } else {
+                // A proof knows nothing of what is assumed in the function.
+                let size = self.size(Elem::I32);
+                self.with_number(OpKind::Maxsi, size, 1)
+            };
+            let size = self.resized(size, elem_of(ty));
+            self.splat(size, ty)
+        };
+        let (width, other) = (positive(), positive());
+        let column = self.builder.binary(OpKind::Remsi, flat, width);
+        if self.random.one_in(3) {
+            return column;
+        }
+        let row = self.builder.binary(OpKind::Divsi, flat, self.random.pick(&[width, other]));
+        let start = self.builder.binary(OpKind::Muli, row, width);
+        self.builder.binary(OpKind::Addi, column, start)
+    }
+
+    fn flat_index(&mut self, ty: &Type, axis: usize) -> Value {
+        let positions = self.positions(ty.shape(), axis);
+        let positions = self.widened(positions, &ty.with_elem(Elem::I32));
+        self.resized(positions, elem_of(ty))
+    }
+
     /// A tensor of integers that is a sum with a term for each axis.
     pub(super) fn offsets(&mut self, ty: &Type) -> Value {
+        if elem_of(ty).bits() >= 32 && self.random.one_in(8) {
+            return self.split_and_joined(ty);
+        }
         let wide = ty.with_elem(Elem::I32);
         let term = |axis| {
             let term = self.term(ty.shape(), axis);
@@ -101,6 +159,12 @@ impl Filler<'_, '_> {
     pub(super) fn mask(&mut self, ty: &Type) -> Value {
         use IntPredicate::*;
         let axis = self.random.below(ty.rank());
+        if self.random.one_in(8) {
+            let wide = ty.with_elem(Elem::I64);
+            let (flat, size) = (self.flat_index(&wide, axis), self.size(Elem::I64));
+            let sizes = self.splat(size, &wide);
+            return self.builder.compare(Slt, flat, sizes);
+        }
         let at = self.coordinate(ty.shape(), axis);
         let (predicate, bound) =
             (self.random.pick(&[Slt, Slt, Slt, Slt, Slt, Sge, Sge, Sle, Sgt, Ult, Eq]), self.scalar_like(at));

@@ -101,6 +101,13 @@ impl Filler<'_, '_> {
         value
     }
 
+    /// The fuzzer gives a `size` or a `stride` a small argument of its kernel, and an `aligned` pointer one with a hint.
+    pub(super) fn named_param(&mut self, name: &str, ty: &Type) -> Value {
+        let value = self.param(ty);
+        self.builder.values[value].name = Some(name.into());
+        value
+    }
+
     /// A common number, or one near a number that the rule names.
     fn number(&mut self, elem: Elem) -> u64 {
         let (int, float, nudge) =
@@ -145,6 +152,10 @@ impl Filler<'_, '_> {
     }
 
     fn uniform(&mut self, ty: &Type) -> Value {
+        if self.purpose == Purpose::Run && matches!(elem_of(ty), Elem::I32 | Elem::I64) && self.random.one_in(4) {
+            let size = self.size(elem_of(ty));
+            return self.splat(size, ty);
+        }
         let style = self.random.pick(&[Style::Opaque, Style::Bounded, Style::Bounded, Style::Bounded]);
         let scalar = self.styled(style, &elem_of(ty).into());
         self.splat(scalar, ty)
@@ -180,7 +191,8 @@ impl Filler<'_, '_> {
 
     /// A scalar parameter plus small offsets, so that it can be read.
     fn pointer(&mut self, style: Style, ty: &Type) -> Value {
-        let base = self.param(&elem_of(ty).into());
+        let name = if self.random.one_in(2) { "aligned" } else { "data" };
+        let base = self.named_param(name, &elem_of(ty).into());
         let base = self.splat(base, ty);
         if ty.is_scalar() || matches!(style, Style::Uniform | Style::Constant) {
             return base;

@@ -4,23 +4,30 @@
 
 mod addresses;
 mod fill;
+#[cfg(test)]
+mod near_misses;
 mod shaping;
 mod survey;
 mod typing;
+mod unknowns;
+pub mod unroll;
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use rustc_hash::FxHashMap;
 
-use crate::egraph::{self, Content, Graph, History, Id, LOOP_LEVELS, Symbol};
+use crate::egraph::{self, Content, Graph, History, Id, LOOP_LEVELS, Skeleton, Symbol};
 use crate::interp::Random;
-use crate::ir::{Attr, Attrs, Block, Builder, Function, Op, OpKind, Type, Value, Values};
-use crate::pattern::Rule;
-use crate::rules::{self, Application, Guards, Match};
+use crate::ir::{Attr, Attrs, Block, Builder, Elem, Function, Op, OpKind, Type, Value, Values};
+use crate::pattern::{Fact, Rule, Slot};
+use crate::restructure::restructure;
+use crate::rules::{self, Application, Datum, Guards, Match, Rewrite};
 use fill::Filler;
-use shaping::Shaper;
+use shaping::{Shaper, Written};
 pub use survey::{Survey, Wants};
 use typing::Typing;
+pub use unknowns::unknown_function;
+use unroll::{Runs, Unrolling};
 
 /// The most elements of a tensor, or trips of a loop nest, of which each is looked at. One with more is *long*.
 pub const MOST_LANES: u64 = 4096;
@@ -33,6 +40,13 @@ const MOST_OVERRUNS: usize = 16;
 const MOST_DRAWS: usize = 6000;
 /// A proof covers at least so many draws, however few typings there are.
 const FEWEST_INSTANCES: usize = 96;
+/// The same for a rule on statements, each of whose instances is run several times.
+const FEWEST_UNROLLED_INSTANCES: usize = 24;
+/// The first loop of a pattern makes each number of trips up to this: if the rule names one value that it carries, and if
+/// it names its whole body, which it may then run several times in one trip.
+const MOST_TRIPS: (usize, usize) = (3, 5);
+/// The trips that a loop with unknown bounds is expected to make, as on the built-in targets.
+const USUAL_TRIPS: f64 = 16.0;
 /// How many long instances are wanted, and how many draws are made for them.
 const LONG_INSTANCES: (usize, usize) = (8, 400);
 
@@ -57,12 +71,15 @@ enum Purpose {
 pub struct Instance {
     /// Instances with one number differ only in shapes and constants. The commonest types have the lowest.
     pub typing: usize,
-    /// It ends in the pattern's store, or returns the pattern's value.
+    /// It returns the pattern's value, if that has one, and all else that its statements give.
     pub function: Function,
     pub graph: Graph,
     pub found: Match,
     /// At least one.
     pub applications: Vec<Application>,
+    /// For a rule on statements: by application, the function before and after it with each number of trips. The
+    /// lists that those watch are the application's assumptions, and then each variable.
+    pub runs: Vec<Vec<Runs>>,
     /// Whether it is one of [`Instances::wide`].
     pub is_wide: bool,
 }
@@ -71,7 +88,8 @@ impl Instance {
     /// Those of the pattern's values.
     fn types(&self) -> impl Iterator<Item = &Type> {
         let operands = self.found.nodes.iter().flat_map(|&(node, _)| &self.graph.node(node).children);
-        operands.chain([&self.found.root]).map(|&node| self.graph.ty(node))
+        let results = self.runs.iter().flatten().take(1).flat_map(|runs| &runs.before.results);
+        operands.chain(results).chain([&self.found.root]).map(|&node| self.graph.ty(node))
     }
 
     pub fn rank(&self) -> usize {
@@ -140,7 +158,6 @@ impl<'r> Instances<'r> {
 
     /// A function in which the rule fires. Its parameters are numbers, tensors of numbers and scalar pointers.
     pub fn runnable(&self, seed: u64) -> Option<Function> {
-        (!names_memory(self.rule)).then_some(())?;
         let mut random = Random::new(seed);
         let draw = |_| self.draw(random.below(self.typings.len()), random.bits(), Purpose::Run);
         (0..MOST_DRAWS).find_map(draw).map(|instance| instance.function)
@@ -148,6 +165,9 @@ impl<'r> Instances<'r> {
 
     /// Instances of every typing at which the rule was seen to apply, with its facts assumed.
     pub fn provable(&self) -> Vec<Instance> {
+        if self.for_proof.names_statements {
+            return self.of_every_typing(Purpose::Proof, (FEWEST_UNROLLED_INSTANCES, MOST_DRAWS));
+        }
         let small = self.of_every_typing(Purpose::Proof, (FEWEST_INSTANCES, MOST_DRAWS));
         // A pattern may name sizes that no small instance has.
         let long =
@@ -207,7 +227,7 @@ impl<'r> Instances<'r> {
             survey.has_any_constant || survey.wants.iter().any(|wants| wants.contains(Wants::ELEMENTS));
         let lengths = match (has(&[Reduce]), has(&[Load, Store, Dot, InsertSlice, DsaInsertSlice])) {
             (false, false) => 0,
-            _ if reads_elements => 0,
+            _ if reads_elements || survey.names_statements => 0,
             (true, false) => 3,
             (_, true) => 2,
         };
@@ -232,26 +252,71 @@ impl<'r> Instances<'r> {
 
     fn draw(&self, typing: usize, seed: u64, purpose: Purpose) -> Option<Instance> {
         (!self.is_over_budget()).then_some(())?;
-        let (function, unspecified) = self.function(self.typings.get(typing)?, seed, purpose)?;
-        let (mut graph, root) = load(&function, &unspecified)?;
+        let Drawn { function, unspecified, cells } = self.function(self.typings.get(typing)?, seed, purpose)?;
+        let (mut graph, skeleton) = egraph::load(&function, USUAL_TRIPS)?;
         let mut steps = MOST_STEPS;
         // The first match is the one with no operands swapped, in which each variable has what was made for it.
-        let found = rules::matches(&graph, self.rule, root, &mut steps).into_iter().next()?;
+        let mut match_at = |graph: &Graph, root| rules::matches(graph, self.rule, root, &mut steps).into_iter().next();
+        let (origin, found) = if self.for_proof.names_statements || function.op.any(&|op| op.kind == OpKind::For) {
+            graph.inputs.iter().enumerate().rev().find_map(|(origin, &root)| Some((origin, match_at(&graph, root)?)))?
+        } else {
+            let root = root(&mut graph, &skeleton, &unspecified)?;
+            (0, match_at(&graph, root)?)
+        };
         let guards = if purpose == Purpose::Run { Guards::Check } else { Guards::Assume };
-        let applications = rules::apply(&mut graph, self.rule, 0, found.clone(), guards, &mut steps);
+        let mut applications = rules::apply(&mut graph, self.rule, 0, found.clone(), guards, &mut steps);
         self.overruns.fetch_add(usize::from(steps == 0), Ordering::Relaxed);
-        let changes_something = |application: &Application| purpose != Purpose::Run || application.result != root;
-        (applications.iter().any(changes_something) && function.verify().is_ok()).then_some(Instance {
-            typing,
-            function,
-            graph,
-            found,
-            applications,
-            is_wide: matches!(purpose, Purpose::Wide(_)),
-        })
+        let changes_something = |application: &Application| {
+            let assumes = self.rule.only_assumes() || !application.conditions.is_empty();
+            purpose != Purpose::Run || application.result != found.root || assumes
+        };
+        (applications.iter().any(changes_something) && function.verify().is_ok()).then_some(())?;
+        let mut runs = Vec::new();
+        if self.for_proof.names_statements {
+            applications.retain_mut(|application| {
+                let rewrite = Rewrite::new(&graph, (self.rule, 0), origin, (found.root, found.result), application);
+                let after = restructure(&graph, &skeleton, &[(&rewrite, 1.0)]).filter(|after| after.verify().is_ok());
+                let own = after.and_then(|after| match purpose {
+                    Purpose::Run => Some(Vec::new()),
+                    _ => self.unrolled(&mut graph, &skeleton, (&found, application), &after, &cells),
+                });
+                own.map(|own| runs.push(own)).is_some()
+            });
+        }
+        drop(skeleton);
+        let is_wide = matches!(purpose, Purpose::Wide(_));
+        (!applications.is_empty()).then_some(Instance { typing, function, graph, found, applications, runs, is_wide })
     }
 
-    fn function(&self, typing: &Typing<'r>, seed: u64, purpose: Purpose) -> Option<(Function, Vec<Value>)> {
+    /// The assumptions on loops and blocks are met by how the instance is made, and are taken out of `application`.
+    fn unrolled(
+        &self,
+        graph: &mut Graph,
+        skeleton: &Skeleton,
+        (found, application): (&Match, &mut Application),
+        after: &Function,
+        cells: &[(Slot, Value)],
+    ) -> Option<Vec<Runs>> {
+        let is_structural = |fact| matches!(fact, Fact::Invariant | Fact::Independent);
+        for assumption in application.assumptions.extract_if(.., |assumption| is_structural(assumption.fact)) {
+            (assumption.fact == Fact::Independent || assumption.follows_from_facts(graph)?).then_some(())?;
+        }
+        let cell = |wanted: Slot| cells.iter().find(|&&(slot, _)| slot == wanted).map(|&(_, cell)| cell);
+        let apart: Vec<[Value; 2]> =
+            self.for_proof.independent.iter().filter_map(|&[a, b]| Some([cell(a)?, cell(b)?])).collect();
+        let variables = found.bindings.iter().map(|datum| datum.iter().cloned().collect());
+        let watched: Vec<Vec<Datum>> =
+            application.assumptions.iter().map(|assumption| assumption.args.clone()).chain(variables).collect();
+        let unrolling = Unrolling { skeleton, watched: &watched, apart: &apart, reorders: self.rule.any_order };
+        let mut runs = vec![unrolling.runs(graph, after, 0)?];
+        let most = if found.result.is_some() { MOST_TRIPS.0 } else { MOST_TRIPS.1 };
+        for trips in (1..=most).take(if runs[0].choice.bounds.is_some() { most } else { 0 }) {
+            runs.push(unrolling.runs(graph, after, trips)?);
+        }
+        Some(runs)
+    }
+
+    fn function(&self, typing: &Typing<'r>, seed: u64, purpose: Purpose) -> Option<Drawn> {
         let mut values = Values::default();
         let survey = if purpose == Purpose::Run { &self.for_run } else { &self.for_proof };
         let (builder, random) = (Builder::new(&mut values), Random::new(!seed));
@@ -260,30 +325,37 @@ impl<'r> Instances<'r> {
             Filler { builder, params: Vec::new(), unspecified: Vec::new(), survey, purpose, random },
             seed,
         );
-        let root = shaper.root()?;
+        let Written { results, cells } = shaper.root()?;
         let Filler { builder: Builder { mut ops, .. }, params, unspecified, .. } = shaper.filler;
-        let results = if ops.last().is_some_and(|op| op.kind == OpKind::Store) { &[][..] } else { &[root] };
-        ops.push(Op::new(OpKind::Return, results, &[], Attrs::default()));
+        ops.push(Op::new(OpKind::Return, &results, &[], Attrs::default()));
         let types = |list: &[_]| list.iter().map(|&value| values.ty(value).clone()).collect();
+        let hint = |&param: &Value| match values[param].name.as_deref() {
+            Some("aligned") => Attr::Dict(Attrs::default().with("tt.divisibility", Attr::int(16, Elem::I32))),
+            _ => Attr::Dict(Attrs::default()),
+        };
         let attrs = Attrs::default()
             .with("sym_name", Attr::Str("instance".into()))
-            .with("function_type", Attr::function_type(types(&params), types(results)));
+            .with("function_type", Attr::function_type(types(&params), types(&results)))
+            .with("arg_attrs", Attr::List(params.iter().map(hint).collect()));
         let op = Op { regions: vec![Block { args: params, ops }.into()], ..Op::new(OpKind::Func, &[], &[], attrs) };
-        Some((Function { op, values, module_attrs: Attrs::default() }, unspecified))
+        Some(Drawn { function: Function { op, values, module_attrs: Attrs::default() }, unspecified, cells })
     }
 }
 
-fn names_memory(rule: &Rule) -> bool {
-    rule.is_structural || rule.pattern.top().is_some_and(|top| top.reads_a_store())
+struct Drawn {
+    function: Function,
+    /// The loads that stand for `(unspecified)`.
+    unspecified: Vec<Value>,
+    /// See [`Written::cells`].
+    cells: Vec<(Slot, Value)>,
 }
 
-/// The e-graph of an instance and its root, with `(unspecified)` in place of the loads that stand for it.
-fn load(function: &Function, unspecified: &[Value]) -> Option<(Graph, Id)> {
-    let (mut graph, skeleton) = egraph::load(function, 1.0)?;
+/// The root of a pattern on values, with `(unspecified)` in place of the loads that stand for it.
+fn root(graph: &mut Graph, skeleton: &Skeleton, unspecified: &[Value]) -> Option<Id> {
     let root = skeleton.statements.iter().find_map(|statement| match &statement.content {
         Content::Store(store) => Some(*store),
-        Content::Op { uses, .. } => uses.first().copied(),
-        Content::Sealed { .. } => None,
+        Content::Op { uses, .. } if statement.op.kind == OpKind::Return => uses.first().copied(),
+        _ => None,
     })?;
     let mut replaced = FxHashMap::default();
     for input in skeleton.inputs.iter().filter(|_| !unspecified.is_empty()) {
@@ -293,14 +365,13 @@ fn load(function: &Function, unspecified: &[Value]) -> Option<(Graph, Id)> {
         let replacement = if is_marker { node.children[2] } else { graph.add_node(node, History::default()) };
         replaced.insert(input.node, replacement);
     }
-    Some((graph, *replaced.get(&root).unwrap_or(&root)))
+    Some(*replaced.get(&root).unwrap_or(&root))
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
     use crate::RuleSet;
-    use crate::ir::Elem;
 
     fn with_instances<T>(text: &str, read: impl FnOnce(Instances) -> T) -> T {
         let mut rules = RuleSet::empty();
@@ -339,9 +410,7 @@ mod tests {
     #[test]
     fn every_built_in_rule_has_a_runnable_instance() {
         let rules = RuleSet::builtin();
-        let stuck = rules
-            .iter()
-            .filter(|(_, rule)| !names_memory(rule) && !rule.assumes() && Instances::new(rule).runnable(0).is_none());
+        let stuck = rules.iter().filter(|(_, rule)| Instances::new(rule).runnable(0).is_none());
         assert_eq!(stuck.map(|(_, rule)| &rule.name[..]).collect::<Vec<_>>(), [""; 0]);
     }
 }

@@ -19,6 +19,10 @@ bitflags::bitflags! {
         const CONSTANT = 1 << 3;
         const STEPS = 1 << 4;
         const BOUNDS = 1 << 5;
+        /// It must not change from trip to trip.
+        const INVARIANCE = 1 << 6;
+        /// It must be an argument of a loop's body.
+        const CARRIED = 1 << 7;
     }
 }
 
@@ -32,7 +36,8 @@ impl Wants {
         match fact {
             Fact::Constant | Fact::PowerOfTwo | Fact::ExactReciprocal => Self::CONSTANT,
             Fact::Uniform | Fact::StepsBy => Self::STEPS,
-            Fact::NeverPoison => Self::empty(),
+            Fact::NeverPoison | Fact::Independent => Self::empty(),
+            Fact::Invariant => Self::INVARIANCE,
             _ => Self::BOUNDS,
         }
     }
@@ -46,6 +51,9 @@ impl Wants {
             Shape | Rank | Axes | Lanes | Elem | Bits | Precision | SameType | Length | StrideBytes | LeadingAxis => {
                 Some(Self::empty())
             }
+            Carried => Some(Self::CARRIED),
+            Local => Some(Self::empty()),
+            Let | Map | Fold | Apply | Range => None,
             _ if builtin.is_arithmetic() => None,
             Not | And | Or | If | At | With | Without | Inserted | Permute | Inverse | Repeat | RowMajor | Keep
             | Cast => None,
@@ -69,10 +77,20 @@ pub struct Survey<'r> {
     pub has_any_constant: bool,
     /// Whether it has an op in which the position of an element is a value: a range, or an op with indices.
     pub has_positions: bool,
+    /// Whether it names a statement, or a load with the store that it reads. Whole functions are then compared.
+    pub names_statements: bool,
+    /// Whether it has a reduce or a scan.
+    pub combines: bool,
+    /// Whether a guard asks for what only a loop can show: that a value is carried, or is below another.
+    pub needs_loop: bool,
+    /// The pairs of blocks that it takes to be independent.
+    pub independent: Vec<[Slot; 2]>,
     /// The highest rank of any tensor in an instance's pattern.
     pub rank: usize,
     /// The first variable is computed from the second, or has it as a part.
     sources: Vec<(Slot, Slot)>,
+    /// Whether a term of its clauses or its result divides integers.
+    divides: bool,
 }
 
 impl<'r> Survey<'r> {
@@ -88,6 +106,12 @@ impl<'r> Survey<'r> {
             has_layouts: false,
             has_any_constant: false,
             has_positions: false,
+            names_statements: rule.is_structural,
+            combines: false,
+            needs_loop: (rule.clauses.iter())
+                .any(|clause| matches!(clause, Clause::When(Item { expr: Expr::Fact(Fact::Holds, _), .. }))),
+            independent: Vec::new(),
+            divides: false,
             rank: RANKS.0,
             sources: Vec::new(),
         };
@@ -113,7 +137,14 @@ impl<'r> Survey<'r> {
             }
         }
         survey.expr(&rule.result);
+        // No solver follows a quotient by an unknown step through the trips of a loop, so such a step is drawn.
+        rule.pattern.walk(&mut |op| {
+            if let ([OpKind::For], Some(Pattern::Var(step, _))) = (op.head.kinds(), op.args.first.get(3)) {
+                survey.wants[*step] |= if survey.divides { Wants::NUMBER } else { Wants::empty() };
+            }
+        });
         survey.spread();
+        survey.needs_loop |= survey.wants.iter().any(|wants| wants.contains(Wants::CARRIED));
         survey
     }
 
@@ -147,6 +178,7 @@ impl<'r> Survey<'r> {
 
     fn kinds(&mut self, kinds: &[OpKind]) {
         self.has_layouts |= kinds.iter().any(|kind| kind.name().starts_with("ttg.") || *kind == OpKind::StagedRead);
+        self.combines |= kinds.iter().any(|kind| matches!(kind, OpKind::Reduce | OpKind::Scan));
         let has_indices = |kind| Form::Op(kind).args().is_some_and(|args| args.contains(&Arg::Indices));
         self.has_positions |= kinds.iter().any(|&kind| kind == OpKind::MakeRange || has_indices(kind));
     }
@@ -175,6 +207,7 @@ impl<'r> Survey<'r> {
             }
             Pattern::Op(op) => {
                 self.kinds(op.head.kinds());
+                self.names_statements |= op.reads_a_store();
                 self.has_any_constant |= op.head.kinds().contains(&OpKind::Constant);
                 op.keys.iter().for_each(|(_, value)| _ = self.pattern(value));
                 self.sequence(&op.args)
@@ -184,6 +217,22 @@ impl<'r> Survey<'r> {
 
     fn sequence(&mut self, items: &'r Sequence) -> Vec<Slot> {
         items.first.iter().flat_map(|item| self.pattern(item)).chain(items.rest).collect()
+    }
+
+    /// The same as [`Survey::expr`], for pairs of a variable and a value that are followed by a term.
+    fn binding(&mut self, builtin: Builtin, items: &[Item]) -> Vec<Slot> {
+        let mut bound = Vec::new();
+        for pair in items.chunks_exact(2) {
+            let (slots, sources) = (self.expr(&pair[0].expr), self.expr(&pair[1].expr));
+            self.link(&slots, &sources);
+            bound.push(slots);
+        }
+        let slots = items.last().map_or_else(Vec::new, |term| self.expr(&term.expr));
+        if builtin == Builtin::Fold {
+            self.link(&bound[0], &slots);
+            return [&slots[..], &bound[0]].concat();
+        }
+        slots
     }
 
     /// Returns the variables whose values become part of its own.
@@ -200,11 +249,20 @@ impl<'r> Survey<'r> {
             }
             // Of a parameter, no fact is known.
             Expr::Call(Builtin::Not, items) if matches!(items[0].expr, Expr::Fact(..)) => return Vec::new(),
+            Expr::Call(builtin @ (Builtin::Let | Builtin::Map | Builtin::Fold), items) => {
+                return self.binding(*builtin, items);
+            }
+            Expr::Fact(Fact::Independent, blocks) => {
+                let slots = [0, 1].map(|at| self.expr(&blocks[at]).first().copied());
+                self.independent.extend(slots[0].zip(slots[1]).map(<[Slot; 2]>::from));
+                return Vec::new();
+            }
             Expr::List(items) => (items.iter().map(|item| &item.expr).collect(), None),
             Expr::Call(builtin, items) => (items.iter().map(|item| &item.expr).collect(), Wants::of_builtin(*builtin)),
             Expr::Fact(fact, args) => (args.iter().collect(), Some(Wants::of_fact(*fact))),
             Expr::Op(op) => {
                 self.kinds(op.head.kinds());
+                self.divides |= op.head.kinds().iter().any(|kind| kind.is_partial() && kind.is_elementwise());
                 op.keys.iter().for_each(|(_, value)| _ = self.expr(value));
                 (op.args.iter().map(|item| &item.expr).collect(), None)
             }

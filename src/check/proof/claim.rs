@@ -9,8 +9,9 @@ use super::elementwise::Lane;
 use super::freedoms::Freedoms;
 use super::lanes::Meaning;
 use super::terms::{Function, Source, Term};
-use super::{guards, numbers, wide};
-use crate::check::instance::Instance;
+use super::{numbers, wide};
+use crate::check::instance::unroll::Runs;
+use crate::check::instance::{Instance, unknown_function};
 use crate::egraph::{Id, Relation, Symbol};
 use crate::ir::{Elem, FastMath, FloatPredicate, IntPredicate, OpKind, scalar};
 use crate::pattern::Rule;
@@ -25,6 +26,12 @@ pub enum Fault {
     Reads(Access),
     Writes(Access),
     Omits(Access),
+    /// One of the values that the statements give, by its number.
+    Gives(usize),
+    /// What the pattern leaves at an address, and what the result does.
+    Leaves(Access, Lane),
+    /// What the result does.
+    Behaves(&'static str),
 }
 
 pub struct Goal {
@@ -40,6 +47,10 @@ pub struct Goal {
 pub struct Claim<'i> {
     pub instance: &'i Instance,
     pub result: Id,
+    /// For a rule on statements, the two functions that are compared.
+    pub runs: Option<&'i Runs>,
+    /// The bounds and the step of the loop whose trips they fix.
+    pub bounds: Option<[Term; 3]>,
     pub meaning: Meaning<'i>,
     pub assumptions: Vec<Term>,
     /// Those that are not true by their very form.
@@ -59,8 +70,16 @@ fn needs_every_lane(symbol: Symbol) -> bool {
     use OpKind::*;
     matches!(
         symbol,
-        Symbol::Build | Symbol::Each | Symbol::Op(Load | Store | Reduce | Dot | InsertSlice | DsaInsertSlice)
+        Symbol::Build | Symbol::Each | Symbol::Op(Load | Store | Reduce | Scan | Dot | InsertSlice | DsaInsertSlice)
     )
+}
+
+/// It has the rule's promises, but does not know yet which nodes make them.
+pub(super) fn meaning_of<'i>(instance: &'i Instance, rule: &Rule, has_poison: bool) -> Meaning<'i> {
+    let mut meaning = Meaning::new(&instance.graph);
+    (meaning.has_poison, meaning.promises.0) = (has_poison, rule.needs);
+    meaning.declarations = Declarations(rule.declarations().into());
+    meaning
 }
 
 impl<'i> Claim<'i> {
@@ -79,33 +98,18 @@ impl<'i> Claim<'i> {
         if instance.is_wide && has_floats && (rule.any_order || !(flags - FastMath::NNAN - FastMath::NINF).is_empty()) {
             return None;
         }
-        let mut meaning = Meaning::new(&instance.graph);
-        meaning.has_poison = has_poison;
-        meaning.declarations = Declarations(rule.declarations().into());
-        meaning.promises = (flags, instance.found.nodes.iter().map(|&(node, _)| node).collect());
-        meaning.uniform_axes =
-            application.assumptions.iter().flat_map(|fact| meaning.axes_held_uniform(fact)).collect();
-        meaning.powers = application.assumptions.iter().filter_map(guards::power_in).collect();
+        let mut meaning = meaning_of(instance, rule, has_poison);
+        meaning.promises.1 = instance.found.nodes.iter().map(|&(node, _)| node).collect();
+        meaning.anticipate(&application.assumptions);
         let mut before = Effects::default();
         meaning.run(root, &mut before);
         let mut assumptions: Vec<Term> = before.conditions.iter().map(|&(_, condition)| condition).collect();
         for assumption in &application.assumptions {
-            // A fact holds of a term only where that is defined.
-            let mut asked = before.followed();
-            assumption.args.iter().filter_map(|arg| arg.term()).for_each(|term| meaning.run(term, &mut asked));
-            let is_defined = meaning.terms.and(asked.conditions.iter().map(|&(_, condition)| condition));
-            let is_undefined = meaning.terms.not(is_defined);
-            for formula in meaning.assume(assumption)? {
-                assumptions.push(meaning.terms.or([is_undefined, formula]));
-            }
-            assumptions.extend(asked.fits);
+            assumptions.extend(meaning.assume_where_defined(assumption, before.followed())?);
         }
         let mut after = before.followed();
         meaning.run(result, &mut after);
         assumptions.extend(&after.fits);
-        assumptions.retain(|&assumption| assumption != Term::TRUE);
-        assumptions.sort_unstable();
-        assumptions.dedup();
 
         // Of a long tensor, this would be assumed for one element only, and a fault might lie in breaking it elsewhere.
         let is_probe = |term: &Term| meaning.terms[*term].function == Function::Input(Source::Probe);
@@ -115,12 +119,40 @@ impl<'i> Claim<'i> {
             return None;
         }
 
+        let mut claim = Self::without_goals(instance, application, rule, meaning, assumptions);
+        for &(node, condition) in &after.conditions {
+            claim.goal(Fault::Undefined(node), vec![condition], Term::TRUE);
+        }
+        let old = if before.writes.is_empty() { claim.meaning.lanes(root) } else { Vec::new() };
+        if instance.is_wide {
+            claim.accesses = Some([before, after]);
+        } else {
+            claim.state_accesses(&before, &after);
+        }
+        claim.state_elements(old, rule.any_order);
+        (!claim.assumptions.contains(&Term::FALSE)).then_some(claim)
+    }
+
+    pub(super) fn without_goals(
+        instance: &'i Instance,
+        application: &Application,
+        rule: &Rule,
+        meaning: Meaning<'i>,
+        mut assumptions: Vec<Term>,
+    ) -> Self {
+        assumptions.retain(|&assumption| assumption != Term::TRUE);
+        assumptions.sort_unstable();
+        assumptions.dedup();
+        // Nothing ever takes the place of a statement's result again.
+        let is_one_way = meaning.has_poison || rule.is_structural || instance.graph.view(instance.found.root).is_some();
+        let (flags, operators) = (rule.needs, || instance.graph.ids().map(|node| instance.graph.operator(node)));
         let is_declared = |&node: &Id| instance.graph.operator(node).kind() == Some(OpKind::Declared);
         let declared = instance.graph.ids().filter(is_declared);
         let expansions: Vec<_> =
             declared.filter_map(|node| meaning.declarations.of_node(&instance.graph, node)).collect();
         let ops = || {
-            let own = operators().filter(|operator| numbers::marker(operator).is_none());
+            let own = operators()
+                .filter(|operator| numbers::marker(operator).is_none() && unknown_function(&operator.attrs).is_none());
             let own = own.filter_map(|operator| Some((operator.kind()?, &operator.attrs)));
             let steps = expansions.iter().flat_map(|expansion| &expansion.steps).map(|step| (step.kind, &step.attrs));
             own.filter(|&(kind, _)| kind != OpKind::Declared).chain(steps)
@@ -133,29 +165,20 @@ impl<'i> Claim<'i> {
         let is_approximate = divides && flags.contains(FastMath::REASSOC | FastMath::ARCP)
             || calls_library && flags.intersects(FastMath::REASSOC | FastMath::AFN)
             || rounds_in_reduce && rule.any_order;
-        let mut claim = Self {
+        Self {
             instance,
-            result,
+            result: application.result,
+            runs: None,
+            bounds: None,
             meaning,
             assumptions,
             goals: Vec::new(),
             is_approximate,
             freedoms: Freedoms::new(flags),
-            refines: has_poison || application.relation == Relation::Refines,
-            fills_poison: has_poison || instance.graph[root].facts.may_be_poison,
+            refines: is_one_way || application.relation == Relation::Refines,
+            fills_poison: is_one_way || instance.graph[instance.found.root].facts.may_be_poison,
             accesses: None,
-        };
-        for &(node, condition) in &after.conditions {
-            claim.goal(Fault::Undefined(node), vec![condition], Term::TRUE);
         }
-        let old = if before.writes.is_empty() { claim.meaning.lanes(root) } else { Vec::new() };
-        if instance.is_wide {
-            claim.accesses = Some([before, after]);
-        } else {
-            claim.state_accesses(&before, &after);
-        }
-        claim.state_elements(old, rule.any_order);
-        (!claim.assumptions.contains(&Term::FALSE)).then_some(claim)
     }
 
     fn state_accesses(&mut self, before: &Effects, after: &Effects) {
@@ -185,16 +208,25 @@ impl<'i> Claim<'i> {
             if reorders { self.meaning.lanes_in_other_orders(self.instance.found.root) } else { Vec::new() };
         for (place, (old, new)) in old.into_iter().zip(new).enumerate() {
             let allowed = [old].into_iter().chain(reordered.iter().map(|lanes| lanes[place]));
-            let excuses = allowed.map(|old| self.stands_for(Some(new), Some(old), true)).collect();
-            let is_clear = if self.is_approximate { self.is_gross(old.value, new.value) } else { Term::TRUE };
-            let is_poisoned = [new.poison, self.meaning.terms.not(old.poison)];
-            let is_poisoned = if self.meaning.has_poison { self.meaning.terms.and(is_poisoned) } else { Term::FALSE };
-            let is_clear = self.meaning.terms.or([is_clear, is_poisoned]);
-            self.goal(Fault::Differs(place), excuses, is_clear);
+            self.state_element(Fault::Differs(place), &allowed.collect::<Vec<_>>(), new, Term::FALSE);
         }
     }
 
-    fn goal(&mut self, fault: Fault, mut excuses: Vec<Term>, is_clear: Term) {
+    /// Unless it `is_excused`, `new` must stand for one of `allowed`, of which the first is the usual one.
+    pub(super) fn state_element(&mut self, fault: Fault, allowed: &[Lane], new: Lane, is_excused: Term) {
+        let excuse = |&old: &Lane| {
+            let stands = self.stands_for(Some(new), Some(old), true);
+            self.meaning.terms.or([is_excused, stands])
+        };
+        let (excuses, old) = (allowed.iter().map(excuse).collect(), allowed[0]);
+        let is_clear = if self.is_approximate { self.is_gross(old.value, new.value) } else { Term::TRUE };
+        let is_poisoned = [new.poison, self.meaning.terms.not(old.poison)];
+        let is_poisoned = if self.meaning.has_poison { self.meaning.terms.and(is_poisoned) } else { Term::FALSE };
+        let is_clear = self.meaning.terms.or([is_clear, is_poisoned]);
+        self.goal(fault, excuses, is_clear);
+    }
+
+    pub(super) fn goal(&mut self, fault: Fault, mut excuses: Vec<Term>, is_clear: Term) {
         excuses.dedup();
         let terms = &mut self.meaning.terms;
         let is_excused = terms.or(excuses.iter().copied());
@@ -206,7 +238,7 @@ impl<'i> Claim<'i> {
     }
 
     /// The ways in which `access` is masked off, or is also one of `others`.
-    fn counterparts(
+    pub(super) fn counterparts(
         &mut self,
         (place, &access): (usize, &Access),
         others: &[Access],

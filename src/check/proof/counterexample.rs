@@ -4,6 +4,7 @@ use super::claim::{Claim, Fault};
 use super::effects::Access;
 use super::elementwise::Lane;
 use super::trials::Model;
+use crate::check::instance::unroll::{Action, Runs};
 use crate::egraph::Id;
 use crate::interp;
 use crate::ir::Elem;
@@ -22,15 +23,20 @@ struct Writer<'a, 'i> {
 pub fn describe(rule: &Rule, claim: &mut Claim, mut model: Model) -> Vec<String> {
     model.simplify(claim);
     let (fault, instance) = (claim.fault(&model.evaluate(&claim.meaning.terms)), claim.instance);
-    let (root, result) = (instance.found.root, claim.result);
+    let (root, result, runs) = (instance.found.root, claim.result, claim.runs);
     let mut writer = Writer { claim, model: &model };
     let mut rows: Vec<(&str, String)> = Vec::new();
-    for (variable, datum) in rule.variables.iter().zip(&instance.found.bindings) {
-        if let Some(datum) = datum.as_ref().filter(|_| !variable.name.is_empty()) {
-            rows.push((&variable.name, format!("= {}", writer.datum(datum))));
-        }
+    let is_value = instance.graph.ty(root).elem().is_some() && runs.is_none();
+    for (slot, variable) in rule.variables.iter().enumerate().filter(|(_, variable)| !variable.name.is_empty()) {
+        let data = match runs {
+            Some(runs) => writer.watched(runs, rule.variables.len() - slot),
+            None => instance.found.bindings[slot].iter().cloned().collect(),
+        };
+        let shown: Vec<String> = data.iter().map(|datum| writer.datum(datum)).collect();
+        rows.extend((!shown.is_empty()).then(|| (&variable.name[..], format!("= {}", shown.join(", then ")))));
     }
-    let is_value = instance.graph.ty(root).elem().is_some();
+    let chosen = runs.map(|runs| &runs.choice).filter(|choice| choice.bounds.is_some());
+    rows.extend(chosen.map(|choice| ("trips", format!("= {}", choice.trips))));
     rows.extend(is_value.then(|| ("pattern", format!("= {}", writer.value(root)))));
     match fault {
         Some(Fault::Differs(place)) => {
@@ -67,6 +73,17 @@ pub fn describe(rule: &Rule, claim: &mut Claim, mut model: Model) -> Vec<String>
         Some(Fault::Omits(write)) => {
             rows.push(("pattern", format!("writes {}, which the result does not", writer.access(write))));
         }
+        Some(Fault::Gives(result)) => {
+            for (label, trace) in runs.iter().flat_map(|runs| [("pattern", &runs.before), ("result", &runs.after)]) {
+                rows.push((label, format!("= {}", writer.value(trace.results[result]))));
+            }
+        }
+        Some(Fault::Leaves(old, new)) => {
+            for (label, access) in [("pattern", old), ("result", Access { value: Some(new), ..old })] {
+                rows.push((label, format!("leaves {}", writer.access(access))));
+            }
+        }
+        Some(Fault::Behaves(how)) => rows.push(("result", how.into())),
         None => {}
     }
     let width = rows.iter().map(|(label, _)| label.chars().count()).max().unwrap_or(0);
@@ -109,6 +126,20 @@ impl Writer<'_, '_> {
             true => format!("[{}, ...] : {ty}", elements.join(", ")),
             false => format!("{} : {ty}", nested(&elements, ty.shape())),
         }
+    }
+
+    /// The values that a variable had while the pattern ran. Variables are watched last, and this is the `nth` from the end.
+    fn watched(&mut self, runs: &Runs, nth: usize) -> Vec<Datum> {
+        let mut data = Vec::new();
+        for event in &runs.before.events {
+            if let Action::Watch(number, terms) = &event.action
+                && number + nth == runs.watched
+            {
+                let path = self.claim.meaning.lane(event.path, &[]).value;
+                data.extend(terms.iter().filter(|_| self.values()[path.index()] == 1).cloned());
+            }
+        }
+        data
     }
 
     fn datum(&mut self, datum: &Datum) -> String {

@@ -53,6 +53,12 @@ impl Meaning<'_> {
             });
         }
         children.iter().for_each(|&child| self.run(child, effects));
+        self.run_alone(node, effects);
+    }
+
+    /// The same for one op, without its operands.
+    pub fn run_alone(&mut self, node: Id, effects: &mut Effects) {
+        let (operator, children) = (self.graph.operator(node), self.children(node));
         match operator.symbol {
             Symbol::Prefix => {
                 let length = self.lane(children[0], &[]);

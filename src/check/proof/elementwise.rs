@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::terms::{Args, Function, Term, Terms};
+use super::terms::{Args, Function, Source, Term, Terms};
 use crate::ir::declared::Expansion;
 use crate::ir::{Attrs, Elem, FastMath, Float, FloatPredicate, IntPredicate, OpKind, Overflow, scalar};
 
@@ -62,6 +62,16 @@ impl Terms {
             matches!(kind, OpKind::Fptosi | OpKind::Fptoui).then(|| self.misses(values[0], to, kind == OpKind::Fptosi));
         let (inherited, poison) = (self.inherited_doubt(kind, args), self.or(poisons));
         Lane { value, unspecified: self.or([inherited, poison].into_iter().chain(misses)), poison }
+    }
+
+    /// A call of a function about which nothing is known. A doubt about any operand is one about its result.
+    pub fn unknown(&mut self, number: u32, args: &[Lane], to: Elem) -> Lane {
+        let values: Args = args.iter().map(|arg| arg.value).collect();
+        Lane {
+            value: self.apply(Function::Input(Source::Unknown(number)), &values, to),
+            unspecified: self.or(args.iter().map(|arg| arg.unspecified)),
+            poison: self.or(args.iter().map(|arg| arg.poison)),
+        }
     }
 
     /// A declared op of `operands`.

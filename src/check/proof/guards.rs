@@ -1,5 +1,6 @@
 //! What each fact says of a value, as formulas that a proof may assume.
 
+use super::effects::Effects;
 use super::lanes::Meaning;
 use super::numbers;
 use super::terms::{Args, Function, Source, Term};
@@ -13,7 +14,7 @@ fn implies_constant(fact: Fact) -> bool {
 }
 
 /// The value that a fact says is a power of two.
-pub fn power_in(assumption: &Assumption) -> Option<Id> {
+fn power_in(assumption: &Assumption) -> Option<Id> {
     assumption.args[0].term().filter(|_| matches!(assumption.fact, Fact::PowerOfTwo | Fact::ExactReciprocal))
 }
 
@@ -31,7 +32,7 @@ impl Meaning<'_> {
     }
 
     /// The axes along which a fact says that its subject does not change.
-    pub fn axes_held_uniform(&self, assumption: &Assumption) -> Vec<(Id, usize)> {
+    fn axes_held_uniform(&self, assumption: &Assumption) -> Vec<(Id, usize)> {
         let Some(subject) = assumption.args[0].term() else { return Vec::new() };
         let axes = (0..self.graph.ty(subject).rank()).map(|axis| (subject, axis));
         match (assumption.fact, &assumption.args[1..]) {
@@ -41,8 +42,23 @@ impl Meaning<'_> {
         }
     }
 
+    /// Gives the leaves that these facts are about a form in which they hold by themselves.
+    pub fn anticipate(&mut self, assumptions: &[Assumption]) {
+        self.uniform_axes = assumptions.iter().flat_map(|fact| self.axes_held_uniform(fact)).collect();
+        self.powers = assumptions.iter().filter_map(power_in).collect();
+    }
+
+    /// A fact holds of a term only where that is defined. `asked` has the nodes that are known to be.
+    pub fn assume_where_defined(&mut self, assumption: &Assumption, mut asked: Effects) -> Option<Vec<Term>> {
+        assumption.args.iter().filter_map(Datum::term).for_each(|term| self.run(term, &mut asked));
+        let is_defined = self.terms.and(asked.conditions.iter().map(|&(_, condition)| condition));
+        let is_undefined = self.terms.not(is_defined);
+        let formulas = self.assume(assumption)?.into_iter().map(|formula| self.terms.or([is_undefined, formula]));
+        Some(formulas.chain(asked.fits).collect())
+    }
+
     /// `None` where the question makes no sense, so that the engine would never answer yes.
-    pub fn assume(&mut self, assumption: &Assumption) -> Option<Vec<Term>> {
+    fn assume(&mut self, assumption: &Assumption) -> Option<Vec<Term>> {
         let (fact, mut formulas) = (assumption.fact, Vec::new());
         if let [Datum::Kind(kind), Datum::Term(a), Datum::Term(b)] = assumption.args[..] {
             self.elem(a).is_int().then_some(())?;

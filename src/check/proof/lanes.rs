@@ -6,7 +6,7 @@ use super::elementwise::Lane;
 use super::numbers;
 use super::reduces::Order;
 use super::terms::{Args, Function, Source, Term, Terms};
-use crate::check::instance::MOST_LANES;
+use crate::check::instance::{MOST_LANES, unknown_function};
 use crate::egraph::{Graph, Id, LOOP_LEVELS, Symbol};
 use crate::interp::Grouping;
 use crate::ir::{Attr, Attrs, Elem, Extent, FastMath, IntPredicate, OpKind, Slice, Type};
@@ -29,6 +29,8 @@ pub struct Meaning<'g> {
     pub has_poison: bool,
     pub order: Order,
     pub declarations: Declarations,
+    /// The elements, in row-major order, of the nodes that events have given a meaning.
+    pub given: FxHashMap<Id, Vec<Lane>>,
     known: FxHashMap<(Id, Args, Trips), Lane>,
 }
 
@@ -63,6 +65,7 @@ impl<'g> Meaning<'g> {
             has_poison: false,
             order: Order::Fixed(Grouping::INDEX_ORDER),
             declarations: Declarations::default(),
+            given: FxHashMap::default(),
             known,
         }
     }
@@ -127,6 +130,9 @@ impl<'g> Meaning<'g> {
     pub fn lane(&mut self, node: Id, index: &[Term]) -> Lane {
         let (first, shape) = (self.position(0), self.graph.ty(node).shape());
         let index: Args = index.iter().zip(shape).map(|(&at, &size)| if size == 1 { first } else { at }).collect();
+        if self.given.contains_key(&node) {
+            return self.given_lane(node, &index);
+        }
         let key = (node, index, self.trips_of(node));
         if let Some(&lane) = self.known.get(&key) {
             return lane;
@@ -134,6 +140,18 @@ impl<'g> Meaning<'g> {
         let lane = self.new_lane(node, &key.1);
         self.known.insert(key, lane);
         lane
+    }
+
+    fn given_lane(&mut self, node: Id, index: &[Term]) -> Lane {
+        let place = self.flatten(index, self.graph.ty(node).shape());
+        let (lanes, terms) = (&self.given[&node], &mut self.terms);
+        if let Some(&lane) = terms.bits(place).and_then(|place| lanes.get(place as usize)) {
+            return lane;
+        }
+        (1..).zip(&lanes[1..]).fold(lanes[0], |others, (at, &lane)| {
+            let is_here = terms.compare_int(IntPredicate::Eq, place, at);
+            terms.choose(is_here, lane, others)
+        })
     }
 
     pub fn indices_asked_for(&self, is_wanted: impl Fn(Id) -> bool) -> Vec<(Id, Args)> {
@@ -164,6 +182,9 @@ impl<'g> Meaning<'g> {
             Symbol::Op(_) if numbers::marker(operator).is_some() => self.number(node),
             Symbol::Op(kind) if kind.is_elementwise() => {
                 let args: Vec<Lane> = children.iter().map(|&child| self.lane(child, index)).collect();
+                if let Some(number) = unknown_function(&operator.attrs) {
+                    return self.terms.unknown(number, &args, elem);
+                }
                 let promises = if self.promises.1.contains(&node) { self.promises.0 } else { FastMath::empty() };
                 match self.declarations.of_node(self.graph, node).filter(|_| kind == OpKind::Declared) {
                     Some(expansion) => self.terms.expanded(&expansion, args, promises),
@@ -221,6 +242,7 @@ impl<'g> Meaning<'g> {
             Poison => return Lane { poison: Term::TRUE, ..self.terms.unspecified(elem) },
             Load => return self.loaded(node, index),
             Reduce => return self.reduced(node, index),
+            Scan => return self.scanned(node, index),
             Dot => return self.dot(node, index),
             DsaBitcast => return self.regrouped(node, index),
             Join => {
@@ -234,7 +256,7 @@ impl<'g> Meaning<'g> {
                 return self.inserted(node, part, outside, index);
             }
             Extract | ExtractSlice | ExtractTile | DsaExtractSlice => from = self.within_whole(node, index),
-            Splat | Broadcast | ConvertLayout | StagedRead | LocalAlloc | LocalLoad => {}
+            Splat | Broadcast | ConvertLayout => {}
             Unsplat | Reshape => {
                 let place = self.flatten(index, operator.ty.shape());
                 from = self.unflatten(place, self.graph.ty(children[0]).shape());

@@ -11,10 +11,12 @@ mod elementwise;
 mod freedoms;
 mod guards;
 mod lanes;
+mod memory;
 mod numbers;
 mod reduces;
 mod smt;
 mod solver;
+mod statements;
 mod terms;
 #[cfg(test)]
 mod tests;
@@ -26,7 +28,8 @@ use std::time::Duration;
 use super::instance::{Instance, Instances, MOST_LANES, Survey, Wants};
 use crate::interp::Random;
 use crate::ir::OpKind;
-use crate::pattern::{Expr, Pattern, Rule, Variable};
+use crate::pattern::Rule;
+use crate::rules::Application;
 use claim::Claim;
 use decide::{Decision, Prover};
 use numbers::{Obstacle, Restated};
@@ -82,9 +85,6 @@ impl Finding {
 
 /// `effort` multiplies the work that the solver may spend on one question; with none, the solver is not used.
 pub fn check_rule(rule: &Rule, effort: u32) -> Finding {
-    if rule.is_structural {
-        return Finding::new(Status::Unchecked, "it names a statement");
-    }
     let restated = numbers::restate(rule);
     let check = |restated: &Restated| {
         let instances = Instances::new(&restated.rule);
@@ -105,11 +105,10 @@ pub fn check_rule(rule: &Rule, effort: u32) -> Finding {
 
 /// Which part of a rule with no instance is at fault.
 fn what_never_fits(rule: &Rule) -> &'static str {
-    // The matched value itself is a result that always fits.
-    let (whole, mut rule) = (rule.variables.len(), rule.clone());
-    rule.variables.push(Variable { name: String::new(), is_sequence: false });
-    rule.pattern = Pattern::Named(Box::new(Pattern::Var(whole, Vec::new())), Box::new(rule.pattern));
-    rule.result = Expr::Var(whole);
+    if rule.is_structural {
+        return "no instance was found for which its clauses hold and its result can be written";
+    }
+    let rule = rule.with_match_as_result();
     let applies = |rule: &Rule| !Instances::new(rule).provable().is_empty();
     if applies(&rule) {
         "its result never has a type that fits; where one cannot be inferred, give `:to` or `:shape`"
@@ -142,10 +141,13 @@ fn counted(count: usize, noun: &str) -> String {
 impl<'a> Check<'a> {
     fn new(restated: &'a Restated, instances: &'a Instances, found: &'a [Instance], wide: &'a [Instance]) -> Self {
         let claims = |instance: &'a Instance, has_poison: bool| {
-            instance
-                .applications
-                .iter()
-                .filter_map(move |applied| Claim::new(instance, applied, &restated.rule, has_poison))
+            let of_application = |(number, applied): (usize, &Application)| match instance.runs.get(number) {
+                Some(runs) => Vec::from_iter(
+                    runs.iter().filter_map(|runs| Claim::of_runs(instance, applied, runs, &restated.rule, has_poison)),
+                ),
+                None => Vec::from_iter(Claim::new(instance, applied, &restated.rule, has_poison)),
+            };
+            instance.applications.iter().enumerate().flat_map(of_application).collect::<Vec<_>>()
         };
         // A select is what stops poison, so those instances come first.
         let selects = |instance: &&Instance| instance.function.op.any(&|op| op.kind == OpKind::Select);
@@ -292,6 +294,10 @@ impl<'a> Check<'a> {
     fn coverage(&self) -> String {
         let rank = self.claims.iter().map(|claim| claim.instance.rank()).max().unwrap_or(0);
         let mut text = format!("{}, up to rank {rank}", counted(self.claims.len(), "instance"));
+        let trips = self.claims.iter().filter_map(|claim| claim.runs).map(|runs| runs.choice.longest).max();
+        if let Some(trips @ 1..) = trips {
+            text += &format!(", unrolled for up to {}", counted(trips, "trip"));
+        }
         let variables = self.restated.rule.variables.iter().enumerate();
         let is_drawn = |slot: usize| {
             self.survey.wants[slot].contains(Wants::NUMBER)

@@ -9,7 +9,7 @@ use super::lanes::Meaning;
 use super::terms::{Args, Term};
 use crate::egraph::Id;
 use crate::interp::Grouping;
-use crate::ir::OpKind;
+use crate::ir::{IntPredicate, OpKind};
 
 /// Each element is tried as the first of a row up to this length.
 const MOST_ROTATIONS: usize = 64;
@@ -54,6 +54,26 @@ impl Meaning<'_> {
         let Ok(total) = grouping.reduce(row, |a, b| Ok::<_, Infallible>(self.binary(combiner, a, b, elem)));
         let total = total.unwrap_or_else(|| self.terms.unspecified(elem));
         Lane { value: regrouped.unwrap_or(total.value), ..total }
+    }
+
+    /// A scan is always in index order.
+    pub fn scanned(&mut self, node: Id, index: &[Term]) -> Lane {
+        let (operator, axis, elem) = (self.graph.operator(node), self.axis(node), self.elem(node));
+        let mut places: Vec<i64> = (0..self.row_length(node) as i64).collect();
+        if operator.attrs.flag("reverse") {
+            places.reverse();
+        }
+        let (mut from, mut total, mut chosen) = (Args::from_slice(index), None, self.terms.unspecified(elem));
+        for at in places {
+            from[axis] = self.position(at);
+            let (next, combiner) =
+                (self.lane(self.children(node)[0], &from), operator.combiner.unwrap_or(OpKind::Addi));
+            let sum = total.map_or(next, |total| self.binary(combiner, total, next, elem));
+            total = Some(sum);
+            let is_here = self.terms.compare_int(IntPredicate::Eq, index[axis], at);
+            chosen = self.terms.choose(is_here, sum, chosen);
+        }
+        chosen
     }
 
     fn newest_tree(&self, combiner: OpKind, row: &[Lane]) -> Option<Term> {

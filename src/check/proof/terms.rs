@@ -37,6 +37,8 @@ pub enum Source {
     Poison(Id),
     /// Words of so many bytes in one version of memory, by their address.
     Memory(Point, u64),
+    /// What a block or a body that may be any gives, by its number.
+    Unknown(u32),
     /// Whether the facts know a value to be a constant.
     IsConstant(Id),
     /// Picks the one element that stands for all those of a long tensor.

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use smallvec::SmallVec;
 
 use super::claim::Claim;
-use super::terms::{Source, Terms};
+use super::terms::{Function, Source, Terms};
 use crate::check::instance::Survey;
 use crate::interp::{Distribution, Random};
 use crate::ir::Elem;
@@ -71,7 +71,8 @@ fn draw(claim: &Claim, survey: &Survey, random: &mut Random) -> (Model, Vec<u64>
     // Guards are about every element, and are met far more often when all are equal.
     let (is_uniform, seed) = (random.one_in(3), random.bits());
     let (mut model, mut styles) = (Model::default(), BTreeMap::new());
-    let values = claim.meaning.terms.evaluate(|source, index, elem| {
+    let aims = !random.one_in(4);
+    let mut input = |model: &mut Model, source: Source, index: &[u64], elem: Elem| {
         let mut fresh = || {
             let count = styles.len() as u64;
             let (style, own_seed) = *styles.entry(source).or_insert_with(|| {
@@ -92,8 +93,23 @@ fn draw(claim: &Claim, survey: &Survey, random: &mut Random) -> (Model, Vec<u64>
             }
         };
         model.0.entry((source, index.into())).or_insert_with(|| (fresh(), elem)).0
-    });
+    };
+    let mut values = claim.meaning.terms.evaluate(|source, index, elem| input(&mut model, source, index, elem));
+    if let Some((bound, value)) = aimed_bound(claim, &values, seed).filter(|_| aims) {
+        model.0.insert(bound, value);
+        values = claim.meaning.terms.evaluate(|source, index, elem| input(&mut model, source, index, elem));
+    }
     (model, values)
+}
+
+/// An upper bound with which the first loop makes the claim's number of trips, as a random one seldom does.
+fn aimed_bound(claim: &Claim, values: &[u64], seed: u64) -> Option<(Input, (u64, Elem))> {
+    let (trips, [from, to, step]) = (claim.runs?.choice.trips as u64, claim.bounds?);
+    let (bound, step) = (&claim.meaning.terms[to], values[step.index()].max(1));
+    let Function::Input(source) = bound.function else { return None };
+    let beyond_last = if seed.is_multiple_of(2) { step } else { 1 + (seed >> 1) % step };
+    let last = values[from.index()].wrapping_add(step.wrapping_mul(trips.wrapping_sub(1)));
+    Some(((source, SmallVec::new()), (bound.elem.wrap(last.wrapping_add(beyond_last) as i64), bound.elem)))
 }
 
 /// How many of `count` random trials met the assumptions, or one that shows a fault.

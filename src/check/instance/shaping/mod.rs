@@ -2,13 +2,16 @@
 //!
 //! It only has to be right often enough: the engine's matcher judges what comes out.
 
+mod buffers;
+mod statements;
+
 use std::sync::Arc;
 
 use super::fill::Filler;
 use super::typing::{Content, TypedOp, Typing, key_pattern};
-use super::{MOST_LANES, Purpose};
+use super::{MOST_LANES, Purpose, Wants};
 use crate::interp::Random;
-use crate::ir::{Attr, Attrs, Block, DYNAMIC, Elem, MemDesc, Op, OpKind, Shape, Shaped, Spelled, Type, Value};
+use crate::ir::{Attr, Attrs, DYNAMIC, Elem, Op, OpKind, Shape, Shaped, Spelled, Type, Value};
 use crate::pattern::{Key, Pattern, Slot};
 use crate::rules::Datum;
 
@@ -16,6 +19,8 @@ use crate::rules::Datum;
 const LONG_AXIS: i64 = 1 << 20;
 /// A proof has a formula for each lane. Only sizes that the rule names take it past this.
 const MOST_PROVED_LANES: u64 = 64;
+/// The same where each lane has a formula on each trip, and each write is compared with each other.
+const MOST_UNROLLED_LANES: u64 = 8;
 /// How often one op draws anew when its operands cannot have the shapes that it gave them.
 const TRIES_PER_OP: usize = 6;
 const MOST_TRIES: usize = 400;
@@ -28,6 +33,17 @@ struct Progress {
     keys: Vec<Option<Datum>>,
     indices: Vec<Option<Vec<Value>>>,
     shapes: Vec<Shape>,
+    /// What the function returns beside the pattern's value, and the buffers whose last contents it returns.
+    observed: Vec<Value>,
+    buffers: Vec<Value>,
+    cells: Vec<(Slot, Value)>,
+}
+
+/// What a function needs beside the ops of its pattern.
+pub struct Written {
+    pub results: Vec<Value>,
+    /// For each variable that stands for a block, the pointer to the memory that the block reads and writes.
+    pub cells: Vec<(Slot, Value)>,
 }
 
 pub struct Shaper<'a, 'r> {
@@ -38,6 +54,12 @@ pub struct Shaper<'a, 'r> {
     most_lanes: u64,
     progress: Progress,
     tries: usize,
+    /// The ops so far of the blocks around the one that is being written, outermost first.
+    around: Vec<Vec<Op>>,
+    /// The counter and the upper bound of the innermost loop.
+    trip: Option<[Value; 2]>,
+    /// What the loop round a pattern on values carries.
+    carried: Option<Value>,
 }
 
 /// The shapes of an op's operands, and what else was drawn for it.
@@ -57,18 +79,12 @@ fn layout(rank: usize, warps: usize) -> Spelled {
     Spelled::plain(&format!("#ttg.blocked<{{{}}}>", text.replace(' ', "")))
 }
 
-fn buffer_for(ty: &Type) -> Option<Type> {
-    let order = format!("{:?}", (0..ty.rank()).rev().collect::<Vec<_>>()).replace(' ', "");
-    let encoding = Spelled::plain(&format!("#ttg.swizzled_shared<{{vec=1,perPhase=1,maxPhase=1,order={order}}}>"));
-    let shaped = Shaped { encoding: Some(encoding), ..ty.shaped()?.clone() };
-    let space = Spelled::plain("#ttg.shared_memory");
-    Some(Type::MemDesc(Arc::new(MemDesc { shaped, space, mutable: true, alloc_shape: None })))
-}
-
 impl<'a, 'r> Shaper<'a, 'r> {
     pub fn new(typing: &'a Typing<'r>, filler: Filler<'a, 'r>, seed: u64) -> Self {
         let mut random = Random::new(seed);
+        let is_unrolled = filler.purpose == Purpose::Proof && filler.survey.names_statements && !filler.survey.combines;
         let mut sizes = match (filler.purpose, random.below(8)) {
+            _ if is_unrolled => vec![1, 2, 2],
             (Purpose::LongProof, _) => vec![1, 2, LONG_AXIS],
             (Purpose::Wide(length), _) => vec![1, 2, length],
             (Purpose::Proof, 0) => vec![1, 2, 3, 4],
@@ -86,6 +102,7 @@ impl<'a, 'r> Shaper<'a, 'r> {
         }
         let largest = sizes.iter().max().map_or(1, |size| size.unsigned_abs());
         let most_lanes = match filler.purpose {
+            _ if is_unrolled => MOST_UNROLLED_LANES.max(largest.min(MOST_PROVED_LANES)),
             Purpose::Proof => MOST_PROVED_LANES.max(4 * largest).min(MOST_LANES),
             Purpose::LongProof => 4 * largest,
             Purpose::Wide(length) => (4 * length.unsigned_abs()).min(MOST_LANES).max(length.unsigned_abs()),
@@ -97,23 +114,48 @@ impl<'a, 'r> Shaper<'a, 'r> {
             keys: vec![None; slots],
             indices: vec![None; slots],
             shapes: Vec::new(),
+            observed: Vec::new(),
+            buffers: Vec::new(),
+            cells: Vec::new(),
         };
-        Self { typing, filler, random, sizes, most_lanes, progress, tries: 0 }
+        Self {
+            typing,
+            filler,
+            random,
+            sizes,
+            most_lanes,
+            progress,
+            tries: 0,
+            around: Vec::new(),
+            trip: None,
+            carried: None,
+        }
     }
 
-    /// Writes the whole pattern, and returns its value. That of a store is what it stores.
-    pub fn root(&mut self) -> Option<Value> {
+    /// Writes the whole pattern.
+    pub fn root(&mut self) -> Option<Written> {
         let root = self.typing.len() - 1;
-        self.retry(MOST_TRIES, |shaper| {
+        let is_in_loop = self.filler.purpose == Purpose::Run && self.filler.survey.needs_loop && self.random.one_in(2);
+        let value = if is_in_loop { self.in_loop(root)? } else { self.of_any_shape(root, MOST_TRIES)? };
+        let mut results = Vec::from_iter((!self.typing[root].content.is_effect()).then_some(value));
+        results.extend(std::mem::take(&mut self.progress.observed).into_iter().filter(|&other| other != value));
+        results.extend(std::mem::take(&mut self.progress.buffers).into_iter().map(|buffer| self.contents_of(buffer)));
+        Some(Written { results, cells: std::mem::take(&mut self.progress.cells) })
+    }
+
+    /// The value of a store is what it stores.
+    fn of_any_shape(&mut self, node: usize, tries: usize) -> Option<Value> {
+        self.retry(tries, |shaper| {
             let rank = shaper.random.below(shaper.filler.survey.rank + 1);
             let shape = (rank > 0).then(|| shaper.shape(rank));
-            let ty = shaper.ty(root, shape.as_deref(), 1);
-            shaper.value(root, &ty)
+            let ty = shaper.ty(node, shape.as_deref(), 1);
+            shaper.value(node, &ty)
         })
     }
 
     fn retry(&mut self, tries: usize, mut attempt: impl FnMut(&mut Self) -> Option<Value>) -> Option<Value> {
         let (progress, ops, params) = (self.progress.clone(), self.filler.builder.ops.len(), self.filler.params.len());
+        let outermost = self.around.first().map_or(0, Vec::len);
         for _ in 0..tries {
             if let Some(value) = attempt(self) {
                 return Some(value);
@@ -125,6 +167,7 @@ impl<'a, 'r> Shaper<'a, 'r> {
             self.progress.clone_from(&progress);
             self.filler.builder.ops.truncate(ops);
             self.filler.params.truncate(params);
+            self.around.iter_mut().take(1).for_each(|ops| ops.truncate(outermost));
         }
         None
     }
@@ -166,7 +209,10 @@ impl<'a, 'r> Shaper<'a, 'r> {
         }
         self.progress.shapes.push(ty.shape().into());
         let value = match &node.content {
-            Content::Free(slot) => self.filler.free(*slot, ty),
+            Content::Free(slot) => self.free(*slot, ty)?,
+            Content::Bound => return None,
+            Content::Statement(statement) => self.retry(TRIES_PER_OP, |shaper| shaper.statement(statement, ty))?,
+            Content::Op(op) if buffers::is_buffer_op(op.kind) => self.buffer_op(op, ty)?,
             Content::Number(bits) => self.filler.constant(*bits, ty),
             Content::Unspecified => self.filler.unspecified(ty)?,
             Content::Op(op) if op.kind == OpKind::Constant => self.filler.any_constant(ty),
@@ -177,6 +223,28 @@ impl<'a, 'r> Shaper<'a, 'r> {
         };
         self.progress.values[index] = Some(value);
         Some(value)
+    }
+
+    /// What stands for a variable is made before all statements. In a loop it then mostly changes from trip to trip.
+    fn free(&mut self, slot: Option<Slot>, ty: &Type) -> Option<Value> {
+        let wants = slot.map_or(Wants::empty(), |slot| self.filler.survey.wants[slot]);
+        if let Some(place) = self.outermost(|shaper| shaper.local_memory(ty)) {
+            return place;
+        }
+        if let Some(carried) = self.carried.filter(|_| wants.contains(Wants::CARRIED)) {
+            return (self.filler.builder.values.ty(carried) == ty).then_some(carried);
+        }
+        if let Some(ends) = self.trip.filter(|_| self.filler.survey.needs_loop)
+            && self.filler.builder.values.ty(ends[0]) == ty
+        {
+            return Some(self.random.pick(&ends));
+        }
+        let value = self.outermost(|shaper| shaper.filler.free(slot, ty));
+        let may_vary = !wants.intersects(Wants::INVARIANCE | Wants::CONSTANT | Wants::READ);
+        Some(match self.trip {
+            Some([counter, _]) if may_vary && !self.random.one_in(4) => self.filler.varied(value, counter),
+            _ => value,
+        })
     }
 
     /// `drawn`, except where `pattern` has a number or a variable that is bound already.
@@ -224,7 +292,7 @@ impl<'a, 'r> Shaper<'a, 'r> {
             {
                 break;
             }
-            let converts = matches!(op.kind, OpKind::ConvertLayout | OpKind::StagedRead);
+            let converts = op.kind == OpKind::ConvertLayout;
             let operand = match shape.as_deref() {
                 Some(shape) if shape == ty.shape() && !converts => ty.with_elem(self.typing[node].elem),
                 shape => {
@@ -232,34 +300,46 @@ impl<'a, 'r> Shaper<'a, 'r> {
                     self.ty(node, shape, variant)
                 }
             };
-            operands.push(self.value(node, &operand)?);
+            operands.push(match &self.typing[node].content {
+                Content::Op(store) if operands.is_empty() && op.pattern.reads_a_store() => {
+                    self.value(node, &operand)?;
+                    self.perhaps_barrier();
+                    self.progress.values[store.operands[0]]?
+                }
+                Content::Free(_) if op.kind == OpKind::Assert && self.filler.purpose == Purpose::Run => {
+                    self.filler.truth(&operand)
+                }
+                _ => self.value(node, &operand)?,
+            });
         }
         if let Some(room) = &drawn.room {
             operands.extend(self.indices(op, room)?);
+        }
+        if op.kind == OpKind::Split {
+            return self.split(op, operands[0], ty);
         }
         Some(self.write(op, &operands, drawn.attrs, ty))
     }
 
     fn write(&mut self, op: &TypedOp, operands: &[Value], attrs: Attrs, ty: &Type) -> Value {
         let builder = &mut self.filler.builder;
-        if op.kind == OpKind::Store {
+        if matches!(op.kind, OpKind::Store | OpKind::Assert) {
             builder.push(Op::new(op.kind, operands, &[], attrs));
-            return operands[1];
+            return operands[usize::from(op.kind == OpKind::Store)];
         }
         // Two loads of a pattern need not see the same memory.
-        if op.kind == OpKind::Load && builder.ops.iter().any(|op| op.kind == OpKind::Load) && self.random.one_in(2) {
+        let is_second_load = op.kind == OpKind::Load && builder.ops.iter().any(|op| op.kind == OpKind::Load);
+        if is_second_load && !op.pattern.reads_a_store() && self.random.one_in(2) {
             builder.push(Op::new(OpKind::Barrier, &[], &[], Attrs::default()));
         }
-        let result = builder.op(op.kind, operands, attrs, ty.clone());
-        if let (Some(combiner), Some(elem), Some(reduce)) = (op.combiner, ty.elem(), builder.ops.last_mut()) {
-            let [a, b, sum] = [(); 3].map(|()| builder.values.add(elem.into()));
-            let ops = vec![
-                Op::new(combiner, &[a, b], &[sum], Attrs::default()),
-                Op::new(OpKind::ReduceReturn, &[sum], &[], Attrs::default()),
-            ];
-            reduce.regions.push(Block { args: vec![a, b], ops }.into());
-        }
-        result
+        let body = op.combiner.zip(ty.elem()).map(|(combiner, elem)| builder.combining(op.kind, combiner, elem));
+        let result = builder.values.add(ty.clone());
+        builder.push(Op { regions: body.into_iter().collect(), ..Op::new(op.kind, operands, &[result], attrs) });
+        let is_atomic = matches!(op.kind, OpKind::AtomicRmw | OpKind::AtomicCas);
+        let is_root =
+            matches!(&self.typing[self.typing.len() - 1].content, Content::Op(root) if std::ptr::eq(root, op));
+        // An atomic whose result is unused may become any statement, so some instances give its operand instead.
+        if is_atomic && is_root && self.random.one_in(2) { operands[1] } else { result }
     }
 
     /// The variable that holds the indices which an op's list does not spell out; `None` if the list has no more.
@@ -318,7 +398,7 @@ impl<'a, 'r> Shaper<'a, 'r> {
             Unsplat => Shape::from_elem(1, self.random.pick(&[1, 2])),
             Reduce => self.axis(op, 1, drawn).map(|_| self.shape(1))?,
             ProgramId | NumPrograms => return self.axis(op, 3, drawn).map(|_| Vec::new()),
-            Load | Store | Poison => return Some(vec![None; 3]),
+            Load | Store | AtomicRmw | AtomicCas | Assert | Poison => return Some(vec![None; 3]),
             kind => return kind.is_elementwise().then(|| vec![None; op.operands.len()]),
         };
         Some(vec![Some(source)])
@@ -346,6 +426,13 @@ impl<'a, 'r> Shaper<'a, 'r> {
                 drawn.attrs = drawn.attrs.with("order", Attr::ints(&order, Elem::I32));
             }
             Reduce => shape.insert(self.axis(op, rank + 1, drawn)?, self.size()),
+            Split => shape.push(2),
+            Scan => {
+                self.axis(op, rank, drawn)?;
+                let reverse = Datum::Int((op.pattern.states(Key::Reverse) && self.random.one_in(2)).into());
+                let reverse = self.settle(key_pattern(op.pattern, Key::Reverse), reverse)?;
+                drawn.attrs = drawn.attrs.with("reverse", reverse.to_attr(Scan, Key::Reverse)?);
+            }
             Gather => {
                 shape[self.axis(op, rank, drawn)?] = self.size();
                 return Some(vec![Some(shape), own]);
@@ -360,7 +447,6 @@ impl<'a, 'r> Shaper<'a, 'r> {
                 let unit = i64::from(self.typing[*op.operands.first()?].elem.bits());
                 shape[rank - 1] = (bits % unit == 0).then_some(bits / unit)?;
             }
-            StagedRead => drawn.attrs = drawn.attrs.with("buffer", Attr::Type(buffer_for(ty)?)),
             Insert => {
                 drawn.room = Some(shape.to_vec());
                 return Some(vec![None, own]);
@@ -369,7 +455,7 @@ impl<'a, 'r> Shaper<'a, 'r> {
             InsertSlice => return Some(vec![Some(self.part_of(op, &shape, drawn)?), own]),
             DsaInsertSlice => return Some(vec![own, Some(self.part_of(op, &shape, drawn)?)]),
             ExtractTile | InsertTile => return self.tiles(op, shape, drawn),
-            Load | Store | ConvertLayout | Poison | Empty => {}
+            Load | Store | AtomicRmw | AtomicCas | Assert | ConvertLayout | Poison | Empty => {}
             kind => kind.is_elementwise().then_some(())?,
         }
         Some(vec![Some(shape); op.operands.len()])

@@ -1,11 +1,15 @@
 //! Lists every way to give a pattern its ops, element types and predicates. Shapes come later.
 
+mod statements;
+
 use super::survey::Survey;
 use crate::ir::{
-    Attr, Attrs, Elem, FastMath, Float, FloatPredicate, IntPredicate, Number, OpKind, Overflow, Signature, scalar,
+    Attr, Attrs, Elem, FastMath, Float, FloatPredicate, IntPredicate, Number, OpKind, Overflow, Signature, UPDATES,
+    scalar,
 };
 use crate::pattern::{Arg, Declaration, Form, Head, Key, OpPattern, Pattern, Slot, Sort};
 use crate::rules::{Datum, declared};
+pub use statements::{Block, Body, Lambda, Statement};
 
 /// The commonest first, so that a counterexample is given in a familiar type.
 const NUMBERS: [Elem; 12] = [
@@ -47,6 +51,24 @@ pub enum Content<'r> {
     Number(u64),
     Unspecified,
     Op(TypedOp<'r>),
+    Statement(Statement<'r>),
+    /// A counter, a carried value or an argument of a body.
+    Bound,
+}
+
+impl Content<'_> {
+    /// Whether it stands for nothing that a function could return.
+    pub fn is_effect(&self) -> bool {
+        use OpKind::*;
+        match self {
+            Self::Op(op) => matches!(op.kind, Store | Assert | LocalAlloc | LocalStore | DsaToBuffer),
+            Self::Statement(statement) => matches!(
+                statement,
+                Statement::Loop { body: Body::Whole(_), .. } | Statement::Branch { .. } | Statement::Sequence(_)
+            ),
+            _ => false,
+        }
+    }
 }
 
 pub struct TypedOp<'r> {
@@ -76,6 +98,8 @@ struct Typer<'a, 'r> {
     depth: usize,
     nodes: Typing<'r>,
     bindings: Vec<Option<Binding>>,
+    /// The address space of the accesses that are being typed.
+    space: u8,
 }
 
 /// The typings of `pattern`, and whether those are all.
@@ -89,7 +113,8 @@ pub fn typings<'r>(pattern: &'r Pattern, survey: &Survey<'r>) -> (Vec<Typing<'r>
     let (mut found, mut path) = (Vec::new(), Vec::new());
     for _ in 0..MOST_TRIES {
         let bindings = vec![None; survey.wants.len()];
-        let mut typer = Typer { survey, elems: &elems, path: &mut path, depth: 0, nodes: Vec::new(), bindings };
+        let (nodes, space) = (Vec::new(), Elem::GLOBAL_SPACE);
+        let mut typer = Typer { survey, elems: &elems, path: &mut path, depth: 0, nodes, bindings, space };
         if typer.choose(&elems).and_then(|elem| typer.value(pattern, elem)).is_some() {
             found.push(typer.nodes);
         }
@@ -146,6 +171,14 @@ impl<'r> Typer<'_, 'r> {
             Pattern::List(_) => None,
             Pattern::Op(op) if matches!(op.head, Head::Form(Form::Unspecified)) => {
                 pointer_to(elem).map(|_| self.push(elem, Content::Unspecified))
+            }
+            Pattern::Op(op) if statements::has_blocks(op) => self.statement(op, elem),
+            Pattern::Op(op) if op.reads_a_store() && op.head.kinds() == [OpKind::Load] => {
+                let space = self.choose(&[Elem::GLOBAL_SPACE, Elem::SHARED_SPACE])?;
+                let outer = std::mem::replace(&mut self.space, space);
+                let load = self.op(op, elem);
+                self.space = outer;
+                load
             }
             Pattern::Op(op) => self.op(op, elem),
         }
@@ -206,7 +239,8 @@ impl<'r> Typer<'_, 'r> {
         if let Head::Var(slot, _) = pattern.head {
             self.bindings[slot] = Some(Binding::Op(kind, attrs.clone()));
         }
-        let combiner = if kind == OpKind::Reduce { Some(self.combiner(pattern, elem)?) } else { None };
+        let combiner =
+            if matches!(kind, OpKind::Reduce | OpKind::Scan) { Some(self.combiner(pattern, elem)?) } else { None };
         let mut elems = declared_elems.or_else(|| self.operand_elems(kind, &attrs, elem))?;
         let (mut written, mut indices) = (&pattern.args.first[..], Vec::new());
         if Form::Op(kind).args()?.last() == Some(&Arg::Indices) {
@@ -218,7 +252,10 @@ impl<'r> Typer<'_, 'r> {
                 indices = list.first.iter().map(|item| self.value(item, index)).collect::<Option<_>>()?;
             }
         }
-        if matches!(kind, OpKind::Load | OpKind::Store) && pattern.args.rest.is_none() {
+        if pattern.reads_a_store() {
+            elems[0] = elem;
+        }
+        if matches!(kind, OpKind::Load | OpKind::Store | OpKind::AtomicRmw) && pattern.args.rest.is_none() {
             elems.truncate(written.len());
         }
         let (first, rest) = elems.split_at_checked(written.len())?;
@@ -272,6 +309,16 @@ impl<'r> Typer<'_, 'r> {
             OpKind::Cmpi => (Key::Predicate, IntPredicate::ALL.iter().map(|each| word(each.word())).collect()),
             OpKind::Cmpf => (Key::Predicate, FloatPredicate::ALL.iter().map(|each| word(each.word())).collect()),
             OpKind::Clampf => (Key::PropagateNan, vec![word("none"), word("all")]),
+            OpKind::Assert => return Some(with("message", Attr::Str("it holds".into()))),
+            OpKind::AtomicRmw | OpKind::AtomicCas => {
+                attrs = with("sem", Attr::int(1, Elem::I32)).with("scope", Attr::int(1, Elem::I32));
+                if kind == OpKind::AtomicCas {
+                    return Some(attrs);
+                }
+                let fits = |update: &&str| *update == "exch" || (*update == "fadd") == elem.is_float();
+                let update = self.key(pattern, Key::Update, UPDATES.into_iter().filter(fits).map(word))?;
+                return Some(attrs.with("atomic_rmw_op", update.to_attr(kind, Key::Update)?));
+            }
             OpKind::ExternElementwise => {
                 let nothing = || Attr::Str("".into());
                 attrs = with("libname", nothing()).with("libpath", nothing()).with("pure", Attr::bool(true));
@@ -314,21 +361,29 @@ impl<'r> Typer<'_, 'r> {
             };
             return signature.admits(&elems, elem).then_some(elems);
         }
-        let is_number = pointer_to(elem).is_some();
+        let in_space =
+            |pointer| if let Elem::Ptr { to, .. } = pointer { Elem::Ptr { to, space: self.space } } else { pointer };
+        let (is_number, pointer) = (pointer_to(elem).is_some(), pointer_to(elem).map(in_space));
         Some(match kind {
             MakeRange | ProgramId | NumPrograms if elem == Elem::I32 => Vec::new(),
             Constant if !elem.is_ptr() => Vec::new(),
             Poison | Empty => Vec::new(),
-            Load => vec![pointer_to(elem)?, Elem::I1, elem],
-            Store => vec![pointer_to(elem)?, elem, Elem::I1],
+            Load => vec![pointer?, Elem::I1, elem],
+            Store => vec![pointer?, elem, Elem::I1],
+            AtomicRmw if elem.bits() >= 16 => vec![pointer?, elem, Elem::I1],
+            AtomicCas if elem.bits() >= 16 && elem.is_int() => vec![pointer?, elem, elem],
+            Assert if elem == Elem::I1 => vec![elem],
             Extract | ExtractSlice | DsaExtractSlice => vec![elem],
             Insert | InsertSlice | DsaInsertSlice => vec![elem; 2],
             ExtractTile => vec![elem, Elem::I32],
             InsertTile => vec![elem, elem, Elem::I32],
             // Triton's own ops take no `index`.
             _ if elem == Elem::Index => return None,
-            Splat | Unsplat | Broadcast | ExpandDims | Reshape | Trans | Reduce | ConvertLayout => vec![elem],
-            StagedRead if is_number => vec![elem],
+            Splat | Unsplat | Broadcast | ExpandDims | Reshape | Trans | Reduce | Scan | Split | ConvertLayout => {
+                vec![elem]
+            }
+            StagedRead | LocalAlloc | LocalLoad | DsaToTensor if is_number => vec![elem],
+            LocalStore | DsaToBuffer if is_number => vec![elem; 2],
             Join => vec![elem; 2],
             Gather => vec![elem, self.choose(&[Elem::I32, Elem::I64])?],
             DsaBitcast if is_number && elem != Elem::I1 => {
