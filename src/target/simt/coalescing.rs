@@ -11,7 +11,7 @@ use smallvec::{SmallVec, smallvec};
 
 use super::axis_info::Analysis;
 use super::layout::LaneOrder;
-use super::{ThreadBlock, backend, memory, registers};
+use super::{ThreadBlock, backend, memory, registers, strides};
 use crate::facts::{self, Facts, OpView, Step};
 use crate::ir::{Block, Effect, Elem, Function, Op, OpKind, Shape, VERSIONED, Value};
 
@@ -37,6 +37,7 @@ pub fn corrections(block: &ThreadBlock, function: &Function, facts: &[Facts]) ->
         function,
         facts,
         axes: Analysis::new(function, facts),
+        is_scaled: strides::scaled_by_sizes(function, facts),
         repeats: vec![1; function.values.len()],
         waits: vec![0; function.values.len()],
         words: vec![0.0; function.values.len()],
@@ -52,6 +53,7 @@ struct Walk<'a> {
     function: &'a Function,
     facts: &'a [Facts],
     axes: Analysis<'a>,
+    is_scaled: Vec<bool>,
     /// By value, how many of a thread's neighbours are equal, so that the backend computes one for all.
     repeats: Vec<i64>,
     /// By value, how many loads had to be waited for, one after the other.
@@ -235,7 +237,8 @@ impl Walk<'_> {
         let is_dense = self.axes.of(pointers, own.axis).consecutive > 0;
         let lines = if is_dense && width < own.group { (span / chip.line_bytes).max(1.0) } else { 1.0 };
         let instructions = (elements / width as f64).max(1.0) * self.block.warps * lines;
-        let issuing = (instructions - self.block.access_instructions(view)) * chip.access_instruction;
+        let scattering = if self.is_scaled[pointers.index()] { self.block.scattering(view) } else { 0.0 };
+        let issuing = (instructions - self.block.access_instructions(view)) * chip.access_instruction + scattering;
 
         let long_axes: SmallVec<[_; 2]> = own.shape.iter().filter(|&&size| size > 1).collect();
         let is_converted = own.shape == common.shape

@@ -109,7 +109,7 @@ impl ThreadBlock<'_> {
             return view.ty.bytes() as f64 / self.chip.global_bytes_per_cycle;
         }
         let Footprint { elements, run, stride, is_known } = Footprint::of(pointers);
-        let transaction = if view.kind == OpKind::Load { self.chip.scattered_load } else { self.chip.scattered_store };
+        let transaction = self.transaction(view);
         let streamed = element_bytes(view) * stride / self.chip.global_bytes_per_cycle;
         let is_atomic = !matches!(view.kind, OpKind::Load | OpKind::Store);
         if is_atomic {
@@ -120,6 +120,19 @@ impl ThreadBlock<'_> {
         let merged = |&from_last: &bool| self.merged_lanes(pointers, element_bytes(view), from_last);
         let run = self.possible_orders(&view.operands[0]).iter().map(merged).fold(run, f64::min);
         (elements * streamed.min(transaction).max(transaction / run)).max(self.traffic(view))
+    }
+
+    /// What an access takes beyond its [`transfer`](Self::transfer), if its one stride is known only at run time and turns out long.
+    pub(super) fn scattering(&self, view: &OpView) -> f64 {
+        let pointers = &view.operands[0];
+        if !pointers.facts.steps.iter().filter(|&&step| step != Step::UNIFORM).eq([&Step::Runtime]) {
+            return 0.0;
+        }
+        (Footprint::of(pointers).elements * self.transaction(view) - self.transfer(view)).max(0.0)
+    }
+
+    fn transaction(&self, view: &OpView) -> f64 {
+        if view.kind == OpKind::Load { self.chip.scattered_load } else { self.chip.scattered_store }
     }
 
     /// The chip merges the addresses that it sees, so proving a dense access dense saves no transaction.

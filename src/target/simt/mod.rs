@@ -12,6 +12,7 @@ mod memory;
 mod numbers;
 mod pipeline;
 mod registers;
+mod strides;
 #[cfg(test)]
 mod tests;
 mod work;

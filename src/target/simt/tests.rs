@@ -27,6 +27,12 @@ fn cost(body: &str) -> Cost {
     cost_on("sunrise", body)
 }
 
+/// The model works out layouts only for a kernel that states none.
+fn cost_without_buffer(target: &Target, body: &str) -> u64 {
+    let prelude = &PRELUDE[..PRELUDE.find("%buffer").unwrap()];
+    target.cost_module(&crate::mlir::parse(&format!("{prelude}\n{body}\ntt.return\n}}")).unwrap()).cycles
+}
+
 #[track_caller]
 fn assert_ascending(bodies: &[String]) {
     let cycles: Vec<u64> = bodies.iter().map(|body| cost(body).cycles).collect();
@@ -168,4 +174,30 @@ fn what_triton_cannot_lower_is_illegal() {
     assert!(!cost(negated).legal);
     assert!(cost(&tile_round_trip(256, "%c1")).legal);
     assert!(!cost_on("sm90", &tile_round_trip(256, "%c1")).legal);
+}
+
+#[test]
+fn a_stride_that_is_computed_from_sizes_scatters_the_lanes() {
+    let cycles = |stride: &str| {
+        let body = format!(
+            "%plane = arith.muli %n, %n : i32
+             %strides = tt.splat {stride} : i32 -> !ints
+             %offsets = arith.muli %range, %strides : !ints
+             %at = tt.addptr %bases, %offsets : !global, !ints
+             tt.store %at, %x : !global"
+        );
+        cost_without_buffer(&Target::builtin("sm90").unwrap(), &body)
+    };
+    assert!(cycles("%plane") > 5 * cycles("%n"));
+}
+
+#[test]
+fn more_live_values_expose_more_of_each_wait() {
+    let cycles = |registers_per_word: &str| {
+        let mut target = Target::builtin("sm90").unwrap();
+        target.set("global_bytes_per_cycle", "1000").unwrap();
+        target.set("registers_per_word", registers_per_word).unwrap();
+        cost_without_buffer(&target, "%loaded = tt.load %row : !global\ntt.store %row, %loaded : !global")
+    };
+    assert!(cycles("20") > cycles("0"));
 }
