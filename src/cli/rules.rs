@@ -131,6 +131,7 @@ fn list(rules: &[(&str, &Rule)], natives: &[Native], ops: &[(&str, &Declaration)
 fn conditions(rule: &Rule) -> String {
     let options = [
         (!rule.needs.is_empty()).then(|| format!(":needs {}", rule.needs.words().join(" "))),
+        rule.is_last.then(|| ":last".to_owned()),
         rule.subsumes.then(|| ":subsumes".to_owned()),
         rule.refines.then(|| if rule.any_order { ":any-order" } else { ":refines" }.to_owned()),
         (rule.phase > 1).then(|| format!(":phase {}", rule.phase)),

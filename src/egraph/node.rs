@@ -4,7 +4,7 @@ use egg::{Id, Language};
 use smallvec::SmallVec;
 
 use super::Point;
-use crate::ir::{Attrs, OpKind, Type, Value};
+use crate::ir::{Attrs, OpKind, TRIPS, Type, Value};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Symbol {
@@ -19,9 +19,9 @@ pub enum Symbol {
         level: u8,
         trips: u32,
     },
-    /// `[counter, part, offsets...]`.
+    /// `[counter, part, offsets...]`. With the attribute [`TRIPS`], the counter's step comes before the offsets.
     Build,
-    /// `[counter, store]`.
+    /// `[counter, store]`, and with that attribute the step.
     Each,
     /// `[length, inside, outside]`, with the attribute `axis`.
     Prefix,
@@ -130,6 +130,11 @@ impl Operator {
             Symbol::Each => "each",
             Symbol::Prefix => "prefix",
         }
+    }
+
+    /// Of a `build` or an `each` whose counter moves by a step of its own, the trips that it is expected to make.
+    pub fn expected_trips(&self) -> Option<u32> {
+        self.attrs.int(TRIPS)?.try_into().ok()
     }
 
     /// Whether it takes an element or a slice out of a tensor, in any spelling.

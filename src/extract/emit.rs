@@ -10,7 +10,7 @@ use super::spelling::{insertion, made_loop, prefix_slices, spell};
 use super::terms::{Term, TermId, Terms};
 use crate::egraph::{Content, Id, Operator, SkeletonBlock, Symbol};
 use crate::facts;
-use crate::ir::{Attr, Attrs, Block, Builder, Elem, Function, Op, OpKind, Region, Type, Value};
+use crate::ir::{Attr, Attrs, Block, Builder, Elem, Function, IntPredicate, Op, OpKind, Region, TRIPS, Type, Value};
 
 /// The function, and the origins of the ops that have left a loop, as they do with `hoists`.
 ///
@@ -198,14 +198,13 @@ impl<'a> Emitter<'a> {
         Some(result)
     }
 
-    /// The loop of a `build`, with the tensor that it gives, or of an `each`.
+    /// The loop of a `build`, with the tensor that it gives, or of an `each`. With a step of its own it is an `scf.while`.
     fn made_loop(&mut self, term: &Term) -> Option<Option<Value>> {
         let graph = self.problem.graph;
-        let built = Some(graph.ty(term.node)).filter(|ty| ty.is_tensor());
-        let mut operands = [0, made_loop(graph, term.node).1.into(), 1]
-            .map(|value| self.constant(&integer(value, Elem::I32)))
-            .to_vec();
-        operands.extend(built.map(|ty| self.builder.op(OpKind::Empty, &[], Attrs::default(), ty.clone())));
+        let (built, expected) =
+            (Some(graph.ty(term.node)).filter(|ty| ty.is_tensor()), graph.operator(term.node).expected_trips());
+        let [zero, end] = [0, made_loop(graph, term.node).1.into()].map(|it| self.constant(&integer(it, Elem::I32)));
+        let empty = built.map(|ty| self.builder.op(OpKind::Empty, &[], Attrs::default(), ty.clone()));
         let counter = self.builder.values.add(Elem::I32.into());
         let [carried, result] = [(); 2].map(|()| built.map(|ty| self.builder.values.add(ty.clone())));
         // The counter of a single trip is known to be zero, and the choice may have that constant in its place.
@@ -215,17 +214,45 @@ impl<'a> Emitter<'a> {
         let body = self.block([counter].into_iter().chain(carried).collect(), |emitter| {
             emitter.placement.in_loop[term.opens?].iter().try_for_each(|&inner| emitter.term(inner))?;
             emitter.locate(term.node);
-            let mut yielded = None;
-            if let Some(whole) = carried {
-                let mut operands = emitter.values(&term.operands[1..])?;
-                operands.insert(1, whole);
-                yielded = Some(emitter.op(&insertion(graph, term.node).operator, &operands));
+            let (mut operands, mut yielded) = (emitter.values_in_loop(term)?, Vec::new());
+            if expected.is_some() {
+                yielded.push(emitter.builder.binary(
+                    OpKind::Addi,
+                    counter,
+                    operands.remove(usize::from(built.is_some())),
+                ));
             }
-            emitter.builder.push(Op::new(OpKind::Yield, yielded.as_slice(), &[], Attrs::default()));
+            if let Some(whole) = carried {
+                operands.insert(1, whole);
+                yielded.push(emitter.op(&insertion(graph, term.node).operator, &operands));
+            }
+            emitter.builder.push(Op::new(OpKind::Yield, &yielded, &[], Attrs::default()));
             Some(())
         })?;
-        let header = Op::new(OpKind::For, &operands, result.as_slice(), Attrs::default());
-        self.builder.push(Op { regions: vec![body.into()], ..header });
+        let Some(expected) = expected else {
+            let operands = [&[zero, end, self.constant(&integer(1, Elem::I32))], empty.as_slice()].concat();
+            let header = Op::new(OpKind::For, &operands, result.as_slice(), Attrs::default());
+            self.builder.push(Op { regions: vec![body.into()], ..header });
+            return Some(result);
+        };
+
+        let [next, last] = [(); 2].map(|()| self.builder.values.add(Elem::I32.into()));
+        let state: Vec<Value> = [next].into_iter().chain(built.map(|ty| self.builder.values.add(ty.clone()))).collect();
+        let test = self.block(state.clone(), |emitter| {
+            let goes_on = emitter.builder.compare(IntPredicate::Slt, next, end);
+            emitter.builder.push(Op::new(OpKind::Condition, &[&[goes_on], &state[..]].concat(), &[], Attrs::default()));
+            Some(())
+        })?;
+        let (operands, results) = ([&[zero], empty.as_slice()].concat(), [&[last], result.as_slice()].concat());
+        let attrs = Attrs::default().with(TRIPS, Attr::int(expected.into(), Elem::I32));
+        let header = Op::new(OpKind::While, &operands, &results, attrs);
+        self.builder.push(Op { regions: vec![test.into(), body.into()], ..header });
         Some(result)
+    }
+
+    /// The operands of a loop after its counter, but for the store of an `each`, which has no value.
+    fn values_in_loop(&self, term: &Term) -> Option<SmallVec<[Value; 4]>> {
+        let is_each = self.problem.graph.operator(term.node).symbol == Symbol::Each;
+        self.values(&term.operands[1 + usize::from(is_each)..])
     }
 }

@@ -185,7 +185,8 @@ impl Formulator<'_, '_> {
     fn made_loop(&mut self, goal: GoalId, node: Id, weight: f64, position: Position) {
         let (graph, around) = (self.graph, self.draft.goals[goal].inside);
         let (ty, children, counter) = (graph.ty(node), &graph.node(node).children, Type::from(Elem::I32));
-        let (level, trips) = made_loop(graph, node);
+        let ((level, end), expected) = (made_loop(graph, node), graph.operator(node).expected_trips());
+        let trips = expected.unwrap_or(end);
         let builds = graph.operator(node).symbol == Symbol::Build;
         let memory = match around {
             _ if !builds => None,
@@ -196,7 +197,7 @@ impl Formulator<'_, '_> {
         let carried = &[ty][..usize::from(builds)];
         let mut cover = self.as_data(&bare(OpKind::For, ty), &[&[&counter; 3], carried].concat());
         add(&mut cover, self.as_data(&bare(OpKind::Yield, &Type::Unstated), carried), trips.into());
-        let mut subgoals: SmallVec<[Id; 4]> = children[..2].into();
+        let mut subgoals: SmallVec<[Id; 4]> = children[..2 + usize::from(expected.is_some())].into();
         if builds {
             let insertion = insertion(graph, node);
             let offsets = insertion.operands.iter().map(|&offset| graph.ty(offset));

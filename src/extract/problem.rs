@@ -14,6 +14,8 @@ use crate::target::Role;
 pub(super) const ILLEGAL: f64 = 1e11;
 /// The penalty for a forbidden op that the input did not have, which is worse than keeping a few illegal ones.
 pub(super) const NEWLY_FORBIDDEN: f64 = 4.0 * ILLEGAL;
+/// The penalty for a hazard of the input that is to go if it can.
+const SHUNNED: f64 = 1e9;
 /// The penalty for an op that a rule has subsumed. It is kept only where the rule's result is forbidden.
 pub(super) const SUBSUMED: f64 = 1e7;
 /// These three only break ties: in favour of fewer ops and of the input's ops, and against a hazard that the input had.
@@ -239,6 +241,13 @@ impl Problem<'_> {
                 alternative.penalty += 16.0 * NEWLY_FORBIDDEN;
             }
         }
+    }
+
+    /// Makes the hazards of the input with these reasons go wherever the rules allow, at any price.
+    pub fn shun(&mut self, reasons: &[&str]) {
+        let is_shunned =
+            |it: &&mut Alternative| it.penalty < SHUNNED && it.forbidden.is_some_and(|it| reasons.contains(&it));
+        self.alternatives.iter_mut().filter(is_shunned).for_each(|alternative| alternative.penalty += SHUNNED);
     }
 
     /// Lowers the penalty on the input's illegal ops to a tie-break. Returns false if the input has none.

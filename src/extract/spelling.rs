@@ -67,7 +67,7 @@ fn any_value(ty: &Type) -> Operator {
 /// The op with which each trip of a `build` puts its part in place, and the offsets that are operands of it.
 pub fn insertion(graph: &Graph, build: Id) -> Spelling<'_> {
     let (children, whole) = (&graph.node(build).children, graph.ty(build).clone());
-    let (part, offsets) = (graph.ty(children[1]), &children[2..]);
+    let (part, offsets) = (graph.ty(children[1]), &children[children.len() - whole.rank()..]);
     if part.is_scalar() {
         let operator = Cow::Owned(Operator::op(OpKind::Insert, Attrs::default(), whole));
         return Spelling { operator, operands: offsets.into() };
@@ -90,7 +90,7 @@ pub fn prefix_slices(prefix: &Operator) -> [Operator; 2] {
     ]
 }
 
-/// The level and the trip count of the loop that a `build` or an `each` makes.
+/// The level and the end of the counter of the loop that a `build` or an `each` makes.
 pub fn made_loop(graph: &Graph, node: Id) -> (usize, u32) {
     let counters = graph[graph.node(node).children[0]].scope.counters;
     counters.into_iter().enumerate().find(|&(_, trips)| trips > 0).unwrap_or((0, 1))

@@ -27,6 +27,8 @@ pub struct Alternative {
     pub is_conditional: bool,
     /// Whether it combines the elements of a reduce in another order.
     pub reorders: bool,
+    /// Whether it is wanted even if it saves nothing by itself.
+    pub subsumes: bool,
     pub function: Function,
     pub edits: Vec<Edit>,
 }
@@ -109,6 +111,7 @@ impl Optimizer {
             is_on_loops: rewrites.iter().all(|rewrite| op(rewrite).kind.is_loop()),
             is_conditional: rewrites.iter().any(|rewrite| !rewrite.conditions.is_empty()),
             reorders: rewrites.iter().any(|rewrite| rules[rewrite.rule].any_order),
+            subsumes: rewrites.iter().all(|rewrite| rules[rewrite.rule].subsumes),
             function: restructure(graph, skeleton, &weighed)?,
             edits: rewrites.iter().map(|rewrite| Edit::by(self.rule_name(rewrite.rule), op(rewrite))).collect(),
         })

@@ -31,7 +31,7 @@ impl Candidate {
 
     /// The better of two has the lower rank.
     pub fn rank(&self) -> (bool, u64, usize) {
-        (!self.cost.legal, self.cost.cycles, self.cost.warnings.len())
+        (!self.cost.legal, self.cost.burden(), self.cost.warnings.len())
     }
 }
 

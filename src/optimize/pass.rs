@@ -9,7 +9,7 @@ use crate::egraph::{Graph, Skeleton, load};
 use crate::extract::{Change, Choice, Problem, Refusal, Why, blame, changes, emit, gathered, refusals};
 use crate::ir::{LIKELIHOOD, Op, OpKind};
 use crate::rules::{Assumptions, Native, Policy, Saturation, Stop, Use};
-use crate::target::{Cost, Pricer};
+use crate::target::{Cost, HazardPrice, Pricer};
 
 const MOST_EXTRACTIONS: usize = 3;
 
@@ -25,6 +25,8 @@ pub struct Pass {
     pub proposed_at: Vec<usize>,
     /// What the statement rules would make of the function that was loaded.
     pub alternatives: Vec<Alternative>,
+    /// Whether some rule grew until it was stopped.
+    pub was_stopped: bool,
 }
 
 impl Optimizer {
@@ -71,7 +73,8 @@ impl Optimizer {
         if self.asked.is_some() {
             self.inquire((&mut graph, &skeleton, &pricer), [start, &best], input, log);
         }
-        Ok(Some(Pass { best, assumptions, used, proposed_at, alternatives }))
+        let was_stopped = matches!(saturation.stop, Stop::Budget(_));
+        Ok(Some(Pass { best, assumptions, used, proposed_at, alternatives, was_stopped }))
     }
 
     fn best_choice(
@@ -84,11 +87,22 @@ impl Optimizer {
         log: &mut Log,
     ) -> Result<Option<(Candidate, BTreeSet<Use>)>, String> {
         let mut problem = Problem::new(graph, skeleton, pricer, &start.cost);
-        let best = self.extract_allowed(&mut problem, start, input, log)?;
+        let mut best = self.extract_allowed(&mut problem, start, input, log)?;
+        let better = |a: Option<(Candidate, _)>, b| {
+            a.into_iter().chain(b).min_by_key(|(each, _)| (!self.accepts(&each.cost, input), each.rank()))
+        };
         // What is paid to remove some illegal ops is wasted if others stay.
         if best.as_ref().is_some_and(|(best, _)| !best.cost.legal) && problem.tolerate_illegal_input() {
-            let both = best.into_iter().chain(self.extract_allowed(&mut problem, start, input, log)?);
-            return Ok(both.min_by_key(|(each, _)| (!self.accepts(&each.cost, input), each.rank())));
+            return Ok(better(best, self.extract_allowed(&mut problem, start, input, log)?));
+        }
+        // The choice is made again without the serious hazards, and then without any, to see what that costs.
+        for is_serious in [true, false].into_iter().filter(|_| input.hazard_price != HazardPrice::Nothing) {
+            let warnings = best.iter().flat_map(|(best, _)| &best.cost.warnings);
+            let reasons: Vec<_> = warnings.filter(|it| it.is_serious() == is_serious).map(|it| it.reason).collect();
+            if !reasons.is_empty() && self.seed.is_none() {
+                problem.shun(&reasons);
+                best = better(best, self.extract_allowed(&mut problem, start, input, log)?);
+            }
         }
         Ok(best)
     }

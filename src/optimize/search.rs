@@ -36,8 +36,11 @@ fn size(candidate: &Candidate) -> usize {
 
 fn saves_for_its_size(new: &Candidate, old: &Candidate, share: f64) -> bool {
     let least = share * (size(new) as f64 / size(old) as f64).log2().max(0.0);
-    new.cost.cycles as f64 <= old.cost.cycles as f64 * (1.0 - least)
+    new.cost.burden() as f64 <= old.cost.burden() as f64 * (1.0 - least)
 }
+
+/// A statement rule with `:subsumes` is kept for what it lets later rules do, unless it multiplies the cycles by more.
+const NO_DEARER: f64 = 1.02;
 
 pub struct Search<'a> {
     pub optimizer: &'a Optimizer,
@@ -45,6 +48,8 @@ pub struct Search<'a> {
     pub input: &'a Cost,
     pub log: &'a mut Log,
     pub passes_left: usize,
+    /// Whether the rules with `:last` have their turn.
+    is_last: bool,
 }
 
 /// A function as statement rules have left it, and its pass.
@@ -53,19 +58,27 @@ pub struct State {
     pub pass: Pass,
 }
 
+fn budget(optimizer: &Optimizer, function: &Function) -> usize {
+    let most = if optimizer.seed.is_some() { MOST_RANDOM_PASSES } else { MOST_PASSES };
+    (MOST_OPS / function.count_ops(|_| true)).clamp(2, most)
+}
+
 impl<'a> Search<'a> {
     pub fn new(optimizer: &'a Optimizer, function: &Function, input: &'a Cost, log: &'a mut Log) -> Self {
-        let most = if optimizer.seed.is_some() { MOST_RANDOM_PASSES } else { MOST_PASSES };
         log.is_trial = false;
-        Self { optimizer, input, log, passes_left: (MOST_OPS / function.count_ops(|_| true)).clamp(2, most) }
+        Self { optimizer, input, log, passes_left: budget(optimizer, function), is_last: false }
     }
 
-    /// `None` too once the budget is spent.
-    pub fn pass(&mut self, start: &Candidate, policy: Policy) -> Result<Option<Pass>, String> {
+    /// `None` too once the budget is spent. A pass that had to be stopped is slow, and uses up most of it.
+    pub fn pass(&mut self, start: &Candidate, mut policy: Policy) -> Result<Option<Pass>, String> {
         let Some(left) = self.passes_left.checked_sub(1) else { return Ok(None) };
         self.passes_left = left;
+        policy.is_last = self.is_last;
         let pass = self.optimizer.pass(start, policy, self.input, self.log);
         self.log.is_trial = true;
+        if matches!(&pass, Ok(Some(pass)) if pass.was_stopped) {
+            self.passes_left /= 4;
+        }
         pass
     }
 
@@ -76,8 +89,8 @@ impl<'a> Search<'a> {
 
     /// The better of two has the lower rank. While several illegal ops are left, one fewer is a step forward.
     pub fn rank(&self, candidate: &Candidate) -> impl Ord + use<> {
-        let Cost { problems, cycles, warnings, .. } = &candidate.cost;
-        (candidate.cost.introduced(self.input).is_some(), problems.len(), *cycles, warnings.len())
+        let cost = &candidate.cost;
+        (cost.introduced(self.input).is_some(), cost.problems.len(), cost.burden(), cost.warnings.len())
     }
 
     /// The best functions that were found for `start`, in no order.
@@ -92,7 +105,7 @@ impl<'a> Search<'a> {
         let has_grown = smallest.is_some() && size(&state.start) > size(&first) && self.optimizer.seed.is_none();
         let for_first = if has_grown { conditional.clone() } else { Vec::new() };
         let mut found = self.guarded(&state, Variants { conditional, lost, smallest })?;
-        found.insert(0, state.pass.best);
+        found.insert(0, state.pass.best.clone());
         // A guard may give what the copies of a loop's body gave, such as vector loads, with less code.
         if has_grown && let Some(pass) = self.pass(&first, Policy::default())? {
             let variants = Variants { conditional: for_first, ..Variants::default() };
@@ -101,7 +114,19 @@ impl<'a> Search<'a> {
                 found.push(lean);
             }
         }
+        found.extend(self.after_last_rules(&state.pass.best)?);
         Ok([plain].into_iter().chain(found).collect())
+    }
+
+    /// What the rules with `:last` make of a function, if there are any.
+    fn after_last_rules(&mut self, start: &Candidate) -> Result<Option<Candidate>, String> {
+        if !self.optimizer.schedule.rules.iter().any(|rule| rule.is_last) {
+            return Ok(None);
+        }
+        (self.is_last, self.passes_left) = (true, budget(self.optimizer, &start.function));
+        let Some(pass) = self.pass(start, Policy::default())? else { return Ok(None) };
+        let best = self.restructured(State { start: start.clone(), pass }, &mut Vec::new())?.pass.best;
+        Ok(Some(best).filter(|best| best.cost.introduced(self.input).is_none()))
     }
 
     /// Takes out of `pass` the alternatives that need a guard.
@@ -163,6 +188,7 @@ impl<'a> Search<'a> {
             let is_wanted = match self.optimizer.seed {
                 _ if alternative.reorders => is_mended,
                 Some(_) => true,
+                None if alternative.subsumes && cost.burden() as f64 <= kept.cost.burden() as f64 * NO_DEARER => true,
                 None => is_mended || self.is_worth_its_size(&trial.pass.best, kept),
             };
             is_wanted && cost.introduced(self.input).is_none()
@@ -170,7 +196,9 @@ impl<'a> Search<'a> {
         let allowed: Vec<usize> = (0..trials.len()).filter(is_allowed).collect();
         match self.draw(allowed.len().max(1)) {
             Some(drawn) => allowed.get(drawn).copied(),
-            None => allowed.into_iter().min_by_key(|&index| self.rank(&trials[index].1.pass.best)),
+            None => allowed
+                .into_iter()
+                .min_by_key(|&index| (!trials[index].0.subsumes, self.rank(&trials[index].1.pass.best))),
         }
     }
 

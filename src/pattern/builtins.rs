@@ -178,6 +178,16 @@ functions! {
         RunStart "run-start" 3..=3;
         /// `(run-of X RUNS I)`: the pointers or the mask of a run, `WIDTH` long.
         RunOf "run-of" 3..=3;
+        /// `(stretches POINTERS MASK AXIS)`: `[COUNT LONGEST]`, if the axis falls into stretches that are tiles. `COUNT`
+        /// is a guess.
+        Stretches "stretches" 3..=3;
+        /// `(stretch POINTERS MASK AXIS START WIDTH)`: `[POINTERS MASK LENGTH]` of the stretch that starts at that lane.
+        Stretch "stretch" 5..=5;
+        /// `(box-end MASK AXIS)`: `[IS-PREFIX COUNT]`. If the first is true, just the first `COUNT` lanes of the axis are on.
+        BoxEnd "box-end" 2..=2;
+        /// `(columns POINTERS MASK AXIS WIDTH DISTANCE)`: `[POINTERS MASK]` for the first `WIDTH` lanes of the axis, and
+        /// for as many that lie `DISTANCE` further on, if that is given.
+        Columns "columns" 4..=5;
     }
 }
 

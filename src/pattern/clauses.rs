@@ -10,8 +10,21 @@ use super::{Builtin, Clause, Declaration, Expr, Head, Item, Key, Rule, Slot, Var
 use crate::diagnostic::{Diagnostic, suggestion};
 use crate::ir::{FastMath, OpKind, Position, Text};
 
-const KEYWORDS: &[&str] =
-    &["needs", "refines", "any-order", "subsumes", "phase", "on", "likely", "when", "assume", "only", "let", "for"];
+const KEYWORDS: &[&str] = &[
+    "needs",
+    "refines",
+    "any-order",
+    "subsumes",
+    "last",
+    "phase",
+    "on",
+    "likely",
+    "when",
+    "assume",
+    "only",
+    "let",
+    "for",
+];
 const LAST_PHASE: u8 = 9;
 /// A file with more errors than this is hardly a rule file.
 const MOST_ERRORS: usize = 100;
@@ -136,6 +149,7 @@ impl RuleReader {
             subsumes: false,
             any_order: false,
             phase: 1,
+            is_last: false,
             features: Vec::new(),
             stated_likelihood: None,
             is_structural: false,
@@ -147,6 +161,9 @@ impl RuleReader {
         }
         rule.result = self.expr(result);
         rule.is_structural = is_structural(&rule);
+        if rule.is_last && !rule.is_structural && self.errors.is_empty() {
+            return Err(form.error(format!("rule `{name}` names no statement, so it cannot be `:last`")));
+        }
         rule.variables = std::mem::take(&mut self.variables);
         Ok(rule)
     }
@@ -155,6 +172,7 @@ impl RuleReader {
         let word = |item: &Sexp| item.atom().map(str::to_owned).ok_or_else(|| item.error("expected a word"));
         match (keyword.keyword().unwrap_or_default(), items) {
             ("refines", []) => rule.refines = true,
+            ("last", []) => rule.is_last = true,
             ("subsumes", []) => rule.subsumes = true,
             ("any-order", []) => (rule.any_order, rule.refines) = (true, true),
             ("needs", [_, ..]) => {
@@ -254,7 +272,7 @@ fn is_structural(rule: &Rule) -> bool {
 
 fn usage(keyword: &str) -> String {
     match keyword {
-        "refines" | "any-order" | "subsumes" => format!("`:{keyword}` takes no argument"),
+        "refines" | "any-order" | "subsumes" | "last" => format!("`:{keyword}` takes no argument"),
         "needs" => "`:needs` takes fast-math flags, such as `nsz`".into(),
         "on" => "`:on` takes the names of target features".into(),
         "phase" => "`:phase` takes one number".into(),

@@ -74,6 +74,10 @@ keys! {
     View "view"
     /// How many trips a loop is expected to make.
     Trips "trips"
+    /// How far the counter of a `build` or an `each` moves after a trip.
+    By "by"
+    /// How often the condition of a new branch is expected to hold.
+    Percent "percent"
 }
 
 impl Form {
@@ -162,6 +166,8 @@ impl Form {
         use OpKind::*;
         match self {
             Self::Prefix | Self::Op(ExpandDims | Gather | ProgramId | NumPrograms) => (&[Key::Axis], 1),
+            Self::Build | Self::Each => (&[Key::By, Key::Trips], 0),
+            Self::Op(If) => (&[Key::Percent], 0),
             Self::Op(Cmpi | Cmpf) => (&[Key::Predicate], 1),
             Self::Op(MakeRange) => (&[Key::Start, Key::End], 0),
             Self::Op(Trans) => (&[Key::Order], 1),

@@ -70,7 +70,7 @@ fn check_value(key: Key, value: &Sexp) -> Result<(), Diagnostic> {
         Key::Update => {
             (value.atom().is_some_and(|word| crate::ir::UPDATES.contains(&word)), "an update, such as `fadd`")
         }
-        Key::Axis | Key::Start | Key::End | Key::Result | Key::Trips => {
+        Key::Axis | Key::Start | Key::End | Key::Result | Key::Trips | Key::By | Key::Percent => {
             (matches!(written, Some(Literal::Int(_))), "an integer")
         }
         Key::To => (matches!(written, Some(Literal::Elem(_))), "an element type, such as `i32`"),

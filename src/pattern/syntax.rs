@@ -28,6 +28,8 @@ pub struct Rule {
     /// Whether the result may combine the elements of a matched reduce in another order. It implies `refines`.
     pub any_order: bool,
     pub phase: u8,
+    /// Whether it is a statement rule for the function that all other rules have left.
+    pub is_last: bool,
     /// The rule runs on targets that have all of these.
     pub features: Vec<String>,
     /// How often what it assumes is true, if the rule says so with `:likely`.

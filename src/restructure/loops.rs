@@ -207,7 +207,8 @@ impl<'a> Writer<'a> {
         let results = origins.iter().flat_map(|&origin| self.skeleton.inputs[origin].op.results.clone());
         let results = self.like(&results.collect::<Vec<_>>());
         self.set_state(&origins, &results);
-        self.builder.push(Op { regions, ..Op::new(OpKind::If, &[condition], &results, Attrs::default()) });
+        let attrs = self.graph.operator(node).attrs.clone();
+        self.builder.push(Op { regions, ..Op::new(OpKind::If, &[condition], &results, attrs) });
         Some(())
     }
 }

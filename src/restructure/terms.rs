@@ -110,7 +110,8 @@ impl Writer<'_> {
             regions.push(Block { args: Vec::new(), ops }.into());
         }
         let result = self.builder.values.add(self.graph.ty(node).clone());
-        self.builder.push(Op { regions, ..Op::new(OpKind::If, &[condition], &[result], Attrs::default()) });
+        let attrs = self.graph.operator(node).attrs.clone();
+        self.builder.push(Op { regions, ..Op::new(OpKind::If, &[condition], &[result], attrs) });
         Some(result)
     }
 

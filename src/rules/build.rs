@@ -8,7 +8,7 @@ use super::eval::{Evaluated, Evaluator, OrMisfit, Refusal};
 use super::infer::{Hint, result_type, tensor_like};
 use crate::egraph::{Graph, Id, Operator, Point, Symbol};
 use crate::facts;
-use crate::ir::{Attr, Attrs, DYNAMIC, Elem, OpKind, Signature, Type};
+use crate::ir::{Attr, Attrs, DYNAMIC, Elem, OpKind, Signature, TRIPS, Type};
 use crate::pattern::{Arg, Form, Head, Item, Key, OpExpr};
 
 type Children = SmallVec<[Id; 4]>;
@@ -48,8 +48,10 @@ impl Evaluator<'_> {
         if let Some(statement) = self.statement(op, hint) {
             return statement;
         }
+        // A loop's step is computed from its counter, which is still to come.
+        let keys = op.keys.iter().filter(|(key, _)| *key != Key::By);
         let keys: Keys =
-            op.keys.iter().map(|(key, value)| Ok((*key, self.eval(value, &Hint::NONE)?))).collect::<Evaluated<_>>()?;
+            keys.map(|(key, value)| Ok((*key, self.eval(value, &Hint::NONE)?))).collect::<Evaluated<_>>()?;
         let (form, template) = match &op.head {
             Head::Form(form) => (*form, None),
             Head::Declared(declaration) => {
@@ -65,7 +67,7 @@ impl Evaluator<'_> {
         let class = match form {
             Form::Op(kind) => self.mlir_op(kind, template, op, &keys, &hint),
             Form::Unspecified => self.add(Operator::new(Symbol::Unspecified, hint.ty()?), &[]),
-            Form::Build | Form::Each => self.made_loop(op, &hint),
+            Form::Build | Form::Each => self.made_loop(op, &keys, &hint),
             Form::Prefix => self.prefix(op, &keys, &hint),
             Form::Do | Form::Lambda | Form::Run => Err(Refusal::Misfit),
         };
@@ -414,7 +416,7 @@ impl Evaluator<'_> {
             .then_some(gate)
     }
 
-    fn made_loop(&mut self, op: &OpExpr, hint: &Hint) -> Evaluated<Id> {
+    fn made_loop(&mut self, op: &OpExpr, keys: &Keys, hint: &Hint) -> Evaluated<Id> {
         let trips = self
             .eval(&op.args[0].expr, &Hint::NONE)?
             .int()
@@ -425,25 +427,34 @@ impl Evaluator<'_> {
         let counter = self.add(Operator::new(Symbol::Counter { level: level as u8, trips }, Elem::I32.into()), &[])?;
         self.found.bindings[op.counter.or_misfit()?] = Some(Datum::Term(counter));
         self.scope.counters[level] = trips;
-        let built = self.loop_body(counter, &op.args[1..], hint);
+        let expected = key(keys, Key::Trips).and_then(Datum::int).map_or(trips.into(), |it| it.clamp(1, trips.into()));
+        let built = self.loop_body(counter, op, expected, hint);
         self.scope.counters[level] = 0;
         built
     }
 
-    fn loop_body(&mut self, counter: Id, items: &[Item], hint: &Hint) -> Evaluated<Id> {
+    fn loop_body(&mut self, counter: Id, op: &OpExpr, expected: i64, hint: &Hint) -> Evaluated<Id> {
+        let items = &op.args[1..];
         let body =
             self.eval(&items.first().or_misfit()?.expr, &Hint { elem: hint.elem, like: None })?.term().or_misfit()?;
         let part = self.graph.ty(body).clone();
+        let (mut children, mut attrs) = (Children::from_slice(&[counter, body]), Attrs::default());
+        if let Some((_, step)) = op.keys.iter().find(|(key, _)| *key == Key::By) {
+            let step = self.eval(step, &Hint::of(&Elem::I32.into()))?;
+            children.push(self.coerce(&step, &Elem::I32.into())?);
+            attrs = attrs.with(TRIPS, Attr::int(expected, Elem::I32));
+        }
         let Some(offsets) = items.get(1) else {
             (part == Type::Unstated).then_some(()).or_misfit()?;
-            return self.add(Operator::new(Symbol::Each, part), &[counter, body]);
+            return self.add(Operator { attrs, ..Operator::new(Symbol::Each, part) }, &children);
         };
         let offsets = self.indices(offsets, false)?;
         let ty = hint.like()?.with_elem(part.elem().or_misfit()?);
         let fits = part.is_scalar()
             || part.rank() == ty.rank() && part.shape().iter().zip(ty.shape()).all(|(part, whole)| part <= whole);
         (fits && ty.is_tensor() && offsets.len() == ty.rank()).then_some(()).or_misfit()?;
-        self.add(Operator::new(Symbol::Build, ty), &[&[counter, body], &offsets[..]].concat())
+        children.extend(offsets);
+        self.add(Operator { attrs, ..Operator::new(Symbol::Build, ty) }, &children)
     }
 
     fn prefix(&mut self, op: &OpExpr, keys: &Keys, hint: &Hint) -> Evaluated<Id> {

@@ -12,7 +12,7 @@ use super::Datum;
 use super::eval::{Evaluated, Evaluator, OrMisfit, Refusal};
 use super::infer::{Hint, require, tensor_like};
 use crate::egraph::{Construct, Id, Operator, Point, Symbol};
-use crate::ir::{Attr, Attrs, Elem, INTERNAL, MemDesc, OpKind, Shape, TRIPS, Type};
+use crate::ir::{Attr, Attrs, Elem, INTERNAL, LIKELIHOOD, MemDesc, OpKind, Shape, TRIPS, Type};
 use crate::pattern::{Expr, Form, Head, Item, Key, OpExpr, Slot, Sort};
 
 /// The body of a reduce is copied for each use of `apply`, so it must be small.
@@ -120,7 +120,14 @@ impl Evaluator<'_> {
                 self.construct(Construct::Sequence, ty, &[if constant == 0 { b } else { a }])
             }
             Some(constant) => Ok(if constant == 0 { b } else { a }),
-            None => self.construct(Construct::Branch, ty, &[condition, a, b]),
+            None => {
+                let mut attrs = Attrs::default();
+                if let Some(percent) = key(op, Key::Percent) {
+                    let percent = self.eval(percent, &Hint::NONE)?.int().filter(|it| (0..=100).contains(it));
+                    attrs = attrs.with(LIKELIHOOD, Attr::int(percent.or_misfit()?, Elem::I32));
+                }
+                self.placed(Construct::Branch, attrs, ty, &[condition, a, b])
+            }
         }
     }
 

@@ -78,6 +78,10 @@ impl Evaluator<'_> {
             | Builtin::BoxStart
             | Builtin::Shifted
             | Builtin::Runs
+            | Builtin::Stretches
+            | Builtin::Stretch
+            | Builtin::BoxEnd
+            | Builtin::Columns
             | Builtin::RunStart
             | Builtin::RunOf => self.on_tiles(builtin, args)?,
             Builtin::Local => Datum::Bool(elem?.is_ptr() && self.graph.view(self.found.root).is_some()),

@@ -95,7 +95,7 @@ fn earlier(graph: &Graph, rule: &Rule, root: Id) -> Vec<usize> {
 impl Run<'_> {
     pub(super) fn rewrites(&mut self) -> Vec<Rewrite> {
         let (schedule, mut rewrites) = (self.schedule, Vec::new());
-        let mut taken = FxHashSet::default();
+        let (mut taken, is_last) = (FxHashSet::default(), self.assumptions.is_last());
         for origin in 0..if schedule.has_structural { self.graph.inputs.len() } else { 0 } {
             let class = self.graph.resolve(self.graph.inputs[origin]);
             for root in self.graph[class].members.clone() {
@@ -105,7 +105,8 @@ impl Run<'_> {
                 if rules.is_empty() || self.graph.is_stale(root) || self.graph.protection(root) != Protection::None {
                     continue;
                 }
-                for &index in rules.iter().filter(|&&index| is_statement || schedule.rules[index].is_structural) {
+                let is_due = |rule: &Rule| (is_statement || rule.is_structural) && rule.is_last == is_last;
+                for &index in rules.iter().filter(|&&index| is_due(&schedule.rules[index])) {
                     self.metered(index, |run, steps| {
                         for found in matches(run.graph, &schedule.rules[index], root, steps) {
                             if run.is_granted(index, &found) && !taken.contains(&(index, origin, found.result)) {

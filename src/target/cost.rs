@@ -27,11 +27,29 @@ pub struct Cost {
     pub warnings: Vec<Finding>,
     /// Hazards that no ordinary launch meets. They get no warning, but are not introduced either.
     pub(crate) remote: Vec<Finding>,
+    pub(crate) hazard_price: HazardPrice,
     /// Static counts. Empty unless itemized.
     pub instructions: BTreeMap<String, u64>,
     /// Every live op, in program order. Empty unless itemized.
     pub listing: Vec<Line>,
 }
+
+/// What it is worth to be rid of a hazard that the input has.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum HazardPrice {
+    #[default]
+    Nothing,
+    /// This share of the cycles.
+    Share(f64),
+    Any,
+}
+
+/// A hazard that spoils ordinary launches is worth this many times the cycles, as long as the input is not much cheaper.
+const SERIOUS: f64 = 16.0;
+/// All the others together are worth this many times.
+const SLIGHT: f64 = 1.15;
+/// At any price, each hazard counts for this many cycles.
+const PRICELESS: u64 = 1 << 48;
 
 /// Static counts of the accesses to global memory with a tensor of pointers.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
@@ -91,6 +109,11 @@ impl Finding {
         Self { kind: op.kind, name, position: op.position, result, loc: op.loc.clone(), reason, quirk }
     }
 
+    /// See [`Quirk::is_serious`]. Most lower bounds in masks only restate that an index is not negative.
+    pub(crate) fn is_serious(&self) -> bool {
+        self.quirk.and_then(Quirk::named).is_some_and(|quirk| quirk.is_serious() && quirk != Quirk::MaskLowerBound)
+    }
+
     pub(crate) fn diagnostic(&self) -> Diagnostic {
         Diagnostic::new(self.position, format!("`{}`: {}", self.name, self.reason))
     }
@@ -108,6 +131,7 @@ impl Default for Cost {
             problems: Vec::new(),
             warnings: Vec::new(),
             remote: Vec::new(),
+            hazard_price: HazardPrice::default(),
             instructions: BTreeMap::new(),
             listing: Vec::new(),
         }
@@ -116,10 +140,30 @@ impl Default for Cost {
 
 impl Cost {
     /// Whether a program of this cost should replace `input`: it introduces nothing forbidden, and is cheaper, or legal
-    /// where the input was not, or has fewer hazards at no greater cost.
+    /// where the input was not, or has fewer hazards at a price that the target takes.
     pub fn is_better_than(&self, input: &Cost) -> bool {
-        let is_safer = self.warnings.len() < input.warnings.len() && self.cycles <= input.cycles;
+        let is_affordable = match self.hazard_price {
+            HazardPrice::Nothing => self.cycles <= input.cycles,
+            HazardPrice::Share(share) => self.cycles as f64 <= input.cycles as f64 * (1.0 + share),
+            HazardPrice::Any => true,
+        };
+        let is_safer = self.warnings.len() < input.warnings.len() && self.burden() <= input.burden() && is_affordable;
         self.introduced(input).is_none() && (self.cycles < input.cycles || self.legal && !input.legal || is_safer)
+    }
+
+    /// The cycles, plus what it would be worth to be rid of each kind of hazard. Candidates are ranked by this.
+    pub(crate) fn burden(&self) -> u64 {
+        match self.hazard_price {
+            HazardPrice::Nothing => self.cycles,
+            HazardPrice::Any => self.cycles.saturating_add(PRICELESS.saturating_mul(self.warnings.len() as u64)),
+            HazardPrice::Share(_) => {
+                let serious: FxHashSet<_> =
+                    self.warnings.iter().filter(|it| it.is_serious()).map(|it| it.reason).collect();
+                let has_others = self.warnings.iter().any(|it| !it.is_serious());
+                let factor = SERIOUS.powi(serious.len() as i32) * if has_others { SLIGHT } else { 1.0 };
+                (self.cycles as f64 * factor) as u64
+            }
+        }
     }
 
     /// An illegal op of a kind of which `input` has fewer, or a hazard that `input` does not have at the same place.
@@ -167,6 +211,7 @@ impl Sum for Cost {
             sum.problems.extend(cost.problems);
             sum.warnings.extend(cost.warnings);
             sum.remote.extend(cost.remote);
+            sum.hazard_price = cost.hazard_price;
             for (name, count) in cost.instructions {
                 let total = sum.instructions.entry(name).or_default();
                 *total = total.saturating_add(count);

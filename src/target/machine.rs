@@ -28,6 +28,10 @@ pub trait Machine: Debug + Send + Sync {
     /// How much local memory may be live at once, in bytes.
     fn capacity(&self) -> u64;
 
+    fn hazard_price(&self) -> super::HazardPrice {
+        super::HazardPrice::Nothing
+    }
+
     /// The share of its cycles that a function must save to be changed at all.
     fn least_gain(&self) -> f64 {
         0.0

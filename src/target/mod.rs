@@ -21,7 +21,7 @@ use std::sync::Arc;
 
 use toml::Spanned;
 
-pub use cost::{Accesses, Cost, Finding, Line};
+pub use cost::{Accesses, Cost, Finding, HazardPrice, Line};
 pub use cover::{Access, Cover, Covers, Role};
 pub use estimates::{Estimate, FITTED};
 pub use file::{Command, Lacking, Number, Primitive, TIMING_NUMBERS};
@@ -166,9 +166,12 @@ impl Target {
         &self.file.description
     }
 
-    /// Whether rules that say `:on feature` run for this target. Each of its quirks counts as a feature.
+    /// Whether rules that say `:on feature` run for this target. Each of its quirks counts as a feature, and so does
+    /// `remove-hazards` if they are to go at any price.
     pub fn has_feature(&self, feature: &str) -> bool {
-        self.file.features.iter().any(|own| own == feature) || self.quirks.iter().any(|own| own.name() == feature)
+        self.file.features.iter().any(|own| own == feature)
+            || self.quirks.iter().any(|own| own.name() == feature)
+            || feature == "remove-hazards" && self.machine.hazard_price() == HazardPrice::Any
     }
 
     pub(crate) fn quirks(&self) -> Quirks {

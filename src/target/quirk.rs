@@ -148,6 +148,8 @@ quirks! {
         "a division of `f64` tensors, or their sum or product with a splat, crashes the compiler";
     PointerToInt "pointer-to-int" REFUSAL SCRATCHPAD, "only a scalar pointer with no offset can be cast to an integer";
     OddTritonOp "odd-triton-op" REFUSAL SCRATCHPAD, "a `tt` op must have a power of two of elements, and at most 2^20";
+    LoopResultPointer "loop-result-pointer" REFUSAL SCRATCHPAD,
+        "the pointers that come out of an `scf.for` must go through `tt.addptr` before an access";
 }
 
 /// The last of the quirks that each machine kind had built in, before target files could name them.

@@ -48,6 +48,7 @@ pub fn cost(pricer: &Pricer, function: &Function, itemize: bool) -> Cost {
         cost.remote = pricer.lowering.take_remote(function, &facts, &mut cost.warnings);
     }
     cost.legal = cost.problems.is_empty();
+    cost.hazard_price = pricer.target.machine.hazard_price();
     cost
 }
 
@@ -140,9 +141,8 @@ impl Total<'_> {
     /// How often a region runs for each execution of its op.
     fn runs(&self, op: &Op, region: usize) -> f64 {
         match op.kind {
-            OpKind::For => facts::expected_trips(op, self.facts, self.pricer.trip_count()),
-            OpKind::While => self.pricer.trip_count(),
-            OpKind::If if op.attrs.has(VERSIONED) => {
+            OpKind::For | OpKind::While => facts::expected_trips(op, self.facts, self.pricer.trip_count()),
+            OpKind::If if op.attrs.has(VERSIONED) || op.attrs.has(LIKELIHOOD) => {
                 let holds = op.attrs.int(LIKELIHOOD).map_or(1.0, |percent| percent.clamp(0, 100) as f64 / 100.0);
                 if region == 0 { holds } else { 1.0 - holds }
             }

@@ -80,7 +80,7 @@ impl Filler<'_, '_> {
     /// What one axis adds to an offset.
     fn term(&mut self, shape: &[i64], axis: usize) -> Value {
         let (at, row_major) = (self.coordinate(shape, axis), shape[axis + 1..].iter().product());
-        match self.random.below(10) {
+        match self.random.below(11) {
             0..4 => self.scaled(at, row_major),
             4 => at,
             5 => self.with_scalar(OpKind::Muli, at),
@@ -91,6 +91,12 @@ impl Filler<'_, '_> {
             6 | 7 => {
                 let step = self.random.pick(&[0, 2, 3, -1]);
                 self.with_number(OpKind::Muli, at, step)
+            }
+            10 => {
+                let (period, kind) =
+                    (self.scalar_like(at), self.random.pick(&[OpKind::Divsi, OpKind::Remsi, OpKind::Maxsi]));
+                let place = self.builder.binary(kind, at, period);
+                self.scaled(place, row_major)
             }
             _ => {
                 let period =

@@ -45,12 +45,7 @@ impl Meaning<'_> {
             return;
         }
         if let Symbol::Build | Symbol::Each = operator.symbol {
-            return self.for_each_trip(node, |meaning| {
-                children.iter().for_each(|&child| meaning.run(child, effects));
-                if !is_store {
-                    meaning.in_bounds(node, effects);
-                }
-            });
+            return self.for_each_trip(node, |meaning, is_made| meaning.trip(node, is_made, effects));
         }
         children.iter().for_each(|&child| self.run(child, effects));
         self.run_alone(node, effects);
@@ -80,6 +75,30 @@ impl Meaning<'_> {
             }
             Symbol::Op(kind) if kind.is_partial() => self.in_bounds(node, effects),
             _ => {}
+        }
+    }
+
+    /// One trip of a `build` or an `each`. What it needs and does counts only if it is made.
+    fn trip(&mut self, node: Id, is_made: Term, effects: &mut Effects) {
+        let (operator, children) = (self.graph.operator(node), self.children(node));
+        let (conditions, reads, writes) = (effects.conditions.len(), effects.reads.len(), effects.writes.len());
+        children.iter().for_each(|&child| self.run(child, effects));
+        if operator.symbol == Symbol::Build {
+            self.in_bounds(node, effects);
+        }
+        if operator.expected_trips().is_none() {
+            return;
+        }
+        // The loop must come to an end, and its counter must not wrap.
+        let step = self.lane(children[2], &[]);
+        let skipped = Lane { value: self.terms.with_int(OpKind::Subi, step.value, 1), ..step };
+        self.at_most(node, skipped, i64::from(i32::MAX / 2), effects);
+        let is_skipped = self.terms.not(is_made);
+        for (_, condition) in &mut effects.conditions[conditions..] {
+            *condition = self.terms.or([is_skipped, *condition]);
+        }
+        for access in effects.reads[reads..].iter_mut().chain(&mut effects.writes[writes..]) {
+            access.mask = self.terms.and([is_made, access.mask]);
         }
     }
 

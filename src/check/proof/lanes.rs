@@ -115,13 +115,23 @@ impl<'g> Meaning<'g> {
         std::array::from_fn(|level| if self.graph[node].scope.counters[level] == 0 { 0 } else { self.trips[level] })
     }
 
-    /// Calls `visit` on each trip of a `build` or an `each`.
-    pub fn for_each_trip(&mut self, node: Id, mut visit: impl FnMut(&mut Self)) {
+    /// Calls `visit` on each trip of a `build` or an `each`, with whether it is made, or is stepped over.
+    pub fn for_each_trip(&mut self, node: Id, mut visit: impl FnMut(&mut Self, Term)) {
         let Symbol::Counter { level, trips } = self.graph.operator(self.children(node)[0]).symbol else { return };
-        let outer = self.trips;
+        let (outer, mut next) = (self.trips, self.terms.int(0, Elem::I32));
+        let step = self.graph.operator(node).expected_trips().map(|_| self.children(node)[2]);
         for trip in 0..trips {
             self.trips[usize::from(level)] = trip;
-            visit(self);
+            let mut is_made = Term::TRUE;
+            if let Some(step) = step {
+                let step = self.lane(step, &[]).value;
+                let after = self.terms.with_int(OpKind::Addi, step, trip.into());
+                is_made = self.terms.compare_int(IntPredicate::Eq, next, trip.into());
+                next = self.terms.select(is_made, after, next);
+            }
+            if is_made != Term::FALSE {
+                visit(self, is_made);
+            }
         }
         self.trips = outer;
     }
@@ -170,7 +180,10 @@ impl<'g> Meaning<'g> {
             Symbol::Counter { level, .. } => Lane::known(self.terms.int(self.trips[usize::from(level)].into(), elem)),
             Symbol::Build => {
                 let mut lane = self.terms.unspecified(elem);
-                self.for_each_trip(node, |meaning| lane = meaning.inserted(node, children[1], lane, index));
+                self.for_each_trip(node, |meaning, is_made| {
+                    let inserted = meaning.inserted(node, children[1], lane, index);
+                    lane = meaning.terms.choose(is_made, inserted, lane);
+                });
                 lane
             }
             Symbol::Prefix => {

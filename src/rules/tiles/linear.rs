@@ -1,5 +1,7 @@
 //! Integers and pointers that move by a fixed step along each axis of a tile.
 
+use std::rc::Rc;
+
 use smallvec::SmallVec;
 
 use super::{Place, Places, Reader};
@@ -8,9 +10,9 @@ use crate::facts::{Facts, Step};
 use crate::ir::{Elem, OpKind, Type};
 use crate::rules::Datum;
 
-type Steps = SmallVec<[Datum; 2]>;
+pub type Steps = SmallVec<[Datum; 2]>;
 /// An op and its operands.
-type Parts = (OpKind, Vec<Linear>);
+type Parts = (OpKind, Rc<[Linear]>);
 
 #[derive(Clone)]
 pub struct Linear {
@@ -45,6 +47,9 @@ pub fn is_aligned(facts: &Facts, ty: &Type) -> bool {
 impl Reader<'_, '_> {
     pub fn linear(&mut self, class: Id, places: &Places) -> Option<Linear> {
         let class = self.evaluator.graph.resolve(class);
+        if let Some(known) = self.known.get(&class).into_iter().flatten().find(|known| known.places == *places) {
+            return Some(known.clone());
+        }
         let (steps, parts) = match self.known_steps(class, places) {
             Some(steps) => (steps, None),
             None => {
@@ -53,7 +58,9 @@ impl Reader<'_, '_> {
                 self.any_member(class, read)?
             }
         };
-        Some(Linear { class, places: places.clone(), steps, parts })
+        let value = Linear { class, places: places.clone(), steps, parts };
+        self.known.entry(class).or_default().push(value.clone());
+        Some(value)
     }
 
     /// The nominal step along an axis. For pointers it is the sum of what each offset on the way adds.
@@ -69,12 +76,14 @@ impl Reader<'_, '_> {
         self.binary(OpKind::Addi, &base, &offset, Elem::I64)
     }
 
-    fn known_steps(&self, class: Id, places: &Places) -> Option<Steps> {
+    pub fn known_steps(&self, class: Id, places: &Places) -> Option<Steps> {
         let (facts, elem) = (&self.evaluator.graph[class].facts, self.elem(class)?);
+        let is_open = self.evaluator.is_unspecified(class);
         let along = |axis: usize| {
             let step = places.iter().zip(&facts.steps).try_fold(0i64, |sum, (place, step)| {
                 match (place.strides[axis], step) {
                     (0, _) => Some(sum),
+                    _ if is_open => Some(sum),
                     (stride, Step::Exact(step)) => sum.checked_add(stride.checked_mul(*step)?),
                     _ => None,
                 }
@@ -101,7 +110,8 @@ impl Reader<'_, '_> {
         operands: &[Id],
         places: &Places,
     ) -> Option<(Steps, Option<Parts>)> {
-        if !kind.is_elementwise() {
+        // Lanes that load from one address get one value.
+        if !kind.is_elementwise() && kind != OpKind::Load {
             let inner = self.places_in_operand(node, *operands.first()?, places)?;
             return self.linear(operands[0], &inner).map(|inner| (inner.steps, inner.parts));
         }
@@ -136,12 +146,13 @@ impl Reader<'_, '_> {
                 (a.steps.clone(), true)
             }
             (OpKind::Divsi | OpKind::Remsi | OpKind::Divui | OpKind::Remui, [value, divisor]) => {
-                let divisor = self.evaluator.graph[divisor.class].facts.int().filter(|&divisor| divisor > 0)?;
-                (self.divided(kind, value, divisor)?, true)
+                let divisor = self.evaluator.graph[divisor.class].facts.int().filter(|&divisor| divisor > 0);
+                let steps = divisor.and_then(|divisor| self.divided(kind, value, divisor));
+                (steps.or_else(|| self.within_stretch(kind, node, &values))?, true)
             }
-            _ => return None,
+            _ => (self.within_stretch(kind, node, &values)?, true),
         };
-        Some((steps, (!is_exact).then_some((kind, values))))
+        Some((steps, (!is_exact).then(|| (kind, values.into()))))
     }
 
     fn map_steps(
@@ -159,15 +170,31 @@ impl Reader<'_, '_> {
         // The steps that are no multiples of the divisor never carry if together they stay within an aligned block.
         let block = 1i64 << u32::from(alignment).min(divisor.trailing_zeros());
         let span = |sum: i64, (&step, size): (&i64, &i64)| sum.checked_add((step % divisor).checked_mul(size - 1)?);
-        let never_carries = is_natural
-            && self.never_wraps(value)
-            && value.places.iter().all(|place: &Place| place.start == Datum::Int(0))
-            && steps.iter().all(|&step| step >= 0)
-            && steps.iter().zip(&self.sizes).try_fold(0, span).is_some_and(|span| span < block);
+        let starts_with_block = value.places.iter().all(|place: &Place| place.start == Datum::Int(0));
+        let span = steps.iter().zip(&self.sizes).try_fold(0, span);
         let is_signed = is_natural || matches!(kind, OpKind::Divsi | OpKind::Remsi);
+        let never_carries = self.never_wraps(value)
+            && steps.iter().all(|&step| step >= 0)
+            && match span? {
+                0 => is_natural || is_signed && self.has_one_sign(value.class),
+                span => is_natural && starts_with_block && span < block,
+            };
         (never_carries || is_signed && self.is_within_a_run(value, divisor)).then_some(())?;
         let is_quotient = matches!(kind, OpKind::Divsi | OpKind::Divui);
         Some(steps.iter().map(|step| Datum::Int(if is_quotient { step / divisor } else { step % divisor })).collect())
+    }
+
+    /// Whether no element is negative while another is positive, so that a division rounds them all the same way.
+    fn has_one_sign(&mut self, class: Id) -> bool {
+        use OpKind::*;
+        let (facts, ty) = (&self.evaluator.graph[class].facts, self.evaluator.graph.ty(class));
+        let keeps_sign = |reader: &mut Self, kind, _, operands: &[Id]| {
+            let is_by_natural = || reader.evaluator.graph[operands[1]].facts.range.lo >= 0;
+            let keeps = matches!(kind, Extsi | ExpandDims | Broadcast | Reshape | Trans | Remsi)
+                || kind == Divsi && is_by_natural();
+            (keeps && reader.has_one_sign(operands[0])).then_some(())
+        };
+        facts.range.lo >= 0 || is_aligned(facts, ty) || self.any_member(class, keeps_sign).is_some()
     }
 
     /// A scalar, or a tensor with size one on the axes along which it does not move.
@@ -178,8 +205,8 @@ impl Reader<'_, '_> {
                 let base = self.first(value.class, &value.places)?.term()?;
                 let reach = |(step, size): (&Datum, &i64)| step.int()?.checked_abs()?.checked_mul(*size);
                 let reach =
-                    value.steps.iter().zip(&self.sizes).try_fold(0i64, |sum, axis| sum.checked_add(reach(axis)?))?;
-                let offset_elem = if i32::try_from(reach).is_ok() { Elem::I32 } else { Elem::I64 };
+                    value.steps.iter().zip(&self.sizes).try_fold(0i64, |sum, axis| sum.checked_add(reach(axis)?));
+                let offset_elem = if reach.is_some_and(|it| i32::try_from(it).is_ok()) { Elem::I32 } else { Elem::I64 };
                 match value.is_flat() {
                     true => Some(base),
                     false => self

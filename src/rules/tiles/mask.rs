@@ -11,13 +11,13 @@ use crate::rules::Datum;
 #[derive(Default)]
 pub struct Bounds {
     /// Scalars that switch every lane off.
-    conditions: Vec<Id>,
+    pub conditions: Vec<Id>,
     /// The first so many lanes of an axis are off.
     pub starts: Vec<(usize, Datum)>,
     /// Only the first so many are on.
     pub ends: Vec<(usize, Datum)>,
     /// A value that steps by one, and may wrap, is below a scalar.
-    below: Vec<(Linear, Datum)>,
+    pub below: Vec<(Linear, Datum)>,
 }
 
 impl Bounds {
@@ -64,13 +64,24 @@ impl Reader<'_, '_> {
     }
 
     fn bounds_of(&mut self, mask: Id, places: &Places, is_negated: bool) -> Option<Bounds> {
-        if self.linear(mask, places).is_some_and(|value| value.is_flat()) {
-            let (first, ty) = (self.first(mask, places)?, Type::from(Elem::I1));
-            let condition = self.binary(OpKind::Xori, &first, &Datum::Int(-i64::from(is_negated)), Elem::I1)?;
-            let conditions =
-                if condition == Datum::Int(-1) { Vec::new() } else { vec![self.as_type(&condition, &ty)?] };
-            return Some(Bounds { conditions, ..Bounds::default() });
+        // Any mask is flat over a short enough stretch, but a box makes for longer ones.
+        match self.stretch {
+            Some(_) if !self.evaluator.graph[mask].facts.is_uniform() => {
+                self.boxed(mask, places, is_negated).or_else(|| self.flat(mask, places, is_negated))
+            }
+            _ => self.flat(mask, places, is_negated).or_else(|| self.boxed(mask, places, is_negated)),
         }
+    }
+
+    fn flat(&mut self, mask: Id, places: &Places, is_negated: bool) -> Option<Bounds> {
+        self.linear(mask, places).filter(Linear::is_flat)?;
+        let (first, ty) = (self.first(mask, places)?, Type::from(Elem::I1));
+        let condition = self.binary(OpKind::Xori, &first, &Datum::Int(-i64::from(is_negated)), Elem::I1)?;
+        let conditions = if condition == Datum::Int(-1) { Vec::new() } else { vec![self.as_type(&condition, &ty)?] };
+        Some(Bounds { conditions, ..Bounds::default() })
+    }
+
+    fn boxed(&mut self, mask: Id, places: &Places, is_negated: bool) -> Option<Bounds> {
         self.any_member(mask, |reader, kind, node, operands| match (kind, operands) {
             (OpKind::Andi | OpKind::Ori, &[a, b]) if is_negated == (kind == OpKind::Ori) => {
                 Some(reader.bounds_of(a, places, is_negated)?.and(reader.bounds_of(b, places, is_negated)?))
@@ -83,7 +94,7 @@ impl Reader<'_, '_> {
                 let (a, b) = (reader.linear(a, places)?, reader.linear(b, places)?);
                 reader.compared(predicate, is_negated, &a, &b)
             }
-            (_, &[operand, ..]) => {
+            (_, &[operand, ..]) if !kind.is_elementwise() => {
                 let places = reader.places_in_operand(node, operand, places)?;
                 reader.bounds_of(operand, &places, is_negated)
             }
@@ -94,6 +105,7 @@ impl Reader<'_, '_> {
     fn compared(&mut self, predicate: IntPredicate, is_negated: bool, a: &Linear, b: &Linear) -> Option<Bounds> {
         let (value, limit) = if a.is_flat() { (b, a) } else { (a, b) };
         limit.is_flat().then_some(())?;
+        let value = &self.unwrapped_if_widened(value)?;
         let Some(order) = Order::of(predicate) else {
             (is_negated == (predicate == IntPredicate::Ne)).then_some(())?;
             return Some(self.ordered(Order::AT_MOST, value, limit)?.and(self.ordered(
@@ -171,6 +183,27 @@ impl Reader<'_, '_> {
         self.as_type(&start, &Elem::I32.into())
     }
 
+    /// `[is-prefix count]`: whether no lower bound is at work and nothing wraps, and how many lanes of `axis` are then on.
+    pub fn box_end(&mut self, mask: Id, places: &Places, axis: usize) -> Option<Datum> {
+        let (mut bounds, mut tests, lanes) = (self.bounds(mask, places)?, Vec::new(), self.sizes[axis]);
+        for (_, start) in &bounds.starts {
+            tests.push(self.compare(IntPredicate::Eq, start, &Datum::Int(0), &Elem::I32.into())?);
+        }
+        for (value, end) in bounds.below.iter().filter(|(value, _)| value.ramp() == Some((axis, 1))) {
+            bounds.ends.push((axis, self.leading(Order { is_strict: true, ..Order::AT_MOST }, value, end)?));
+            if !self.never_wraps(value) {
+                let (first, elem) = (self.first(value.class, &value.places)?, self.elem(value.class)?);
+                let latest = Datum::Int(Interval::of_type(elem).hi - (lanes - 1));
+                tests.push(self.compare(IntPredicate::Sle, &first, &latest, &elem.into())?);
+            }
+        }
+        let count = self.extreme(OpKind::Minsi, &bounds.ends, axis).unwrap_or(Datum::Int(lanes));
+        let count = bounds.conditions.iter().try_fold(count, |count, &condition| self.or_zero(condition, &count))?;
+        let always = self.as_type(&Datum::Int(1), &Elem::I1.into())?;
+        let is_prefix = tests.into_iter().try_fold(always, |all, test| self.combine(OpKind::Andi, all, test))?;
+        Some([is_prefix, self.as_type(&count, &Elem::I32.into())?].map(Datum::Term).into_iter().collect())
+    }
+
     /// Drops the lower bounds along `axis` of a tile that was moved to start at the last of them. Another may have wrapped
     /// by then, as `x >= 0` does past the largest number. It then fails on the first lane, and on all that follow.
     pub fn drop_starts(&mut self, bounds: &mut Bounds, axis: usize) -> Option<()> {
@@ -185,7 +218,8 @@ impl Reader<'_, '_> {
     /// Each comparison sees one axis. A condition goes into a count, since a splat of it is no box to a transfer.
     pub fn write_mask(&mut self, mut bounds: Bounds) -> Option<Id> {
         let mut factors = Vec::new();
-        match self.sizes.iter().rposition(|&size| size > 1) {
+        // A bound on the first axis is the one that a transfer never pays for.
+        match self.sizes.iter().position(|&size| size > 1) {
             None => factors = std::mem::take(&mut bounds.conditions),
             Some(axis) => {
                 for &condition in &bounds.conditions {

@@ -3,12 +3,15 @@
 //! They do what free reassociation would. [`Reader`] finds how an index expression moves from lane to lane, and
 //! writes it anew from its first lane. That lane is a `tensor.extract`, which the bubble-up rules make scalar.
 
+mod columns;
 mod linear;
 mod mask;
 mod runs;
 mod spelling;
+mod stretches;
 mod terms;
 
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::Datum;
@@ -16,18 +19,20 @@ use super::eval::Evaluator;
 use crate::egraph::{Id, Protection, Symbol};
 use crate::ir::{Elem, OpKind, Shape, Type};
 use crate::pattern::Builtin;
+use linear::Linear;
 use runs::Runs;
 use spelling::spelling;
+use stretches::Stretch;
 
 const MOST_AXES: usize = 4;
-/// Index expressions are read as trees, so one with much sharing is given up after this many classes.
+/// An index expression is given up after this many classes.
 const MOST_VISITS: u32 = 400;
 const MOST_DEPTH: usize = 48;
 /// How many spellings of a class are tried.
 const MOST_MEMBERS: usize = 4;
 
 /// Which index, along one axis of some tensor, each lane of the tile stands for.
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 struct Place {
     /// For the first lane: a number or an `i32` scalar.
     start: Datum,
@@ -47,6 +52,10 @@ struct Reader<'e, 'a> {
     sizes: Shape,
     /// If set, only the lanes of one run need be right.
     runs: Option<Runs>,
+    /// If set, only the lanes up to some end need be right, and reading finds that end.
+    stretch: Option<Stretch>,
+    /// What has been read of each class.
+    known: FxHashMap<Id, Vec<Linear>>,
     path: Vec<Id>,
     visits: u32,
 }
@@ -88,6 +97,23 @@ impl Evaluator<'_> {
             }
             Builtin::Shifted => Reader::new(self, &zeros, &shape)?.0.shifted(subject, axis(1)?, &args[2]),
             Builtin::Runs => return Reader::new(self, &zeros, &shape)?.0.find_runs(subject, mask()?, axis(2)?),
+            Builtin::Stretches => {
+                return Reader::new(self, &zeros, &shape)?.0.count_stretches(subject, mask()?, axis(2)?);
+            }
+            Builtin::Stretch => {
+                let (along, mut starts, mut sizes) = (axis(2)?, zeros, shape.clone());
+                (starts[along], sizes[along]) = (args[3].clone(), args[4].int().filter(|&width| width > 1)?);
+                let (mut reader, places) = Reader::new(self, &starts, &sizes)?;
+                return reader.stretch(subject, mask()?, &places, along, shape[along]);
+            }
+            Builtin::BoxEnd => {
+                let (mut reader, places) = Reader::new(self, &zeros, &shape)?;
+                return reader.box_end(subject, &places, axis(1)?);
+            }
+            Builtin::Columns => {
+                let (along, width) = (axis(2)?, args[3].int()?);
+                return Reader::new(self, &zeros, &shape)?.0.columns([subject, mask()?], along, width, args.get(4));
+            }
             Builtin::RunStart => return Reader::new(self, &zeros, &shape)?.0.run_start(&args[1], &args[2]),
             Builtin::RunOf => Reader::new(self, &zeros, &shape)?.0.run_of(subject, &args[1], &args[2]),
             _ => None,
@@ -95,9 +121,13 @@ impl Evaluator<'_> {
         term.map(Datum::Term)
     }
 
+    fn is_unspecified(&self, class: Id) -> bool {
+        self.graph[class].members.iter().any(|&node| self.graph.operator(node).symbol == Symbol::Unspecified)
+    }
+
     fn resized(&mut self, class: Id, shape: &[i64]) -> Option<Id> {
         let ty = Type::tensor(shape.iter().all(|&size| size > 0).then_some(shape)?, self.graph.ty(class).elem()?);
-        if self.graph[class].members.iter().any(|&node| self.graph.operator(node).symbol == Symbol::Unspecified) {
+        if self.is_unspecified(class) {
             return self.add(crate::egraph::Operator::new(Symbol::Unspecified, ty), &[]).ok();
         }
         self.graph[class].facts.is_uniform().then_some(())?;
@@ -111,7 +141,8 @@ impl<'e, 'a> Reader<'e, 'a> {
     /// For the tile of these sizes that starts at `starts` in a tensor of the same rank.
     fn new(evaluator: &'e mut Evaluator<'a>, starts: &[Datum], sizes: &[i64]) -> Option<(Self, Places)> {
         (sizes.len() <= MOST_AXES && starts.len() == sizes.len() && sizes.iter().all(|&size| size > 0)).then_some(())?;
-        let reader = Self { evaluator, sizes: sizes.into(), runs: None, path: Vec::new(), visits: 0 };
+        let (known, path) = Default::default();
+        let reader = Self { evaluator, sizes: sizes.into(), runs: None, stretch: None, known, path, visits: 0 };
         let places = reader.places(starts);
         Some((reader, places))
     }

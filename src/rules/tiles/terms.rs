@@ -51,9 +51,18 @@ impl Reader<'_, '_> {
 
     /// The `i32` `value` if `condition` holds, or else zero.
     pub fn or_zero(&mut self, condition: Id, value: &Datum) -> Option<Datum> {
-        let ty = Type::from(Elem::I32);
-        let operands = [condition, self.as_type(value, &ty)?, self.as_type(&Datum::Int(0), &ty)?];
-        self.op(OpKind::Select, Attrs::default(), ty, &operands).map(Datum::Term)
+        self.either(condition, value, &Datum::Int(0), Elem::I32)
+    }
+
+    /// One of two scalars of type `elem`.
+    pub fn either(&mut self, condition: Id, a: &Datum, b: &Datum, elem: Elem) -> Option<Datum> {
+        match self.evaluator.graph[condition].facts.constant {
+            Some(0) => return Some(b.clone()),
+            known if known.is_some() || a == b => return Some(a.clone()),
+            _ => {}
+        }
+        let operands = [condition, self.as_type(a, &elem.into())?, self.as_type(b, &elem.into())?];
+        self.op(OpKind::Select, Attrs::default(), elem.into(), &operands).map(Datum::Term)
     }
 
     /// The element of `class` at the tile's first lane.

@@ -225,6 +225,8 @@ impl<'a> Origins<'a> {
                 }
                 return;
             }
+            // The compiler looks for the allocation of an operand, and does not look into a branch.
+            OpKind::If => return op.results.iter().for_each(|result| self.homes[result.index()] = Home::View),
             OpKind::Dot if values.ty(result).shape().last().is_none_or(is_wide) => Home::Own,
             OpKind::Dot if source(ACCUMULATOR).is_some_and(|op| op.attrs.splat_value() == Some(0)) => Home::Product,
             OpKind::Dot => self.homes[op.operands[ACCUMULATOR].index()],

@@ -29,7 +29,7 @@ use rustc_hash::FxHashMap;
 
 use super::file::{DeclaredPrices, Mistake, Settings};
 use super::machine::{Iteration, Lowering, Machine};
-use super::{Cover, Covers, Finding, Quirk, Quirks, Role};
+use super::{Cover, Covers, Finding, HazardPrice, Quirk, Quirks, Role};
 use crate::facts::{Facts, OpView};
 use crate::ir::{Function, Op, OpKind, Value};
 pub use bill::SCALAR_LOOP;
@@ -97,6 +97,10 @@ impl Scratchpad {
 impl Machine for Scratchpad {
     fn lowering(&self, _: &Function) -> Box<dyn Lowering + '_> {
         Box::new(self)
+    }
+
+    fn hazard_price(&self) -> HazardPrice {
+        self.numbers.hazard_price
     }
 
     fn capacity(&self) -> u64 {

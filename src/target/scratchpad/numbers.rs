@@ -1,5 +1,6 @@
 //! The numbers and options of a scratchpad machine. `docs/targets.md` describes each.
 
+use crate::target::HazardPrice;
 use crate::target::file::Settings;
 
 #[derive(Debug)]
@@ -24,6 +25,7 @@ pub struct Numbers {
     pub cut_share: f64,
     pub macs_per_cycle: f64,
     pub precision_mode: u32,
+    pub hazard_price: HazardPrice,
 }
 
 impl Numbers {
@@ -47,6 +49,14 @@ impl Numbers {
             cut_share: settings.number_or("cut_share", 0.0).min(1.0),
             macs_per_cycle: settings.rate("macs_per_cycle"),
             precision_mode: settings.option("precision_mode", 0, 0..=2),
+            hazard_price: match (
+                settings.option("remove_hazards", 0, 0..=1),
+                settings.option("hazard_percent", 0, 0..=1000),
+            ) {
+                (1, _) => HazardPrice::Any,
+                (_, 0) => HazardPrice::Nothing,
+                (_, percent) => HazardPrice::Share(f64::from(percent) / 100.0),
+            },
         }
     }
 

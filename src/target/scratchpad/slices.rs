@@ -122,6 +122,10 @@ pub fn offer(offers: &mut Offers) {
             bill.scalar(OpKind::Addi, 1);
             if !footprint.is_contiguous() {
                 compaction(bill, stored(view.ty), footprint.lanes, footprint.run);
+                // The second half of that copy starts in the middle.
+                if view.ty.elem() == Some(Elem::I1) && !footprint.lanes.is_multiple_of(2 * u64::from(PACKED)) {
+                    bill.quirk(Quirk::BooleanSlice);
+                }
             }
             footprint.check(bill, view);
         }),

@@ -11,12 +11,15 @@ pub fn audit(function: &Function, facts: &[Facts], report: &mut dyn FnMut(&Op, Q
     let ty = |value: Value| function.values.ty(value);
     let is_pointer = |&value: &Value| ty(value).elem().is_some_and(Elem::is_ptr);
     let (mut asserts, mut reduces, mut carried) = (0, 0, FxHashSet::default());
-    let mut cast = FxHashSet::default();
+    let (mut cast, mut looped) = (FxHashSet::default(), FxHashSet::default());
     function.op.walk(&mut |op| match op.kind {
         OpKind::Bitcast if is_pointer(&op.results[0]) && ty(op.results[0]).is_tensor() => {
             _ = cast.insert(op.results[0])
         }
         OpKind::AddPtr if cast.contains(&op.operands[0]) => report(op, Quirk::GatheredPointerCast),
+        OpKind::Load | OpKind::Store | OpKind::AtomicRmw if looped.contains(&op.operands[0]) => {
+            report(op, Quirk::LoopResultPointer)
+        }
         OpKind::Assert if ty(op.operands[0]).is_tensor() => {
             asserts += 1;
             if asserts > 1 {
@@ -33,6 +36,7 @@ pub fn audit(function: &Function, facts: &[Facts], report: &mut dyn FnMut(&Op, Q
         OpKind::If if op.results.iter().any(is_pointer) => report(op, Quirk::BranchPointer),
         OpKind::For => {
             let Some(body) = op.body(0) else { return };
+            looped.extend(op.results.iter().copied().filter(|&result| ty(result).is_tensor()));
             for (initial, argument) in op.operands[3..].iter().zip(&body.args[1..]) {
                 if is_pointer(initial) && ty(*initial).is_scalar() && function.params().contains(initial) {
                     report(op, Quirk::CarriedParameter);

@@ -1,5 +1,5 @@
 // Runs of 24 are loaded one by one. The first block's index is negative, where runs end at a multiple of 24.
-// RUN: --target tx81
+// RUN: --target tx81 --disable load-by-stretches
 // USES: load-by-runs
 // CHECK: scf.for
 // CHECK-NOT: arith.divsi %index
@@ -34,7 +34,7 @@ tt.func @load_runs(%in: !tt.ptr<f32>, %out: !tt.ptr<f32>) {
 
 // -----
 // The same for a masked store.
-// RUN: --target tx81
+// RUN: --target tx81 --disable store-by-stretches
 // USES: store-by-runs
 // CHECK: scf.for
 // CHECK-NOT: arith.divsi %index

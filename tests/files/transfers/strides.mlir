@@ -181,7 +181,7 @@ tt.func @gather(%p: !tt.ptr<f32>, %a: tensor<256xi32>) -> tensor<256xf32> {
 
 // -----
 // A matrix that is read by columns, modulo their number, is read one column at a time.
-// RUN: --target tx81
+// RUN: --target tx81 --disable load-by-stretches
 // USES: load-by-rows
 // REPORT: hazards []
 tt.func @wrapped_columns(%p: !tt.ptr<f32>, %n: i32) -> tensor<64x16xf32> {

@@ -97,7 +97,7 @@ tt.func @unflattened(%in: !tt.ptr<f32>, %out: !tt.ptr<f32>) {
 
 // -----
 // The lanes between two bounds are loaded and stored as a tile of their own.
-// RUN: --target tx81
+// RUN: --target tx81 --disable load-by-stretches
 // USES: load-from-lower-bound store-from-lower-bound
 // CHECK-NOT: arith.cmpi sge, %range
 tt.func @window(%in: !tt.ptr<f32>, %out: !tt.ptr<f32>, %low: i32, %high: i32) {

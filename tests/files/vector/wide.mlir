@@ -189,7 +189,7 @@ tt.func @converted(%a: tensor<256xi32>, %b: tensor<256xi32>) -> tensor<256xf32> 
 
 // -----
 // The same for offsets, which here divide by a number known only at run time.
-// RUN: --target tx81
+// RUN: --target tx81 --disable load-by-stretches
 // USES: offsets-by-element
 // REPORT: hazards []
 tt.func @offsets(%p: !tt.ptr<f32>, %n: i64) -> tensor<256xf32> {
