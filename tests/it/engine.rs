@@ -144,3 +144,13 @@ fn a_rule_may_still_build_a_prefix() {
     assert!(credited(&report) == ["padded"] && report["verified"] == "passed", "{report}");
     assert!(text.contains("tensor.insert_slice") && !text.contains("arith.select"), "{text}");
 }
+
+#[test]
+fn the_type_of_a_value_that_is_gone_does_not_change_the_cost() {
+    let folder = Folder::new();
+    let (text, report) = optimize(&folder, "tests/rules/only_layout_is_a_buffers.ttgir", &["-t", "sm90"]);
+    folder
+        .pipe(&["cost", "-t", "sm90", "--json"], &text)
+        .exits(0)
+        .prints(&format!("\"cost\": {},", report["cost_after"]));
+}

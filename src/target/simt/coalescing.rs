@@ -28,8 +28,8 @@ struct Layout {
 /// By op in program order, the cycles to add to the price of each execution. They are negative where it is too high.
 pub fn corrections(block: &ThreadBlock, function: &Function, facts: &[Facts]) -> Vec<f64> {
     // Layouts that are given, or that a dot asks for, follow other rules.
-    let has_layouts = function.values.types().any(|ty| ty.encoding().is_some());
-    if has_layouts || function.op.any(&|op| op.kind == OpKind::Dot) {
+    let has_layout = |op: &Op| op.uses().any(|used| function.values.ty(used).encoding().is_some());
+    if function.op.any(&|op| op.kind == OpKind::Dot || has_layout(op)) {
         return Vec::new();
     }
     let mut walk = Walk {
