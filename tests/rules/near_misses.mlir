@@ -472,6 +472,166 @@ tt.func @instance(%aligned: !tt.ptr<f8E5M2> {tt.divisibility = 16 : i32}, %0: te
   tt.return
 }
 // -----
+// MUST NOT FIRE: load-by-stretches
+tt.func @instance(%data: !tt.ptr<i16>, %0: i32, %stride: i32, %1: i16) -> tensor<8xi16> {
+  %2 = ub.poison : i32
+  %3 = tt.splat %data : !tt.ptr<i16> -> tensor<8x!tt.ptr<i16>>
+  %4 = tt.make_range {end = 8 : i32, start = 0 : i32} : tensor<8xi32>
+  %5 = arith.constant 3 : i32
+  %6 = arith.andi %0, %5 : i32
+  %7 = arith.constant 1 : i32
+  %8 = arith.addi %6, %7 : i32
+  %9 = tt.splat %8 : i32 -> tensor<8xi32>
+  %10 = arith.addi %4, %9 : tensor<8xi32>
+  %11 = tt.splat %2 : i32 -> tensor<8xi32>
+  %12 = arith.cmpi sge, %10, %11 : tensor<8xi32>
+  %13 = arith.constant 7 : i16
+  %14 = arith.andi %1, %13 : i16
+  %15 = arith.constant 1 : i16
+  %16 = arith.addi %14, %15 : i16
+  %17 = tt.splat %16 : i16 -> tensor<8xi16>
+  %18 = tt.load %3, %12, %17 : tensor<8x!tt.ptr<i16>>
+  tt.return %18 : tensor<8xi16>
+}
+// -----
+// MUST NOT FIRE: store-by-stretches
+tt.func @instance(%data: !tt.ptr<bf16>, %0: tensor<4xbf16>, %1: i32) {
+  %2 = ub.poison : i32
+  %3 = tt.splat %data : !tt.ptr<bf16> -> tensor<4x!tt.ptr<bf16>>
+  %4 = tt.make_range {end = 4 : i32, start = 0 : i32} : tensor<4xi32>
+  %5 = arith.constant 3 : i32
+  %6 = arith.andi %2, %5 : i32
+  %7 = arith.constant 4 : i32
+  %8 = arith.muli %6, %7 : i32
+  %9 = arith.constant 4 : i32
+  %10 = arith.muli %8, %9 : i32
+  %11 = tt.splat %10 : i32 -> tensor<4xi32>
+  %12 = arith.cmpi sge, %4, %11 : tensor<4xi32>
+  tt.store %3, %0, %12 : tensor<4x!tt.ptr<bf16>>
+  tt.return
+}
+// -----
+// MUST NOT FIRE: load-by-phases
+tt.func @instance(%data: !tt.ptr<i16>, %0: i32, %stride: i32, %1: i16) -> tensor<8xi16> {
+  %2 = tt.splat %data : !tt.ptr<i16> -> tensor<8x!tt.ptr<i16>>
+  %3 = tt.make_range {end = 8 : i32, start = 0 : i32} : tensor<8xi32>
+  %4 = arith.constant 3 : i32
+  %5 = arith.andi %0, %4 : i32
+  %6 = arith.constant 1 : i32
+  %7 = arith.addi %5, %6 : i32
+  %8 = tt.splat %7 : i32 -> tensor<8xi32>
+  %9 = arith.addi %3, %8 : tensor<8xi32>
+  %10 = tt.splat %stride : i32 -> tensor<8xi32>
+  %11 = arith.cmpi sge, %9, %10 : tensor<8xi32>
+  %12 = arith.constant 7 : i16
+  %13 = arith.andi %1, %12 : i16
+  %14 = arith.constant 1 : i16
+  %15 = arith.addi %13, %14 : i16
+  %16 = tt.splat %15 : i16 -> tensor<8xi16>
+  %17 = tt.load %2, %11, %16 : tensor<8x!tt.ptr<i16>>
+  tt.return %17 : tensor<8xi16>
+}
+// -----
+// MUST NOT FIRE: store-by-phases
+tt.func @instance(%data: !tt.ptr<bf16>, %0: tensor<4xbf16>, %1: i32) {
+  %2 = tt.splat %data : !tt.ptr<bf16> -> tensor<4x!tt.ptr<bf16>>
+  %3 = tt.make_range {end = 4 : i32, start = 0 : i32} : tensor<4xi32>
+  %4 = arith.constant 3 : i32
+  %5 = arith.andi %1, %4 : i32
+  %6 = arith.constant 4 : i32
+  %7 = arith.muli %5, %6 : i32
+  %8 = arith.constant 4 : i32
+  %9 = arith.muli %7, %8 : i32
+  %10 = tt.splat %9 : i32 -> tensor<4xi32>
+  %11 = arith.cmpi sge, %3, %10 : tensor<4xi32>
+  tt.store %2, %0, %11 : tensor<4x!tt.ptr<bf16>>
+  tt.return
+}
+// -----
+// MUST NOT FIRE: load-by-columns
+tt.func @instance(%aligned: !tt.ptr<f32> {tt.divisibility = 16 : i32}, %0: i1, %1: f32) -> tensor<32x1xf32> {
+  %2 = ub.poison : i1
+  %3 = tt.splat %aligned : !tt.ptr<f32> -> tensor<32x1x!tt.ptr<f32>>
+  %4 = tt.splat %2 : i1 -> tensor<32x1xi1>
+  %5 = tt.splat %1 : f32 -> tensor<32x1xf32>
+  %6 = tt.load %3, %4, %5 : tensor<32x1x!tt.ptr<f32>>
+  tt.return %6 : tensor<32x1xf32>
+}
+// -----
+// MUST NOT FIRE: store-by-columns
+tt.func @instance(%data: !tt.ptr<i16>, %0: tensor<64xi16>, %1: i1) {
+  %2 = ub.poison : i1
+  %3 = tt.splat %data : !tt.ptr<i16> -> tensor<64x!tt.ptr<i16>>
+  %4 = tt.splat %2 : i1 -> tensor<64xi1>
+  tt.store %3, %0, %4 : tensor<64x!tt.ptr<i16>>
+  tt.return
+}
+// -----
+// MUST NOT FIRE: load-by-columns/planes
+tt.func @instance(%aligned: !tt.ptr<bf16> {tt.divisibility = 16 : i32}, %0: i1) -> tensor<16x8xbf16> {
+  %1 = ub.poison : !tt.ptr<bf16>
+  %2 = tt.splat %1 : !tt.ptr<bf16> -> tensor<16x8x!tt.ptr<bf16>>
+  %3 = arith.constant dense<true> : tensor<16x8xi1>
+  %4 = arith.constant dense<5.000000e-01> : tensor<16x8xbf16>
+  %5 = arith.select %0, %4, %4 : tensor<16x8xbf16>
+  %6 = tt.load %2, %3, %5 : tensor<16x8x!tt.ptr<bf16>>
+  tt.return %6 : tensor<16x8xbf16>
+}
+// -----
+// MUST NOT FIRE: store-by-columns/planes
+tt.func @instance(%data: !tt.ptr<i1>, %0: tensor<8x2x2xi1>) {
+  %1 = ub.poison : !tt.ptr<i1>
+  %2 = tt.splat %1 : !tt.ptr<i1> -> tensor<8x2x2x!tt.ptr<i1>>
+  %3 = arith.constant dense<false> : tensor<8x2x2xi1>
+  tt.store %2, %0, %3 : tensor<8x2x2x!tt.ptr<i1>>
+  tt.return
+}
+// -----
+// MUST NOT FIRE: atomic-in-pieces
+tt.func @instance(%data: !tt.ptr<i16>, %0: tensor<49xi16>, %1: i32) -> tensor<49xi16> {
+  %2 = tt.splat %data : !tt.ptr<i16> -> tensor<49x!tt.ptr<i16>>
+  %3 = tt.make_range {end = 49 : i32, start = 0 : i32} : tensor<49xi32>
+  %4 = arith.extsi %3 : tensor<49xi32> to tensor<49xi64>
+  %5 = tt.addptr %2, %4 : tensor<49x!tt.ptr<i16>>, tensor<49xi64>
+  %6 = tt.make_range {end = 49 : i32, start = 0 : i32} : tensor<49xi32>
+  %7 = arith.constant 15 : i32
+  %8 = arith.andi %1, %7 : i32
+  %9 = arith.constant 4 : i32
+  %10 = arith.subi %8, %9 : i32
+  %11 = tt.splat %10 : i32 -> tensor<49xi32>
+  %12 = arith.cmpi sge, %6, %11 : tensor<49xi32>
+  %13 = tt.atomic_rmw xor, relaxed, gpu, %5, %0, %12 : (tensor<49x!tt.ptr<i16>>, tensor<49xi16>, tensor<49xi1>) -> tensor<49xi16>
+  tt.return %0 : tensor<49xi16>
+}
+// -----
+// MUST NOT FIRE: atomic-in-pieces/rows
+tt.func @instance(%aligned: !tt.ptr<i32> {tt.divisibility = 16 : i32}, %0: tensor<64x32x1xi32>, %stride: i32, %1: i32) -> tensor<64x32x1xi32> {
+  %2 = tt.splat %aligned : !tt.ptr<i32> -> tensor<64x32x1x!tt.ptr<i32>>
+  %3 = tt.make_range {end = 32 : i32, start = 0 : i32} : tensor<32xi32>
+  %4 = tt.expand_dims %3 {axis = 0 : i32} : tensor<32xi32> -> tensor<1x32xi32>
+  %5 = tt.expand_dims %4 {axis = 2 : i32} : tensor<1x32xi32> -> tensor<1x32x1xi32>
+  %6 = tt.splat %stride : i32 -> tensor<1x32x1xi32>
+  %7 = arith.addi %5, %6 : tensor<1x32x1xi32>
+  %8 = arith.constant 3 : i32
+  %9 = arith.andi %1, %8 : i32
+  %10 = arith.constant 4 : i32
+  %11 = arith.muli %9, %10 : i32
+  %12 = tt.splat %11 : i32 -> tensor<1x32x1xi32>
+  %13 = arith.cmpi eq, %7, %12 : tensor<1x32x1xi32>
+  %14 = tt.broadcast %13 : tensor<1x32x1xi1> -> tensor<64x32x1xi1>
+  %15 = tt.atomic_rmw exch, relaxed, gpu, %2, %0, %14 : (tensor<64x32x1x!tt.ptr<i32>>, tensor<64x32x1xi32>, tensor<64x32x1xi1>) -> tensor<64x32x1xi32>
+  tt.return %0 : tensor<64x32x1xi32>
+}
+// -----
+// MUST NOT FIRE: atomic-in-pieces/one
+tt.func @instance(%data: !tt.ptr<i32>, %0: tensor<8xi32>, %1: tensor<8xi1>) -> tensor<8xi32> {
+  %2 = tt.splat %data : !tt.ptr<i32> -> tensor<8x!tt.ptr<i32>>
+  %3 = tt.make_range {end = 8 : i32, start = 0 : i32} : tensor<8xi32>
+  %4 = tt.addptr %2, %3 : tensor<8x!tt.ptr<i32>>, tensor<8xi32>
+  %5 = tt.atomic_rmw umin, relaxed, gpu, %4, %0, %1 : (tensor<8x!tt.ptr<i32>>, tensor<8xi32>, tensor<8xi1>) -> tensor<8xi32>
+  tt.return %0 : tensor<8xi32>
+}
+// -----
 // MUST NOT FIRE: through-float
 tt.func @instance(%0: tensor<4x8xi32>, %1: tensor<4x8xi32>) -> tensor<4x8xi32> {
   %2 = arith.shli %0, %1 : tensor<4x8xi32>
@@ -908,6 +1068,62 @@ tt.func @instance(%0: f64, %1: f64) -> f64 {
 tt.func @instance(%0: f64) -> i1 {
   %1 = arith.cmpf une, %0, %0 : f64
   tt.return %1 : i1
+}
+// -----
+// MUST NOT FIRE: reduce-as-tree
+tt.func @instance(%x: tensor<6xi32>) -> i32 {
+  %0 = "tt.reduce"(%x) <{axis = 0 : i32}> ({
+  ^bb0(%a: i32, %b: i32):
+    %product = arith.muli %a, %b : i32
+    %sum = arith.addi %a, %b : i32
+    %both = arith.addi %sum, %product : i32
+    tt.reduce.return %both : i32
+  }) : (tensor<6xi32>) -> i32
+  tt.return %0 : i32
+}
+// -----
+// MUST NOT FIRE: factor-out-of-total
+tt.func @instance(%0: tensor<8xf32>, %1: tensor<8xf32>) -> f32 {
+  %2 = arith.divf %0, %1 : tensor<8xf32>
+  %3 = "tt.reduce"(%2) <{axis = 0 : i32}> ({
+  ^bb0(%4: f32, %5: f32):
+    %6 = arith.addf %4, %5 : f32
+    tt.reduce.return %6 : f32
+  }) : (tensor<8xf32>) -> f32
+  tt.return %3 : f32
+}
+// -----
+// MUST NOT FIRE: total-of-sum
+tt.func @instance(%0: tensor<2xf64>, %1: tensor<4xf64>) -> f64 {
+  %2 = "tt.reduce"(%0) <{axis = 0 : i32}> ({
+  ^bb0(%3: f64, %4: f64):
+    %5 = arith.addf %3, %4 : f64
+    tt.reduce.return %5 : f64
+  }) : (tensor<2xf64>) -> f64
+  %6 = "tt.reduce"(%1) <{axis = 0 : i32}> ({
+  ^bb0(%7: f64, %8: f64):
+    %9 = arith.addf %7, %8 : f64
+    tt.reduce.return %9 : f64
+  }) : (tensor<4xf64>) -> f64
+  %10 = arith.addf %2, %6 : f64
+  tt.return %10 : f64
+}
+// -----
+// MUST NOT FIRE: gather-scalars
+tt.func @instance(%0: tensor<32xbf16>, %1: tensor<32xbf16>, %2: bf16) -> tensor<32xbf16> {
+  %3 = arith.mulf %0, %1 : tensor<32xbf16>
+  %4 = tt.splat %2 : bf16 -> tensor<32xbf16>
+  %5 = arith.mulf %3, %4 : tensor<32xbf16>
+  tt.return %5 : tensor<32xbf16>
+}
+// -----
+// MUST NOT FIRE: gather-broadcasts
+tt.func @instance(%0: tensor<4x2xf64>, %1: tensor<4x2xf64>, %2: tensor<1x1xf64>) -> tensor<4x2xf64> {
+  %3 = tt.broadcast %1 : tensor<4x2xf64> -> tensor<4x2xf64>
+  %4 = arith.mulf %0, %3 : tensor<4x2xf64>
+  %5 = tt.broadcast %2 : tensor<1x1xf64> -> tensor<4x2xf64>
+  %6 = arith.mulf %4, %5 : tensor<4x2xf64>
+  tt.return %6 : tensor<4x2xf64>
 }
 // -----
 // MUST NOT FIRE: tile-overwritten

@@ -110,8 +110,8 @@ impl Filler<'_, '_> {
         }
     }
 
-    /// A flat index that is split by sizes and joined again, as Inductor writes it: `x % a + x / b * a`. The second
-    /// size is often the first, and otherwise may equal it at run time.
+    /// A flat index that is split by sizes and joined again, as Inductor writes it: `x % a + x / b * c`. The later
+    /// sizes are often the first, and otherwise may equal it at run time.
     fn split_and_joined(&mut self, ty: &Type) -> Value {
         let axis = self.random.below(ty.rank());
         let flat = self.flat_index(ty, axis);
@@ -136,7 +136,9 @@ impl Filler<'_, '_> {
             return column;
         }
         let row = self.builder.binary(OpKind::Divsi, flat, self.random.pick(&[width, other]));
-        let start = self.builder.binary(OpKind::Muli, row, width);
+        let stride = self.size(elem_of(ty));
+        let stride = if self.random.one_in(3) { self.splat(stride, ty) } else { width };
+        let start = self.builder.binary(OpKind::Muli, row, stride);
         self.builder.binary(OpKind::Addi, column, start)
     }
 

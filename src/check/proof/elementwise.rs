@@ -199,10 +199,9 @@ impl Terms {
         let bits = self[b.value].elem.bits();
         let mut conditions = vec![self.not(b.unspecified), self.compare_int(IntPredicate::Ne, b.value, 0)];
         if matches!(kind, Divsi | Remsi | Ceildivsi | Floordivsi) {
-            let fits = [
-                self.compare_int(IntPredicate::Ne, a.value, -1 << (bits - 1)),
-                self.compare_int(IntPredicate::Ne, b.value, -1),
-            ];
+            // As in LLVM, poison may be the least number.
+            let is_above_least = [self.compare_int(IntPredicate::Ne, a.value, -1 << (bits - 1)), self.not(a.poison)];
+            let fits = [self.and(is_above_least), self.compare_int(IntPredicate::Ne, b.value, -1)];
             conditions.push(self.or(fits));
         }
         self.and(conditions)

@@ -93,6 +93,15 @@ impl Printer<'_> {
         self.bind(&self.value(term), &value);
     }
 
+    /// For `math.exp`, its `bits` but for the results that IEEE 754 fixes: at zero, at minus infinity and at NaN.
+    pub(super) fn with_exact_points(&self, term: Term, bits: &str) -> Option<String> {
+        (self.encoding.is_exact() && self.terms.kind(term) == Some(OpKind::Exp)).then_some(())?;
+        let (float, x) = (self.float_type(term)?, self.value(self.terms[term].args[0]));
+        let [one, zero, nan] = [1.0, 0.0, f64::NAN].map(|value| bits::literal(float.from_f64(value), float.bits()));
+        let is_least = format!("(and (fp.isInfinite {x}) (fp.isNegative {x}))");
+        Some(format!("(ite (fp.isZero {x}) {one} (ite {is_least} {zero} (ite (fp.isNaN {x}) {nan} {bits})))"))
+    }
+
     pub(super) fn define_float(&mut self, term: Term, computed: &Computed) {
         let Some(float) = self.float_type(term) else { return };
         let (value, name) = (self.value(term), self.name(term));

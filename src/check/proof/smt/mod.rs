@@ -139,6 +139,7 @@ impl Printer<'_> {
                 },
             };
             let text = text.unwrap_or_else(|| self.uninterpreted(term));
+            let text = self.with_exact_points(term, &text).unwrap_or(text);
             self.bind(&self.name(term), &text);
             if self.encoding.is_exact() {
                 self.view_as_float(term);
