@@ -17,6 +17,13 @@ impl Grouping {
     /// These differ from it, and from each other, as much as orders can.
     pub const OTHERS: [Self; 3] = [Self::Backward, Self::Halves, Self::Pairs];
 
+    /// Those, and a start at each element of a row so long. Where elements tie, as two zeros do in a maximum, the first
+    /// or the last of them wins, so each must come there.
+    pub fn others(length: usize) -> impl Iterator<Item = Self> {
+        const MOST_ROTATIONS: usize = 64;
+        Self::OTHERS.into_iter().chain((1..length.min(MOST_ROTATIONS)).map(Self::From))
+    }
+
     /// `None` for a row without elements.
     pub fn reduce<T: Clone, E>(
         self,

@@ -107,16 +107,19 @@ impl Unrolling<'_> {
     /// `None` if either function has an op that cannot be run so, or is too long.
     pub fn runs(&self, graph: &mut Graph, after: &Function, trips: usize) -> Option<Runs> {
         let mut choice = Choice { trips, ..Choice::default() };
-        let mut trace = |function, is_pattern, grouping| {
+        let mut trace = |graph: &mut Graph, function, is_pattern, grouping| {
             let path = graph.add_constant(1, Elem::I1.into(), History::default())?;
             let (values, buffers, trace) = Default::default();
-            let (graph, choice) = (&mut *graph, &mut choice);
+            let choice = &mut choice;
             Unroller { plan: self, graph, function, is_pattern, grouping, choice, values, buffers, path, trace }.run()
         };
-        let before = trace(self.skeleton.function, true, Grouping::INDEX_ORDER)?;
-        let after = trace(after, false, Grouping::INDEX_ORDER)?;
-        let others = Grouping::OTHERS.into_iter().filter(|_| self.reorders && before.reduced.is_some());
-        let reordered = others.map(|grouping| trace(self.skeleton.function, false, grouping)).collect::<Option<_>>()?;
+        let before = trace(graph, self.skeleton.function, true, Grouping::INDEX_ORDER)?;
+        let after = trace(graph, after, false, Grouping::INDEX_ORDER)?;
+        let length =
+            before.reduced.as_ref().map_or(0, |(operands, axis)| graph.ty(operands[0]).shape()[*axis] as usize);
+        let others = Grouping::others(length).filter(|_| self.reorders && before.reduced.is_some());
+        let reordered =
+            others.map(|grouping| trace(graph, self.skeleton.function, false, grouping)).collect::<Option<_>>()?;
         Some(Runs { before, after, reordered, choice, watched: self.watched.len() })
     }
 }

@@ -11,9 +11,6 @@ use crate::egraph::Id;
 use crate::interp::Grouping;
 use crate::ir::{IntPredicate, OpKind};
 
-/// Each element is tried as the first of a row up to this length.
-const MOST_ROTATIONS: usize = 64;
-
 #[derive(Clone, Copy)]
 pub enum Order {
     Fixed(Grouping),
@@ -27,9 +24,7 @@ impl Meaning<'_> {
     pub fn lanes_in_other_orders(&mut self, node: Id) -> Vec<Vec<Lane>> {
         let reduces = self.graph.ids().filter(|&node| self.graph.operator(node).kind() == Some(OpKind::Reduce));
         let longest = reduces.map(|reduce| self.row_length(reduce)).max().unwrap_or(0);
-        // Where elements tie, as two zeros do in a maximum, the first or the last of them wins. So each must come there.
-        let groupings = Grouping::OTHERS.into_iter().chain((1..longest.min(MOST_ROTATIONS)).map(Grouping::From));
-        let orders = [Order::AsInResult].into_iter().chain(groupings.map(Order::Fixed));
+        let orders = [Order::AsInResult].into_iter().chain(Grouping::others(longest).map(Order::Fixed));
         orders.map(|order| self.in_order(order, |meaning| meaning.lanes(node))).collect()
     }
 
