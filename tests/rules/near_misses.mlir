@@ -1083,14 +1083,25 @@ tt.func @instance(%x: tensor<6xi32>) -> i32 {
 }
 // -----
 // MUST NOT FIRE: factor-out-of-total
-tt.func @instance(%0: tensor<8xf32>, %1: tensor<8xf32>) -> f32 {
-  %2 = arith.divf %0, %1 : tensor<8xf32>
+tt.func @instance(%0: tensor<2xf64>, %1: tensor<2xf64>) -> f64 {
+  %2 = arith.mulf %0, %1 : tensor<2xf64>
   %3 = "tt.reduce"(%2) <{axis = 0 : i32}> ({
-  ^bb0(%4: f32, %5: f32):
-    %6 = arith.addf %4, %5 : f32
-    tt.reduce.return %6 : f32
-  }) : (tensor<8xf32>) -> f32
-  tt.return %3 : f32
+  ^bb0(%4: f64, %5: f64):
+    %6 = arith.addf %4, %5 : f64
+    tt.reduce.return %6 : f64
+  }) : (tensor<2xf64>) -> f64
+  tt.return %3 : f64
+}
+// -----
+// MUST NOT FIRE: factor-out-of-total/divisor
+tt.func @instance(%0: tensor<2xf64>, %1: tensor<2xf64>) -> f64 {
+  %2 = arith.divf %0, %1 : tensor<2xf64>
+  %3 = "tt.reduce"(%2) <{axis = 0 : i32}> ({
+  ^bb0(%4: f64, %5: f64):
+    %6 = arith.addf %4, %5 : f64
+    tt.reduce.return %6 : f64
+  }) : (tensor<2xf64>) -> f64
+  tt.return %3 : f64
 }
 // -----
 // MUST NOT FIRE: total-of-sum
@@ -1117,6 +1128,14 @@ tt.func @instance(%0: tensor<32xbf16>, %1: tensor<32xbf16>, %2: bf16) -> tensor<
   tt.return %5 : tensor<32xbf16>
 }
 // -----
+// MUST NOT FIRE: gather-scalars/sum
+tt.func @instance(%0: tensor<32xf64>, %1: tensor<32xf64>, %2: f64) -> tensor<32xf64> {
+  %3 = arith.addf %0, %1 : tensor<32xf64>
+  %4 = tt.splat %2 : f64 -> tensor<32xf64>
+  %5 = arith.addf %3, %4 : tensor<32xf64>
+  tt.return %5 : tensor<32xf64>
+}
+// -----
 // MUST NOT FIRE: gather-broadcasts
 tt.func @instance(%0: tensor<4x2xf64>, %1: tensor<4x2xf64>, %2: tensor<1x1xf64>) -> tensor<4x2xf64> {
   %3 = tt.broadcast %1 : tensor<4x2xf64> -> tensor<4x2xf64>
@@ -1124,6 +1143,15 @@ tt.func @instance(%0: tensor<4x2xf64>, %1: tensor<4x2xf64>, %2: tensor<1x1xf64>)
   %5 = tt.broadcast %2 : tensor<1x1xf64> -> tensor<4x2xf64>
   %6 = arith.mulf %4, %5 : tensor<4x2xf64>
   tt.return %6 : tensor<4x2xf64>
+}
+// -----
+// MUST NOT FIRE: gather-broadcasts/sum
+tt.func @instance(%0: tensor<2x8xf64>, %1: tensor<1x1xf64>, %2: tensor<2x1xf64>) -> tensor<2x8xf64> {
+  %3 = tt.broadcast %1 : tensor<1x1xf64> -> tensor<2x8xf64>
+  %4 = arith.addf %0, %3 : tensor<2x8xf64>
+  %5 = tt.broadcast %2 : tensor<2x1xf64> -> tensor<2x8xf64>
+  %6 = arith.addf %4, %5 : tensor<2x8xf64>
+  tt.return %6 : tensor<2x8xf64>
 }
 // -----
 // MUST NOT FIRE: tile-overwritten
