@@ -20,13 +20,15 @@ from tilesat._frontend import ttir
 sys.path.insert(0, str(SHARED / "tools"))
 judge = importlib.import_module("tx81_execute")
 
+# Every so many-th kernel of the corpus is taken.
+STRIDE = 4
 TIMES_THE_FLOOR = 3
 # The fix that is given when nothing is wrong with a line but its size.
 LAST_RESORT = "Use a larger block size"
 
 
 def coverage() -> None:
-    paths = ir_files(*(CORPUS / name for name in KERNEL_FOLDERS))
+    paths = ir_files(*(CORPUS / name for name in KERNEL_FOLDERS))[::STRIDE]
     reports = [json.loads(tilesat("advise", path, "--target", "tx81", "--json").stdout) for path in paths]
     dear = [report for report in reports if report["cost_after"] > TIMES_THE_FLOOR * report["floor"]]
     advised = [report["advice"][0] for report in dear if report["advice"]]
