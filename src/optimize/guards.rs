@@ -24,6 +24,9 @@ const NEARLY_SURE: f64 = 0.99;
 const WORTH_A_COPY: f64 = 0.05;
 const WORTH_A_FURTHER_COPY: f64 = 0.025;
 
+/// Up to this share of all registers, the backend makes two blocks fit.
+const ROOM_FOR_TWO: f64 = 0.65;
+
 fn saves(share: f64, new: u64, old: u64) -> bool {
     (new as f64) < old as f64 * (1.0 - share)
 }
@@ -239,7 +242,10 @@ impl Search<'_> {
         let share = if best.pass.assumptions.guard().is_some() { share } else { 0.0 };
         let is_safer =
             best.whole.cost.warnings.len() < slow.cost.warnings.len() && best.whole.cost.cycles <= slow.cost.cycles;
-        if !(saves(share, best.whole.cost.cycles, slow.cost.cycles) && pays_at_once() || is_safer) {
+        // The backend squeezes a lone body until two blocks fit, but gives up on two bodies.
+        let fits_twice =
+            || share == 0.0 || self.optimizer.target.registers(&best.whole.function).of_all <= ROOM_FOR_TWO;
+        if !(saves(share, best.whole.cost.cycles, slow.cost.cycles) && pays_at_once() && fits_twice() || is_safer) {
             self.explain_refusal(&best.whole, slow);
             return Ok(None);
         }

@@ -30,6 +30,10 @@ const WORTH_A_DOUBLING: f64 = 0.03;
 /// With threads, more code also tends to take more registers than the model sees, and so to leave room for fewer warps.
 const WORTH_A_DOUBLING_WITH_THREADS: f64 = 0.1;
 
+/// Copies of a loop's body may take this share of a thread's registers. Past it, so many loads were under way already
+/// that no timed kernel gained.
+const MOST_REGISTERS: f64 = 0.4;
+
 fn size(candidate: &Candidate) -> usize {
     candidate.function.count_ops(|_| true)
 }
@@ -175,7 +179,9 @@ impl<'a> Search<'a> {
     }
 
     pub fn is_worth_its_size(&self, new: &Candidate, old: &Candidate) -> bool {
-        self.rank(new) < self.rank(old) && saves_for_its_size(new, old, WORTH_A_DOUBLING)
+        let registers = |candidate: &Candidate| self.optimizer.target.registers(&candidate.function).of_thread;
+        let is_crowded = || size(new) > size(old) && registers(new) > MOST_REGISTERS.max(registers(old));
+        self.rank(new) < self.rank(old) && saves_for_its_size(new, old, WORTH_A_DOUBLING) && !is_crowded()
     }
 
     fn choose(&self, state: &State, trials: &[(Alternative, State)]) -> Option<usize> {

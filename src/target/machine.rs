@@ -94,6 +94,11 @@ pub trait Lowering {
         Vec::new()
     }
 
+    /// `None` where they set no limit.
+    fn registers(&self, _function: &Function, _facts: &[Facts]) -> Option<Registers> {
+        None
+    }
+
     /// Those cycles of an access that memory bandwidth alone explains.
     fn streamed(&self, _view: &OpView) -> f64 {
         0.0
@@ -139,4 +144,12 @@ pub struct Iteration {
     pub trips: f64,
     /// The local memory that the loop holds beside its values, such as a pipeline's buffers.
     pub local_bytes: u64,
+}
+
+/// The shares that a function is expected to take, of the registers that one thread may have and of those that all
+/// running blocks have together.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Registers {
+    pub of_thread: f64,
+    pub of_all: f64,
 }

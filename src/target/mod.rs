@@ -295,6 +295,11 @@ impl Target {
         total::cost(&self.pricer(function), &self.with_own_ops(function), true)
     }
 
+    pub(crate) fn registers(&self, function: &Function) -> machine::Registers {
+        let registers = || self.machine.lowering(function).registers(function, &crate::facts::analyze(function));
+        self.has_threads().then(registers).flatten().unwrap_or_default()
+    }
+
     /// The cycles if each loop whose bounds are known only at run time makes a single trip.
     pub(crate) fn cycles_of_short_run(&self, function: &Function) -> u64 {
         Self { trip_count: 1.0, ..self.clone() }.cost(function).cycles

@@ -27,10 +27,21 @@ struct Layout {
 
 /// By op in program order, the cycles to add to the price of each execution. They are negative where it is too high.
 pub fn corrections(block: &ThreadBlock, function: &Function, facts: &[Facts]) -> Vec<f64> {
+    let Some(walk) = walk(block, function, facts) else { return Vec::new() };
+    let wait = block.chip.exposed_latency * block.warps * block.crowding(registers::peak(function, &walk.words));
+    walk.cycles.into_iter().map(|(cycles, waits)| cycles + waits * wait).collect()
+}
+
+/// The most words that a thread has live at once.
+pub fn live_words(block: &ThreadBlock, function: &Function, facts: &[Facts]) -> Option<f64> {
+    Some(registers::peak(function, &walk(block, function, facts)?.words))
+}
+
+fn walk<'a>(block: &'a ThreadBlock, function: &'a Function, facts: &'a [Facts]) -> Option<Walk<'a>> {
     // Layouts that are given, or that a dot asks for, follow other rules.
     let has_layout = |op: &Op| op.uses().any(|used| function.values.ty(used).encoding().is_some());
     if function.op.any(&|op| op.kind == OpKind::Dot || has_layout(op)) {
-        return Vec::new();
+        return None;
     }
     let mut walk = Walk {
         block,
@@ -44,8 +55,7 @@ pub fn corrections(block: &ThreadBlock, function: &Function, facts: &[Facts]) ->
         cycles: vec![(0.0, 0.0)],
     };
     function.op.blocks().for_each(|body| walk.arm(body));
-    let wait = block.chip.exposed_latency * block.warps * block.crowding(registers::peak(function, &walk.words));
-    walk.cycles.into_iter().map(|(cycles, waits)| cycles + waits * wait).collect()
+    Some(walk)
 }
 
 struct Walk<'a> {

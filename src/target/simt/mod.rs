@@ -19,7 +19,7 @@ mod work;
 
 use smallvec::smallvec;
 
-use super::machine::{Iteration, Lowering, Machine};
+use super::machine::{Iteration, Lowering, Machine, Registers};
 use super::{Cover, Covers, Finding, Quirk, Role, expected};
 use crate::facts::{Facts, Interval, OpView};
 use crate::ir::{Attr, Function, Op, OpKind, Type};
@@ -187,6 +187,12 @@ impl Lowering for ThreadBlock<'_> {
 
     fn corrections(&self, function: &Function, facts: &[Facts]) -> Vec<f64> {
         coalescing::corrections(self, function, facts)
+    }
+
+    fn registers(&self, function: &Function, facts: &[Facts]) -> Option<Registers> {
+        let each = self.registers_for(coalescing::live_words(self, function, facts)?);
+        let of_all = each * self.threads() / self.chip.registers_per_block;
+        Some(Registers { of_thread: each / self.chip.registers_per_thread, of_all })
     }
 
     fn streamed(&self, view: &OpView) -> f64 {

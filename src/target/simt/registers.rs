@@ -95,13 +95,17 @@ impl Lifetimes {
 }
 
 impl ThreadBlock<'_> {
+    pub(super) fn registers_for(&self, live_words: f64) -> f64 {
+        (self.chip.base_registers + self.chip.registers_per_word * live_words).min(self.chip.registers_per_thread)
+    }
+
     /// How many times as long a wait is exposed as it would be if registers did not limit the warps.
     pub(super) fn crowding(&self, live_words: f64) -> f64 {
         let chip = self.chip;
         if chip.resident_warps == 0.0 {
             return 1.0;
         }
-        let registers = (chip.base_registers + chip.registers_per_word * live_words).min(chip.registers_per_thread);
+        let registers = self.registers_for(live_words);
         // The count is too rough to round the blocks down. On average half a block's room is then left empty.
         let blocks = (chip.registers_per_block / (registers.max(1.0) * self.threads()) - 0.5).max(1.0);
         (chip.resident_warps / (blocks * self.warps)).max(1.0)
