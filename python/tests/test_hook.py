@@ -88,7 +88,7 @@ def test_a_function_that_was_called_before_is_compiled_again(monkeypatch):
     )
 
     def is_versioned():
-        return VERSIONED in sines.warmup(MockTensor(tl.float32), 1 << 40, 1 << 40, grid=(1,)).asm["ttir"]
+        return VERSIONED in sines.warmup(MockTensor(tl.float32), (1 << 40) + 1, (1 << 40) + 1, grid=(1,)).asm["ttir"]
 
     assert not is_versioned()
     tilesat.enable()
