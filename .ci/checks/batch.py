@@ -1,12 +1,24 @@
-"""`batch` over the real kernels: nothing fails, nothing gets dearer, and Triton accepts what Sunrise is given."""
+"""`batch` over real kernels: nothing fails or gets dearer for nothing, and Triton accepts what Sunrise is given."""
 
 from __future__ import annotations
 
+import json
 from pathlib import Path
+from typing import Any
 
-from common import CORPUS, KERNEL_FOLDERS, batch, expect, finish, ir_files, scratch, tool
+from common import CORPUS, KERNEL_FOLDERS, batch, expect, finish, ir_files, scratch, tilesat, tool
 
 FOLDERS = [CORPUS / name for name in (*KERNEL_FOLDERS, "ttgir", "timing")]
+
+
+def is_worth_more(kernel: dict[str, Any], target: str) -> bool:
+    """Making a kernel legal is worth any cost, and removing one of its hazards is worth 5%."""
+    if kernel["legal_after"] and not kernel["legal_before"]:
+        return True
+    [original] = [path for path in ir_files(*FOLDERS) if path.as_posix().endswith(f"/{kernel['path']}")]
+    before = json.loads(tilesat("cost", original, "--target", target, "--json").stdout)
+    is_safer = len(kernel["hazards"]) < len(before["hazards"])
+    return bool(is_safer and kernel["cost_after"] <= 1.05 * kernel["cost_before"])
 
 
 def check(target: str, out: Path) -> list[Path]:
@@ -19,13 +31,9 @@ def check(target: str, out: Path) -> list[Path]:
     expect(not failed, "\n".join([f"{target}: {len(failed)} failed", *failed]))
     improved = [kernel for kernel in kernels if kernel["status"] == "improved"]
     expect(bool(improved), f"{target}: {len(improved)} improved in the model")
-    # Making a kernel legal is worth any cost.
-    made_legal = [kernel for kernel in improved if kernel["legal_after"] and not kernel["legal_before"]]
     dearer = [kernel for kernel in improved if kernel["cost_after"] > kernel["cost_before"]]
-    needless = [kernel["path"] for kernel in dearer if kernel not in made_legal]
-    expect(
-        not needless, f"{target}: {len(dearer)} dearer, {len(needless)} of them not to be legal {' '.join(needless)}"
-    )
+    needless = [kernel["path"] for kernel in dearer if not is_worth_more(kernel, target)]
+    expect(not needless, f"{target}: {len(dearer)} dearer, {len(needless)} of them for nothing {' '.join(needless)}")
     return [out / kernel["path"] for kernel in improved]
 
 

@@ -1,6 +1,7 @@
 """With generated inputs alone, `verify` tells wrong kernels from right ones, and can judge nearly the whole corpus.
 
-Each kernel's output is verified for one target, taking the targets in turn. With `--every-target` it is for all.
+Each kernel's output is verified for one target, taking the targets in turn, and every third kernel is mutated. With
+`--every-target` all of that is done for all, and each kernel is also verified against itself.
 """
 
 from __future__ import annotations
@@ -41,7 +42,9 @@ def main() -> None:
     kernels = ir_files(*(CORPUS / folder for folder in KERNEL_FOLDERS))
     originals = {kernel: kernel.read_text() for kernel in kernels}
 
-    mutants = {it: text.replace("arith.mulf", "arith.subf") for it, text in originals.items() if "arith.mulf" in text}
+    is_thorough = "--every-target" in sys.argv
+    with_products = [kernel for kernel in kernels if "arith.mulf" in originals[kernel]][:: 1 if is_thorough else 3]
+    mutants = {kernel: originals[kernel].replace("arith.mulf", "arith.subf") for kernel in with_products}
     codes, figure = tally("`arith.subf` for each `arith.mulf`", mutants)
     expect(codes[1] >= 0.95 * len(mutants), figure)
 
@@ -49,11 +52,12 @@ def main() -> None:
     codes, figure = tally("dots deleted", mutants)
     expect(codes[0] == 0 and codes[1] >= 0.8 * len(mutants), figure)
 
-    codes, figure = tally("against themselves", originals)
-    expect(codes[0] + codes[2] == len(kernels), figure)
+    if is_thorough:
+        codes, figure = tally("against themselves", originals)
+        expect(codes[0] + codes[2] == len(kernels), figure)
 
     for turn, target in enumerate(TARGETS):
-        share = kernels if "--every-target" in sys.argv else kernels[turn :: len(TARGETS)]
+        share = kernels if is_thorough else kernels[turn :: len(TARGETS)]
         codes, figure = tally(f"outputs for {target}", outputs(share, target))
         expect(codes[0] + codes[2] == len(share) and codes[0] >= 0.97 * len(share), figure)
     finish()
