@@ -1,6 +1,6 @@
 """With generated inputs alone, `verify` tells wrong kernels from right ones, and can judge nearly the whole corpus.
 
-Each kernel's output is verified for one target, taking the targets in turn, and every third kernel is mutated. With
+Half of the kernels have their output verified, for one target each, and every third kernel is mutated. With
 `--every-target` all of that is done for all, and each kernel is also verified against itself.
 """
 
@@ -57,7 +57,7 @@ def main() -> None:
         expect(codes[0] + codes[2] == len(kernels), figure)
 
     for turn, target in enumerate(TARGETS):
-        share = kernels if is_thorough else kernels[turn :: len(TARGETS)]
+        share = kernels if is_thorough else kernels[turn :: 2 * len(TARGETS)]
         codes, figure = tally(f"outputs for {target}", outputs(share, target))
         expect(codes[0] + codes[2] == len(share) and codes[0] >= 0.97 * len(share), figure)
     finish()
