@@ -155,7 +155,7 @@ impl<'a> Machine<'a, '_> {
         }
         c.1.map_indices(|at| {
             let (row, column) = (of_rows[at / columns], of_columns[at / columns / rows * columns + at % columns]);
-            Ok(Lane { bits: bits[at], ..c.1.lanes()[at] }.depending_on(row).depending_on(column).settled(c.0))
+            Ok(c.1.lanes()[at].with_bits(bits[at]).depending_on(row).depending_on(column).settled(c.0))
         })
     }
 

@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use super::machine::Machine;
 use super::memory::is_nan;
-use super::value::{is_zero, same_shapes};
+use super::value::{Fork, is_zero, same_shapes};
 use super::{Datum, Lane, Step, Taint, Tolerance, undefined, unsupported};
 use crate::ir::scalar::{Fault, Operation};
 use crate::ir::{Attr, Attrs, Elem, FastMath, Op, OpKind};
@@ -73,6 +73,9 @@ impl Elementwise {
     }
 
     fn in_doubt(&self, operands @ [a, b, c]: [Lane; 3], outcome: Result<u64, Fault>) -> Step<Lane> {
+        if let Some(result) = self.by_cases(operands) {
+            return Ok(result);
+        }
         if self.kind == OpKind::Select {
             let (chosen, is_moot) = (if a.bits == 0 { c } else { b }, b == c && !a.taint.contains(Taint::POISON));
             return Ok(if is_moot { chosen } else { chosen.depending_on(a) });
@@ -86,7 +89,9 @@ impl Elementwise {
             Ok(bits) => {
                 let is_hidden = self.exposed.is_some_and(|at| is_nan(self.operands[at], operands[at].bits));
                 let unspecified = taint.contains(Taint::POISON) || is_open && !self.is_settled(operands) || is_hidden;
-                Ok(self.with_either_zero(operands, Lane { bits, unspecified, taint }).settled(self.result))
+                Ok(self
+                    .with_either_zero(operands, Lane { unspecified, taint, ..Lane::known(bits) })
+                    .settled(self.result))
             }
             Err(Fault::Undefined(why)) if !b.unspecified => undefined(why),
             Err(Fault::Unsupported) => unsupported(format_args!("`{}`", self.kind.name())),
@@ -94,6 +99,42 @@ impl Elementwise {
             Err(Fault::Poison) if !is_open => Ok(Lane::POISON),
             Err(_) => Ok(Lane { taint, ..Lane::UNSPECIFIED }),
         }
+    }
+
+    /// Tries every value of operands that can have only two, such as an unspecified boolean and what is selected by it.
+    /// So `max(c ? 1 : 0, 1)` is seen to be 1. `None` if another operand is in doubt, or if more than two results come out.
+    fn by_cases(&self, mut operands: [Lane; 3]) -> Option<Lane> {
+        let harmless = if self.forgets_poison { Taint::POISON } else { Taint::empty() };
+        let is_exact = self.freedom.is_empty() && self.exposed.is_none();
+        (is_exact && operands.iter().all(|lane| harmless.contains(lane.taint))).then_some(())?;
+        for (lane, elem) in operands.iter_mut().zip(self.operands) {
+            if lane.unspecified && lane.fork == Fork::NONE {
+                (lane.fork, lane.other) = (Fork::ANY, (elem == Elem::I1).then_some(lane.bits ^ 1)?);
+            }
+        }
+        // An operand that goes with an earlier one follows that one's bit of each case.
+        let goes_with = |first: usize, at: usize| {
+            let is_same_fork = operands[first].fork == operands[at].fork && operands[at].fork != Fork::ANY;
+            first == at || is_same_fork || self.has_equal_operands && at == 1
+        };
+        let leaders: [usize; 3] = std::array::from_fn(|at| (0..at).find(|&first| goes_with(first, at)).unwrap_or(at));
+        let open = (0..3).filter(|&at| operands[at].unspecified).fold(0u8, |open, at| open | 1 << leaders[at]);
+        (open != 0).then_some(())?;
+        let of_case = |case: u8| {
+            let bits = |at: usize| if case >> leaders[at] & 1 == 1 { operands[at].other } else { operands[at].bits };
+            self.operation.apply(std::array::from_fn(bits)).ok()
+        };
+        let are_alike = |a: u64, b: u64| a == b || is_nan(self.result, a) && is_nan(self.result, b);
+        let mut result = Lane::known(of_case(0)?);
+        let fork = if open.count_ones() == 1 { operands[open.ilog2() as usize].fork } else { Fork::ANY };
+        for case in (1..8).filter(|case| case & !open == 0) {
+            match of_case(case)? {
+                bits if are_alike(bits, result.bits) => {}
+                other if !result.unspecified => result = Lane { unspecified: true, fork, other, ..result },
+                bits => are_alike(bits, result.other).then_some(())?,
+            }
+        }
+        Some(result)
     }
 
     /// Whether the result is the same whatever the unspecified operands are.
@@ -125,7 +166,7 @@ impl Elementwise {
             match self.operation.apply(flipped) {
                 Ok(other) if other == result.bits || both(is_nan, other) => {}
                 Ok(other) if both(is_zero, other) => result.taint |= Taint::EITHER_ZERO,
-                _ => result.unspecified = true,
+                _ => result = result.unspecified_if(true),
             }
         }
         result
@@ -172,11 +213,25 @@ impl Machine<'_, '_> {
         same_shapes(&operands[usize::from(has_scalar_condition)..])?;
         let lanes = |at: usize| operands.get(at).map_or(&[][..], Datum::lanes);
         let (a, b, c) = (lanes(0), lanes(1), lanes(2));
-        match operands {
+        let result = match operands {
             [_, like, _] if has_scalar_condition => operation.map(like, |at| [a[0], b[at], c[at]]),
             [like] => operation.map(like, |at| [a[at], ABSENT, ABSENT]),
             [like, _] => operation.map(like, |at| [a[at], b[at], ABSENT]),
             _ => operation.map(&operands[0], |at| [a[at], b[at], c[at]]),
+        };
+        Ok(self.with_numbered_forks(result?, operation.result))
+    }
+
+    /// Numbers the forks of a new value, so that its uses are seen to go together, as in `(x & mask) | (x & !mask)`.
+    fn with_numbered_forks(&mut self, mut value: Datum, elem: Elem) -> Datum {
+        let is_new =
+            |lane: &Lane| lane.unspecified && (lane.fork == Fork::ANY || lane.fork == Fork::NONE && elem == Elem::I1);
+        if value.lanes().iter().any(is_new) {
+            for lane in value.lanes_mut().iter_mut().filter(|lane| is_new(lane)) {
+                self.forks = self.forks.saturating_add(1);
+                (lane.fork, lane.other) = (Fork(self.forks), if elem == Elem::I1 { lane.bits ^ 1 } else { lane.other });
+            }
         }
+        value
     }
 }

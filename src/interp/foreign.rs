@@ -50,9 +50,8 @@ impl<'a> Machine<'a, '_> {
             }
             // A descriptor is held as its operands: the base, the sizes and the strides.
             ("tt.make_tensor_descriptor", _, [_]) if !mentions(op, "padding") => {
-                let widened = operands.iter().zip(&op.operands).map(|(datum, &value)| Lane {
-                    bits: self.elem(value).signed(datum.scalar().bits) as u64,
-                    ..datum.scalar()
+                let widened = operands.iter().zip(&op.operands).map(|(datum, &value)| {
+                    datum.scalar().with_bits(self.elem(value).signed(datum.scalar().bits) as u64)
                 });
                 Ok(smallvec![Datum::new(&[operands.len() as i64], widened.collect())])
             }

@@ -59,6 +59,8 @@ pub struct Machine<'a, 'launch> {
     pub memory: Memory<'launch>,
     /// By the [`Value::index`] of the result.
     pub operations: Vec<Option<Elementwise>>,
+    /// How many [`Fork`](super::value::Fork)s have a number.
+    pub forks: u32,
     hazard: Option<Diagnostic>,
     pub writers: FxHashSet<Position>,
     pub last_writer: Option<Position>,
@@ -92,6 +94,7 @@ pub fn run<'a>(
         settings,
         memory: Memory::new(&launch.buffers, settings.lenient_memory),
         operations: vec![None; module.values.len()],
+        forks: 0,
         hazard: None,
         writers: FxHashSet::default(),
         last_writer: None,

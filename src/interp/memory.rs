@@ -92,9 +92,9 @@ impl Allocation {
         let bits = self.bytes[offset..offset + size].iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte));
         let marks = self.marks(offset, size);
         Lane {
-            bits,
             unspecified: marks.contains(Marks::UNSPECIFIED),
             taint: Taint::from_bits_retain(marks.bits() >> 4),
+            ..Lane::known(bits)
         }
     }
 
@@ -251,7 +251,7 @@ impl<'a> Memory<'a> {
         let mut new = Marks::WRITTEN | Marks::from_bits_retain(lane.taint.bits() << 4);
         new.set(Marks::UNSPECIFIED, lane.unspecified);
         new.set(Marks::NAN, is_nan(elem, lane.bits));
-        let is_change = allocation.lane(offset, size) != lane;
+        let is_change = allocation.lane(offset, size) != lane.with_bits(lane.bits);
         allocation.bytes[offset..offset + size].copy_from_slice(&lane.bits.to_le_bytes()[..size]);
         allocation.marks[offset..offset + size].iter_mut().for_each(|marks| *marks = *marks & Marks::READ | new);
         self.changes += u64::from(is_change);

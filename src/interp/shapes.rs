@@ -106,11 +106,9 @@ impl Machine<'_, '_> {
             lane.unspecified_if(hides && is_open)
         };
         let split = |lane: Lane| {
-            (0..wide)
-                .step_by(narrow as usize)
-                .map(move |shift| Lane { bits: to.wrap((lane.bits >> shift) as i64), ..lane })
+            (0..wide).step_by(narrow as usize).map(move |shift| lane.with_bits(to.wrap((lane.bits >> shift) as i64)))
         };
-        let append = |high: Lane, low: Lane| Lane { bits: high.bits << narrow | low.bits, ..high }.depending_on(low);
+        let append = |high: Lane, low: Lane| high.with_bits(high.bits << narrow | low.bits).depending_on(low);
         Ok(if from.bits() == wide {
             lanes.iter().map(seen).flat_map(split).collect()
         } else {

@@ -27,6 +27,19 @@ pub struct Lane {
     pub bits: u64,
     pub unspecified: bool,
     pub taint: Taint,
+    /// If it is unspecified but has one of only two values, what decides between `bits` and `other`.
+    pub(super) fork: Fork,
+    pub(super) other: u64,
+}
+
+/// An open choice between two values. Lanes with the same numbered fork take their `other` value together or not at all.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Fork(pub(super) u32);
+
+impl Fork {
+    pub const NONE: Fork = Fork(0);
+    /// One that is not known to go with any other.
+    pub const ANY: Fork = Fork(u32::MAX);
 }
 
 impl Lane {
@@ -34,7 +47,12 @@ impl Lane {
     pub const POISON: Lane = Lane { taint: Taint::POISON, ..Self::UNSPECIFIED };
 
     pub const fn known(bits: u64) -> Self {
-        Self { bits, unspecified: false, taint: Taint::empty() }
+        Self { bits, unspecified: false, taint: Taint::empty(), fork: Fork::NONE, other: 0 }
+    }
+
+    /// Other bits, which are as much in doubt as these.
+    pub(super) fn with_bits(self, bits: u64) -> Self {
+        Self { unspecified: self.unspecified, taint: self.taint, ..Self::known(bits) }
     }
 
     /// Whether its bits are all there is to know.
@@ -59,7 +77,7 @@ impl Lane {
     }
 
     pub(super) fn unspecified_if(self, condition: bool) -> Self {
-        Self { unspecified: self.unspecified | condition, ..self }
+        if condition { Self { unspecified: true, ..self.with_bits(self.bits) } } else { self }
     }
 
     /// The bits of a lane that decides what runs or what is touched, which `role` names.

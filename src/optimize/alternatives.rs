@@ -34,7 +34,7 @@ pub struct Alternative {
 }
 
 /// As many of `rewrites` as can be made together, the earlier ones first.
-fn compatible<'r>(rewrites: impl Iterator<Item = &'r Rewrite>) -> Vec<&'r Rewrite> {
+pub fn compatible<'r>(rewrites: impl Iterator<Item = &'r Rewrite>) -> Vec<&'r Rewrite> {
     let mut taken = BTreeMap::<usize, Vec<Option<usize>>>::new();
     let is_free = |rewrite: &&Rewrite| {
         let origins = || rewrite.earlier.iter().copied().chain([rewrite.origin]);
@@ -93,7 +93,7 @@ impl Optimizer {
         alternatives
     }
 
-    fn alternative(
+    pub(super) fn alternative(
         &self,
         graph: &Graph,
         skeleton: &Skeleton,

@@ -6,6 +6,7 @@ mod buffers;
 mod candidate;
 mod explain;
 mod guards;
+mod last;
 mod outcome;
 mod pass;
 mod regions;

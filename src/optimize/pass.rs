@@ -7,8 +7,8 @@ use super::alternatives::Alternative;
 use super::candidate::{Candidate, Edit, Log, Site};
 use crate::egraph::{Graph, Skeleton, load};
 use crate::extract::{Change, Choice, Problem, Refusal, Why, blame, changes, emit, gathered, refusals};
-use crate::ir::{LIKELIHOOD, Op, OpKind};
-use crate::rules::{Assumptions, Native, Policy, Saturation, Stop, Use};
+use crate::ir::{Function, LIKELIHOOD, Op, OpKind};
+use crate::rules::{Assumptions, Native, Policy, Saturation, Stage, Stop, Use};
 use crate::target::{Cost, HazardPrice, Pricer};
 
 const MOST_EXTRACTIONS: usize = 3;
@@ -35,14 +35,13 @@ impl Optimizer {
     pub(super) fn pass(
         &self,
         start: &Candidate,
+        stage: Stage,
         policy: Policy,
         input: &Cost,
         log: &mut Log,
     ) -> Result<Option<Pass>, String> {
         let pricer = self.target.pricer(&start.function);
-        let Some((mut graph, skeleton)) = load(&start.function, pricer.trip_count()) else { return Ok(None) };
-        graph.addressing = addressing(&pricer, &skeleton);
-        graph.threads = pricer.threads();
+        let Some((mut graph, skeleton)) = load_for(&pricer, &start.function) else { return Ok(None) };
         let mut assumptions = Assumptions::new(policy);
         for &(op, condition) in &skeleton.untested {
             let likelihood = op.attrs.int(LIKELIHOOD).unwrap_or(100) as f64 / 100.0;
@@ -51,7 +50,7 @@ impl Optimizer {
             }
         }
 
-        let saturation = self.schedule.saturate(&mut graph, &mut assumptions, self.fast_math, self.explains);
+        let saturation = self.schedule.saturate(&mut graph, &mut assumptions, stage, self.fast_math, self.explains);
         self.note(&saturation, log);
         if self.draws && !log.is_trial {
             log.dot += &graph.to_dot(&start.function);
@@ -187,7 +186,7 @@ impl Optimizer {
         if self.counts_matches { &self.schedule.rules[rule].name } else { self.schedule.family(rule) }
     }
 
-    fn note(&self, saturation: &Saturation, log: &mut Log) {
+    pub(super) fn note(&self, saturation: &Saturation, log: &mut Log) {
         if let Stop::Budget(rules) = &saturation.stop {
             log.stopped.extend(rules.iter().cloned());
         }
@@ -223,6 +222,14 @@ impl Optimizer {
         };
         (Site::of(skeleton.inputs[origin].op), text)
     }
+}
+
+/// The e-graph of `function`, with what rules may ask about the target.
+pub(super) fn load_for<'a>(pricer: &Pricer, function: &'a Function) -> Option<(Graph, Skeleton<'a>)> {
+    let (mut graph, skeleton) = load(function, pricer.trip_count())?;
+    graph.addressing = addressing(pricer, &skeleton);
+    graph.threads = pricer.threads();
+    Some((graph, skeleton))
 }
 
 /// By origin, whether an op is an access, or only spells the address or the mask of one.

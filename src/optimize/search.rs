@@ -15,7 +15,7 @@ use super::guards::Variants;
 use super::pass::Pass;
 use crate::facts::{self, buffers::Staging};
 use crate::ir::{Function, OpKind};
-use crate::rules::{Policy, Progress};
+use crate::rules::{Policy, Progress, Stage};
 use crate::target::Cost;
 use crate::transform::staging;
 
@@ -52,8 +52,6 @@ pub struct Search<'a> {
     pub input: &'a Cost,
     pub log: &'a mut Log,
     pub passes_left: usize,
-    /// Whether the rules with `:last` have their turn.
-    is_last: bool,
 }
 
 /// A function as statement rules have left it, and its pass.
@@ -70,15 +68,14 @@ fn budget(optimizer: &Optimizer, function: &Function) -> usize {
 impl<'a> Search<'a> {
     pub fn new(optimizer: &'a Optimizer, function: &Function, input: &'a Cost, log: &'a mut Log) -> Self {
         log.is_trial = false;
-        Self { optimizer, input, log, passes_left: budget(optimizer, function), is_last: false }
+        Self { optimizer, input, log, passes_left: budget(optimizer, function) }
     }
 
     /// `None` too once the budget is spent. A pass that had to be stopped is slow, and uses up most of it.
-    pub fn pass(&mut self, start: &Candidate, mut policy: Policy) -> Result<Option<Pass>, String> {
+    pub fn pass(&mut self, start: &Candidate, policy: Policy) -> Result<Option<Pass>, String> {
         let Some(left) = self.passes_left.checked_sub(1) else { return Ok(None) };
         self.passes_left = left;
-        policy.is_last = self.is_last;
-        let pass = self.optimizer.pass(start, policy, self.input, self.log);
+        let pass = self.optimizer.pass(start, Stage::Main, policy, self.input, self.log);
         self.log.is_trial = true;
         if matches!(&pass, Ok(Some(pass)) if pass.was_stopped) {
             self.passes_left /= 4;
@@ -120,17 +117,6 @@ impl<'a> Search<'a> {
         }
         found.extend(self.after_last_rules(&state.pass.best)?);
         Ok([plain].into_iter().chain(found).collect())
-    }
-
-    /// What the rules with `:last` make of a function, if there are any.
-    fn after_last_rules(&mut self, start: &Candidate) -> Result<Option<Candidate>, String> {
-        if !self.optimizer.schedule.rules.iter().any(|rule| rule.is_last) {
-            return Ok(None);
-        }
-        (self.is_last, self.passes_left) = (true, budget(self.optimizer, &start.function));
-        let Some(pass) = self.pass(start, Policy::default())? else { return Ok(None) };
-        let best = self.restructured(State { start: start.clone(), pass }, &mut Vec::new())?.pass.best;
-        Ok(Some(best).filter(|best| best.cost.introduced(self.input).is_none()))
     }
 
     /// Takes out of `pass` the alternatives that need a guard.
@@ -209,7 +195,7 @@ impl<'a> Search<'a> {
     }
 
     /// An alternative as the start of a pass, without the stores and barriers that it has made needless.
-    fn prepare(&mut self, earlier: &Candidate, alternative: &Alternative) -> Result<Option<Candidate>, String> {
+    pub fn prepare(&mut self, earlier: &Candidate, alternative: &Alternative) -> Result<Option<Candidate>, String> {
         let mut function = alternative.function.clone();
         let cleared = staging::clear(&mut function);
         // A buffer that is born with its value has been promoted already, perhaps by the backend itself.
@@ -228,7 +214,7 @@ impl<'a> Search<'a> {
         Ok(Some(Candidate { gains_more: earlier.gains_more || !cleared.removed.is_empty(), ..candidate }))
     }
 
-    fn explain_loss(&mut self, lost: &Alternative, cost: &Cost, winner: &str, best: &Cost) {
+    pub fn explain_loss(&mut self, lost: &Alternative, cost: &Cost, winner: &str, best: &Cost) {
         if self.optimizer.is_asked(&lost.rule) {
             let loss = super::why::loss(cost, best, self.input);
             lost.edits

@@ -31,6 +31,6 @@ pub use guards::Assumption;
 pub use inquiry::{Attempt, Inquiry, Progress};
 pub use matcher::{Match, matches};
 pub use native::Native;
-pub use saturate::{RuleStats, Saturation, Schedule, Stop};
+pub use saturate::{RuleStats, Saturation, Schedule, Stage, Stop};
 pub use set::RuleSet;
 pub use structural::Rewrite;

@@ -46,6 +46,18 @@ pub enum Stop {
     Budget(Vec<String>),
 }
 
+/// Which rules a saturation runs.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Stage {
+    /// All but those with `:last`.
+    Main,
+    /// Only those with `:last`.
+    Last,
+    /// The rules on values, starting only from scalars and accesses. That is enough for what a last rule has made: its
+    /// extracts bubble up, and its accesses get their best spelling.
+    Tidy,
+}
+
 #[derive(Clone, Copy, Debug, Default)]
 pub struct RuleStats {
     pub matches: u64,
@@ -145,12 +157,14 @@ impl Schedule {
         &self,
         graph: &mut Graph,
         assumptions: &mut Assumptions,
+        stage: Stage,
         fast_math: FastMath,
         timed: bool,
     ) -> Saturation {
         let node_limit = NODES_PER_RULE.0 + NODES_PER_RULE.1 * graph.len();
         let mut run = Run {
             schedule: self,
+            stage,
             fast_math,
             has_flags: graph.ids().any(|node| !graph.operator(node).attrs.fast_math().is_empty()),
             timed,
@@ -170,9 +184,10 @@ impl Schedule {
         for (node, state) in run.graph.ids().zip(&mut run.states) {
             state.is_reached = !matches!(run.graph.operator(node).symbol, Symbol::Statement(..) | Symbol::Block(..));
         }
-        self.phases.iter().for_each(|&phase| run.phase(phase));
+        self.phases.iter().filter(|_| stage != Stage::Last).for_each(|&phase| run.phase(phase));
         // What a statement rule makes outlives this e-graph, so it must not rest on a guard that is still to be chosen.
-        let rewrites = if run.assumptions.adopts_nothing() { run.rewrites() } else { Vec::new() };
+        let has_rewrites = run.assumptions.adopts_nothing() && stage != Stage::Tidy;
+        let rewrites = if has_rewrites { run.rewrites() } else { Vec::new() };
         let stopped: Vec<String> = self
             .rules
             .iter()
@@ -212,6 +227,7 @@ struct NodeState {
 
 pub(super) struct Run<'a> {
     pub schedule: &'a Schedule,
+    pub stage: Stage,
     pub graph: &'a mut Graph,
     pub assumptions: &'a mut Assumptions,
     fast_math: FastMath,
@@ -335,7 +351,7 @@ impl Run<'_> {
             self.reach(copy);
         } else if self.has_come_round(node) {
             self.graph.supersede(node);
-        } else if self.graph.protection(node) == Protection::None && !self.graph.is_stale(node) {
+        } else if self.is_open_to_rules(node) {
             if self.graph.len() < self.total_limit {
                 self.graph.follow_transposes(node).into_iter().for_each(|copy| self.reach(copy));
             }
@@ -359,6 +375,17 @@ impl Run<'_> {
             }
         }
         self.note_changes();
+    }
+
+    fn is_open_to_rules(&self, node: Id) -> bool {
+        let graph = &*self.graph;
+        let is_access = || matches!(graph.operator(node).kind(), Some(OpKind::Load | OpKind::Store));
+        (self.stage == Stage::Main
+            || graph.ty(node).is_scalar()
+            || graph.history(node).made_by.is_some()
+            || is_access())
+            && graph.protection(node) == Protection::None
+            && !graph.is_stale(node)
     }
 
     /// Whether an extract was derived from one just like it, of the same class. Classes can hold each other, as a

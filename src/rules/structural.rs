@@ -6,7 +6,7 @@
 use rustc_hash::FxHashSet;
 
 use super::eval::apply_with;
-use super::saturate::Run;
+use super::saturate::{Run, Stage};
 use super::{Application, Guards, Match, Use, matches};
 use crate::egraph::{Graph, Id, Protection, Symbol};
 use crate::ir::OpKind;
@@ -95,7 +95,7 @@ fn earlier(graph: &Graph, rule: &Rule, root: Id) -> Vec<usize> {
 impl Run<'_> {
     pub(super) fn rewrites(&mut self) -> Vec<Rewrite> {
         let (schedule, mut rewrites) = (self.schedule, Vec::new());
-        let (mut taken, is_last) = (FxHashSet::default(), self.assumptions.is_last());
+        let (mut taken, is_last) = (FxHashSet::default(), self.stage == Stage::Last);
         for origin in 0..if schedule.has_structural { self.graph.inputs.len() } else { 0 } {
             let class = self.graph.resolve(self.graph.inputs[origin]);
             for root in self.graph[class].members.clone() {

@@ -35,8 +35,6 @@ pub struct Policy {
     least_likelihood: Option<f64>,
     pub refused_rules: BTreeSet<usize>,
     pub refused_uses: BTreeSet<Use>,
-    /// Whether the statement rules that run are those with `:last`, or the others.
-    pub is_last: bool,
 }
 
 impl Policy {
@@ -87,10 +85,6 @@ fn use_of(history: History) -> Option<Use> {
 impl Assumptions {
     pub fn new(policy: Policy) -> Self {
         Self { policy, ..Self::default() }
-    }
-
-    pub(super) fn is_last(&self) -> bool {
-        self.policy.is_last
     }
 
     pub(super) fn adopts_nothing(&self) -> bool {
