@@ -110,7 +110,7 @@ pub struct Graph {
     pub follows_directly: FxHashSet<Point>,
     /// By origin, the node of each op of the input.
     pub inputs: Vec<Id>,
-    /// The `tt.divisibility` of each parameter's leaf.
+    /// The `tt.divisibility` of the leaf of each parameter that a guard may test.
     pub parameters: FxHashMap<Id, i64>,
     /// How many threads the target runs a program with, if that is known.
     pub threads: i64,

@@ -7,7 +7,8 @@ use super::{Content, Graph, History, Id, Input, Node, Operator, Point, Skeleton,
 use crate::facts::{self, buffers::Source};
 use crate::ir::dominance::immediate_dominators;
 use crate::ir::{
-    Attr, Block, DYNAMIC, Effect, Elem, Extent, Function, INTERNAL, Op, OpKind, Region, Slice, Type, VERSIONED, Value,
+    Attr, Block, DYNAMIC, Effect, Elem, Extent, Function, INTERNAL, MAY_BE_UNSPECIFIED, Op, OpKind, Region, Slice,
+    Type, VERSIONED, Value,
 };
 
 pub(super) struct Loader<'a> {
@@ -47,7 +48,9 @@ pub fn load(function: &Function, default_trips: f64) -> Option<(Graph, Skeleton<
     loader.define(function.params(), Point::ROOT);
     loader.foreign_pointers.clear();
     for (place, &param) in function.params().iter().enumerate() {
-        loader.graph.parameters.insert(loader.class(param)?, function.divisibility(place));
+        if !function.param_has(place, MAY_BE_UNSPECIFIED) {
+            loader.graph.parameters.insert(loader.class(param)?, function.divisibility(place));
+        }
     }
     // Memory starts below the root, so that what was loaded never shares a class with a constant.
     let start = loader.graph.points.add(Point::ROOT, |point, info| info.memory = point);

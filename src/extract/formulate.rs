@@ -234,7 +234,7 @@ impl Formulator<'_, '_> {
             Via::Loop(..) | Via::Substitute(_) => false,
             Via::Statement => true,
         };
-        let is_subsumed = matches!(via, Via::Node(node) if self.graph.history(node).is_subsumed);
+        let is_subsumed = matches!(via, Via::Node(node) if is_subsumed(self.graph, node));
         let subsumed = if is_subsumed { SUBSUMED } else { 0.0 };
         let is_known = cover.forbidden.is_some_and(|reason| self.known.contains(&(position, reason)));
         let forbidden = match cover.forbidden {
@@ -280,6 +280,12 @@ impl Formulator<'_, '_> {
     fn weight(&self, class: Id, inside: Option<LoopId>) -> f64 {
         inside.map_or_else(|| self.graph.points[self.graph[class].scope.point].weight, |id| self.draft.loops[id].weight)
     }
+}
+
+/// A constant subsumes the ops that equal it. `x - x` may read an unspecified `x`, of which a backend may let each use see
+/// another value, so it must not stand for a zero.
+fn is_subsumed(graph: &Graph, node: Id) -> bool {
+    graph.history(node).is_subsumed || graph.is_literal(node) && graph.operator(node).kind() != Some(OpKind::Constant)
 }
 
 fn add(sum: &mut Cover, part: Cover, times: f64) {

@@ -1,7 +1,7 @@
 //! Facts of every value of a function in plain IR.
 
 use super::{Facts, Interval, OpView, Operand, transfer, with_operands};
-use crate::ir::{Definitions, Effect, Elem, Function, Op, OpKind, Type, Value};
+use crate::ir::{Definitions, Effect, Elem, Function, MAY_BE_POISON, Op, OpKind, Type, Value};
 
 /// How many ops are followed to see that a loop only shifts a tensor as a whole.
 const SHIFT_DEPTH: usize = 6;
@@ -12,6 +12,9 @@ pub fn analyze(function: &Function) -> Vec<Facts> {
     let mut facts: Vec<Facts> = function.values.types().map(Facts::unknown).collect();
     let is_pointer = |parameter: &&Value| function.values.ty(**parameter).elem().is_some_and(Elem::is_ptr);
     function.params().iter().filter(is_pointer).for_each(|it| facts[it.index()].offset = Some(Interval::point(0)));
+    for (place, parameter) in function.params().iter().enumerate() {
+        facts[parameter.index()].may_be_poison = function.param_has(place, MAY_BE_POISON);
+    }
     function.op.walk(&mut |op| match (op.kind, &op.results[..]) {
         (OpKind::For, _) => enter_loop(op, function, &definitions, &mut facts),
         (_, &[result]) => facts[result.index()] = with_view(op, function, &facts, transfer),

@@ -3,6 +3,7 @@
 //! The e-graph's analysis and the cost model share these transfer functions.
 
 pub mod buffers;
+mod definite;
 mod float;
 mod function;
 mod integer;
@@ -13,6 +14,7 @@ mod transfer;
 mod value;
 mod whole;
 
+pub use definite::definite_values;
 pub use function::{analyze, combiner, expected_trips, surely_runs, with_view};
 pub use integer::never_wraps;
 pub use spreads::Spread;

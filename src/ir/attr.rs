@@ -22,6 +22,12 @@ pub const LIKELIHOOD: &str = "tilesat.percent";
 /// On a loop whose bounds are known only at run time: how many trips the rule that made it expects.
 pub const TRIPS: &str = "tilesat.trips";
 
+/// On a parameter of an outlined function: the argument may be an unspecified value, so that no guard may test it.
+pub const MAY_BE_UNSPECIFIED: &str = "tilesat.may_be_unspecified";
+
+/// The same, if it may be poison.
+pub const MAY_BE_POISON: &str = "tilesat.may_be_poison";
+
 /// On an `llvm.intr.assume` that a rule made. It passes a fact on to later rules, and never reaches the output.
 pub const INTERNAL: &str = "tilesat.internal";
 

@@ -137,9 +137,16 @@ impl Function {
 
     /// The `tt.divisibility` hint of a parameter, or 1.
     pub fn divisibility(&self, place: usize) -> i64 {
-        let Some(Attr::List(hints)) = self.op.attrs.get("arg_attrs") else { return 1 };
-        let Some(Attr::Dict(hints)) = hints.get(place) else { return 1 };
-        hints.int("tt.divisibility").unwrap_or(1)
+        self.param_attrs(place).and_then(|hints| hints.int("tt.divisibility")).unwrap_or(1)
+    }
+
+    pub fn param_has(&self, place: usize, attribute: &str) -> bool {
+        self.param_attrs(place).is_some_and(|attrs| attrs.has(attribute))
+    }
+
+    fn param_attrs(&self, place: usize) -> Option<&Attrs> {
+        let Some(Attr::List(all)) = self.op.attrs.get("arg_attrs") else { return None };
+        if let Attr::Dict(attrs) = all.get(place)? { Some(attrs) } else { None }
     }
 
     pub fn definitions(&self) -> Definitions<'_> {

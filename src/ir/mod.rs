@@ -14,7 +14,9 @@ mod types;
 mod verify;
 
 pub use attr::{Attr, Attrs, FastMath, FloatPredicate, IntPredicate, Overflow};
-pub use attr::{INTERNAL, LIKELIHOOD, REORDERED, SINGLE_THREADED, TRIPS, UPDATES, VERSIONED};
+pub use attr::{
+    INTERNAL, LIKELIHOOD, MAY_BE_POISON, MAY_BE_UNSPECIFIED, REORDERED, SINGLE_THREADED, TRIPS, UPDATES, VERSIONED,
+};
 pub use builder::Builder;
 pub use function::{Alias, Definition, Definitions, Function, Module};
 pub use op::{Block, Foreign, Op, Piece, Position, Region, Successor, Value, ValueInfo, Values};

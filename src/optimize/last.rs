@@ -3,10 +3,10 @@
 //! Such a result changes little but the cost of the op that it replaces. So all are made in one trial, the costs at each
 //! op's place show which of them pay, and a second trial does without the others.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::alternatives::compatible;
-use super::candidate::Candidate;
+use super::candidate::{Candidate, Edit};
 use super::pass::load_for;
 use super::search::Search;
 use crate::egraph::{Graph, Skeleton};
@@ -21,69 +21,75 @@ struct Share {
     cycles: f64,
 }
 
+/// A finished function with its e-graph.
+struct Subject<'a> {
+    start: &'a Candidate,
+    graph: &'a Graph,
+    skeleton: &'a Skeleton<'a>,
+}
+
 impl Search<'_> {
     /// `None` if they make nothing better.
     pub fn after_last_rules(&mut self, start: &Candidate) -> Result<Option<Candidate>, String> {
-        let optimizer = self.optimizer;
-        if !optimizer.schedule.rules.iter().any(|rule| rule.is_last) {
+        let (optimizer, schedule) = (self.optimizer, &self.optimizer.schedule);
+        if !schedule.rules.iter().any(|rule| rule.is_last) {
             return Ok(None);
         }
         let pricer = optimizer.target.pricer(&start.function);
         let Some((mut graph, skeleton)) = load_for(&pricer, &start.function) else { return Ok(None) };
-        let (schedule, assumptions) = (&optimizer.schedule, &mut Assumptions::default());
+        let assumptions = &mut Assumptions::default();
         let saturation =
             schedule.saturate(&mut graph, assumptions, Stage::Last, optimizer.fast_math, optimizer.explains);
         optimizer.note(&saturation, self.log);
         let all = compatible(saturation.rewrites.iter().filter(|rewrite| rewrite.conditions.is_empty()));
-        let Some(mut best) = self.expanded(start, (&graph, &skeleton), &all)? else { return Ok(None) };
+        let subject = Subject { start, graph: &graph, skeleton: &skeleton };
+        let Some(best) = self.best_expansion(&subject, all.clone())? else { return Ok(None) };
 
-        if optimizer.seed.is_none() {
-            let [before, after] = [start, &best].map(|candidate| self.shares(candidate));
-            let pays = |rewrite: &&Rewrite| {
-                let position = skeleton.inputs[rewrite.origin].op.position;
-                after.get(&position) < before.get(&position)
-            };
-            let paying: Vec<&Rewrite> = all.iter().copied().filter(pays).collect();
-            if paying.len() < all.len()
-                && let Some(fewer) = self.expanded(start, (&graph, &skeleton), &paying)?
-                && self.rank(&fewer) < self.rank(&best)
-            {
-                best = fewer;
-            }
-        }
         let is_mended = best.cost.problems.len() < start.cost.problems.len();
         let is_wanted = optimizer.seed.is_some() || is_mended || self.is_worth_its_size(&best, start);
-        let own = start.edits.len()..best.edits.len();
-        if !is_wanted || best.cost.introduced(self.input).is_some() {
-            for rewrite in all {
-                if let Some(lost) = optimizer
-                    .explains
-                    .then(|| optimizer.alternative(&graph, &skeleton, rewrite.rule, &[rewrite], false))
-                    .flatten()
-                {
-                    self.explain_loss(&lost, &best.cost, "keeping it", &start.cost);
-                }
+        if is_wanted && best.cost.introduced(self.input).is_none() {
+            return Ok(Some(self.credited(best, start)));
+        }
+        for rewrite in all.into_iter().filter(|_| optimizer.explains) {
+            if let Some(lost) = optimizer.alternative(&graph, &skeleton, rewrite.rule, &[rewrite], false) {
+                self.explain_loss(&lost, &best.cost, "keeping it", &start.cost);
             }
-            return Ok(None);
         }
-        // What the rules on scalars then saved is only what the expansion had added.
-        let is_last = |name: &str| schedule.rules.iter().any(|rule| rule.is_last && rule.name == name);
-        let is_expansion = |rules: &[(String, u64)]| rules.first().is_some_and(|(name, _)| is_last(name));
-        let count = best.edits[own.clone()].iter().filter(|edit| is_expansion(&edit.rules)).count();
-        let saving = (start.cost.cycles as f64 - best.cost.cycles as f64) / count.max(1) as f64;
-        for edit in &mut best.edits[own] {
-            edit.saving = if is_expansion(&edit.rules) { saving } else { 0.0 };
-        }
-        Ok(Some(best))
+        Ok(None)
     }
 
-    /// `start` with these rewrites, tidied.
-    fn expanded(
-        &mut self,
-        start: &Candidate,
-        (graph, skeleton): (&Graph, &Skeleton),
-        rewrites: &[&Rewrite],
-    ) -> Result<Option<Candidate>, String> {
+    fn best_expansion(&mut self, subject: &Subject, mut rewrites: Vec<&Rewrite>) -> Result<Option<Candidate>, String> {
+        let input = self.input;
+        let is_allowed =
+            |trial: &Option<Candidate>| trial.as_ref().is_some_and(|it| it.cost.introduced(input).is_none());
+        let mut trial = self.expanded(subject, &rewrites)?;
+        // One rule whose result cannot be written, or is forbidden, must not hold back the others.
+        let rules: BTreeSet<usize> = rewrites.iter().map(|rewrite| rewrite.rule).collect();
+        if !is_allowed(&trial) && rules.len() > 1 {
+            for rule in rules {
+                let own: Vec<&Rewrite> = rewrites.iter().copied().filter(|rewrite| rewrite.rule == rule).collect();
+                if !is_allowed(&self.expanded(subject, &own)?) {
+                    rewrites.retain(|rewrite| rewrite.rule != rule);
+                }
+            }
+            trial = self.expanded(subject, &rewrites)?.or(trial);
+        }
+        let Some(all) = trial.take_if(|_| self.optimizer.seed.is_none() && rewrites.len() > 1) else {
+            return Ok(trial);
+        };
+
+        let ([before, after], count) = ([subject.start, &all].map(|each| self.shares(each)), rewrites.len());
+        rewrites.retain(|rewrite| {
+            let position = subject.skeleton.inputs[rewrite.origin].op.position;
+            after.get(&position) < before.get(&position)
+        });
+        let fewer = if rewrites.len() < count { self.expanded(subject, &rewrites)? } else { None };
+        Ok([all].into_iter().chain(fewer).min_by_key(|each| self.rank(each)))
+    }
+
+    /// The function with these rewrites, tidied.
+    fn expanded(&mut self, subject: &Subject, rewrites: &[&Rewrite]) -> Result<Option<Candidate>, String> {
+        let Subject { start, graph, skeleton } = *subject;
         let alternative =
             rewrites.first().and_then(|first| self.optimizer.alternative(graph, skeleton, first.rule, rewrites, false));
         let Some(expanded) = alternative.map(|it| self.prepare(start, &it)).transpose()?.flatten() else {
@@ -91,6 +97,18 @@ impl Search<'_> {
         };
         let pass = self.optimizer.pass(&expanded, Stage::Tidy, Policy::default(), self.input, self.log)?;
         Ok(pass.map(|pass| pass.best))
+    }
+
+    /// The last rules get the whole saving. What tidying saved is only what their results had added.
+    fn credited(&self, mut best: Candidate, start: &Candidate) -> Candidate {
+        let rules = &self.optimizer.schedule.rules;
+        let is_last = |name: &String| rules.iter().any(|rule| rule.is_last && rule.name == *name);
+        let is_expansion = |edit: &Edit| edit.rules.first().is_some_and(|(name, _)| is_last(name));
+        let own = &mut best.edits[start.edits.len()..];
+        let count = own.iter().filter(|edit| is_expansion(edit)).count().max(1);
+        let saving = (start.cost.cycles as f64 - best.cost.cycles as f64) / count as f64;
+        own.iter_mut().for_each(|edit| edit.saving = if is_expansion(edit) { saving } else { 0.0 });
+        best
     }
 
     fn shares(&self, candidate: &Candidate) -> BTreeMap<Position, Share> {

@@ -185,6 +185,8 @@ functions! {
         Stretch "stretch" 5..=5;
         /// `(box-end MASK AXIS)`: `[IS-PREFIX COUNT]`. If the first is true, just the first `COUNT` lanes of the axis are on.
         BoxEnd "box-end" 2..=2;
+        /// `(off-from MASK AXIS)`: a lane of the axis from which on all are off, if a factor of the mask gives one.
+        OffFrom "off-from" 2..=2;
         /// `(columns POINTERS MASK AXIS WIDTH DISTANCE)`: `[POINTERS MASK]` for the first `WIDTH` lanes of the axis, and
         /// for as many that lie `DISTANCE` further on, if that is given.
         Columns "columns" 4..=5;

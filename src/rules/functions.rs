@@ -81,6 +81,7 @@ impl Evaluator<'_> {
             | Builtin::Stretches
             | Builtin::Stretch
             | Builtin::BoxEnd
+            | Builtin::OffFrom
             | Builtin::Columns
             | Builtin::RunStart
             | Builtin::RunOf => self.on_tiles(builtin, args)?,

@@ -53,7 +53,7 @@ pub enum Stage {
     Main,
     /// Only those with `:last`.
     Last,
-    /// The rules on values, starting only from scalars and accesses. That is enough for what a last rule has made: its
+    /// The rules on values, starting only from scalars, splats and accesses. That is enough for what a last rule has made: its
     /// extracts bubble up, and its accesses get their best spelling.
     Tidy,
 }
@@ -380,10 +380,8 @@ impl Run<'_> {
     fn is_open_to_rules(&self, node: Id) -> bool {
         let graph = &*self.graph;
         let is_access = || matches!(graph.operator(node).kind(), Some(OpKind::Load | OpKind::Store));
-        (self.stage == Stage::Main
-            || graph.ty(node).is_scalar()
-            || graph.history(node).made_by.is_some()
-            || is_access())
+        let is_untidy = || graph[node].facts.is_uniform() || graph.history(node).made_by.is_some() || is_access();
+        (self.stage == Stage::Main || is_untidy())
             && graph.protection(node) == Protection::None
             && !graph.is_stale(node)
     }

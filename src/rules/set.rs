@@ -22,6 +22,7 @@ const BUILTIN_FILES: &[(&str, &str)] = &builtin_files!(
     "bubble-up"
     "transfers"
     "pieces"
+    "gathers"
     "vector"
     "lanes"
     "elements"

@@ -142,13 +142,18 @@ impl Cost {
     /// Whether a program of this cost should replace `input`: it introduces nothing forbidden, and is cheaper, or legal
     /// where the input was not, or has fewer hazards at a price that the target takes.
     pub fn is_better_than(&self, input: &Cost) -> bool {
-        let is_affordable = match self.hazard_price {
+        let is_safer =
+            self.warnings.len() < input.warnings.len() && self.burden() <= input.burden() && self.is_affordable(input);
+        self.introduced(input).is_none() && (self.cycles < input.cycles || self.legal && !input.legal || is_safer)
+    }
+
+    /// Whether the target would pay these cycles, in place of those of `input`, to be rid of a hazard.
+    pub(crate) fn is_affordable(&self, input: &Cost) -> bool {
+        match self.hazard_price {
             HazardPrice::Nothing => self.cycles <= input.cycles,
             HazardPrice::Share(share) => self.cycles as f64 <= input.cycles as f64 * (1.0 + share),
             HazardPrice::Any => true,
-        };
-        let is_safer = self.warnings.len() < input.warnings.len() && self.burden() <= input.burden() && is_affordable;
-        self.introduced(input).is_none() && (self.cycles < input.cycles || self.legal && !input.legal || is_safer)
+        }
     }
 
     /// The cycles, plus what it would be worth to be rid of each kind of hazard. Candidates are ranked by this.

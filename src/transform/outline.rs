@@ -7,7 +7,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::facts::{Facts, Interval};
 use crate::ir::{
-    Attr, Attrs, Block, Builder, Definitions, Effect, Elem, Function, INTERNAL, IntPredicate, Op, OpKind, Value, Values,
+    Attr, Attrs, Block, Builder, Definitions, Effect, Elem, Function, INTERNAL, IntPredicate, MAY_BE_POISON,
+    MAY_BE_UNSPECIFIED, Op, OpKind, Value, Values,
 };
 
 /// How many ops of index math are taken along. Beyond them, values become parameters.
@@ -18,6 +19,7 @@ pub struct Host<'a> {
     pub function: &'a Function,
     definitions: Definitions<'a>,
     facts: Vec<Facts>,
+    is_definite: Vec<bool>,
     use_counts: Vec<u32>,
 }
 
@@ -33,7 +35,8 @@ pub struct Outlined {
 impl<'a> Host<'a> {
     pub fn new(function: &'a Function) -> Self {
         let (definitions, facts) = (function.definitions(), crate::facts::analyze(function));
-        Self { function, definitions, facts, use_counts: function.use_counts() }
+        let is_definite = crate::facts::definite_values(function, &facts);
+        Self { function, definitions, facts, is_definite, use_counts: function.use_counts() }
     }
 
     fn is_index_math(&self, op: &Op) -> bool {
@@ -138,9 +141,17 @@ impl<'a> Host<'a> {
         let hints = arguments.iter().map(|argument| {
             let place = self.function.params().iter().position(|param| param == argument);
             let hint = place.map(|place| self.function.divisibility(place)).filter(|&hint| hint > 1);
-            Attr::Dict(hint.map_or_else(Attrs::default, |hint| {
-                Attrs::default().with("tt.divisibility", Attr::int(hint, Elem::I32))
-            }))
+            let mut attrs = Attrs::default();
+            if let Some(hint) = hint {
+                attrs = attrs.with("tt.divisibility", Attr::int(hint, Elem::I32));
+            }
+            if !self.is_definite[argument.index()] {
+                attrs = attrs.with(MAY_BE_UNSPECIFIED, Attr::Unit);
+            }
+            if self.facts[argument.index()].may_be_poison {
+                attrs = attrs.with(MAY_BE_POISON, Attr::Unit);
+            }
+            Attr::Dict(attrs)
         });
         Attrs::default()
             .with("sym_name", Attr::Str(self.function.name().into()))

@@ -126,11 +126,9 @@ pub fn check(kernel: &Kernel, optimizer: &Optimizer, mode: Mode) -> Result<Passe
     let output = trial.reread()?;
     if mode.choices.is_none() {
         let (before, after) = (&outcome.before, optimizer.target().cost_module(&output));
-        let is_no_worse = if before.legal {
-            after.legal && after.cycles <= before.cycles
-        } else {
-            after.legal || after.cycles <= before.cycles
-        };
+        let is_safer = after.warnings.len() < before.warnings.len();
+        let is_no_dearer = after.cycles <= before.cycles || is_safer && after.is_affordable(before);
+        let is_no_worse = if before.legal { after.legal && is_no_dearer } else { after.legal || is_no_dearer };
         trial.require(Property::IsNoWorse, is_no_worse, || {
             format!(
                 "{} cycles became {}, and `legal` went from {} to {}",

@@ -185,7 +185,35 @@ impl Reader<'_, '_> {
 
     /// `[is-prefix count]`: whether no lower bound is at work and nothing wraps, and how many lanes of `axis` are then on.
     pub fn box_end(&mut self, mask: Id, places: &Places, axis: usize) -> Option<Datum> {
-        let (mut bounds, mut tests, lanes) = (self.bounds(mask, places)?, Vec::new(), self.sizes[axis]);
+        let bounds = self.bounds(mask, places)?;
+        Some(self.prefix(bounds, axis)?.map(Datum::Term).into_iter().collect())
+    }
+
+    /// A lane of `axis` from which on all are off. `None` unless a factor of the mask is an upper bound there.
+    pub fn off_from(&mut self, mask: Id, places: &Places, axis: usize) -> Option<Id> {
+        let bounds = Bounds { starts: Vec::new(), ..self.implied(mask, places) };
+        let is_along = |(value, _): &(Linear, _)| value.ramp() == Some((axis, 1));
+        (bounds.ends.iter().any(|end| end.0 == axis) || bounds.below.iter().any(is_along)).then_some(())?;
+        let [is_prefix, count] = self.prefix(bounds, axis)?;
+        let end = self.either(is_prefix, &Datum::Term(count), &Datum::Int(self.sizes[axis]), Elem::I32)?;
+        self.as_type(&end, &Elem::I32.into())
+    }
+
+    /// The bounds of those factors of a mask that are boxes.
+    fn implied(&mut self, mask: Id, places: &Places) -> Bounds {
+        let of_factors = |reader: &mut Self, kind: OpKind, node, operands: &[Id]| match (kind, operands) {
+            (OpKind::Andi, &[a, b]) => Some(reader.implied(a, places).and(reader.implied(b, places))),
+            (_, &[operand, ..]) if !kind.is_elementwise() => {
+                let places = reader.places_in_operand(node, operand, places)?;
+                Some(reader.implied(operand, &places))
+            }
+            _ => None,
+        };
+        self.any_member(mask, of_factors).or_else(|| self.bounds(mask, places)).unwrap_or_default()
+    }
+
+    fn prefix(&mut self, mut bounds: Bounds, axis: usize) -> Option<[Id; 2]> {
+        let (mut tests, lanes) = (Vec::new(), self.sizes[axis]);
         for (_, start) in &bounds.starts {
             tests.push(self.compare(IntPredicate::Eq, start, &Datum::Int(0), &Elem::I32.into())?);
         }
@@ -201,7 +229,7 @@ impl Reader<'_, '_> {
         let count = bounds.conditions.iter().try_fold(count, |count, &condition| self.or_zero(condition, &count))?;
         let always = self.as_type(&Datum::Int(1), &Elem::I1.into())?;
         let is_prefix = tests.into_iter().try_fold(always, |all, test| self.combine(OpKind::Andi, all, test))?;
-        Some([is_prefix, self.as_type(&count, &Elem::I32.into())?].map(Datum::Term).into_iter().collect())
+        Some([is_prefix, self.as_type(&count, &Elem::I32.into())?])
     }
 
     /// Drops the lower bounds along `axis` of a tile that was moved to start at the last of them. Another may have wrapped

@@ -110,6 +110,10 @@ impl Evaluator<'_> {
                 let (mut reader, places) = Reader::new(self, &zeros, &shape)?;
                 return reader.box_end(subject, &places, axis(1)?);
             }
+            Builtin::OffFrom => {
+                let (mut reader, places) = Reader::new(self, &zeros, &shape)?;
+                reader.off_from(subject, &places, axis(1)?)
+            }
             Builtin::Columns => {
                 let (along, width) = (axis(2)?, args[3].int()?);
                 return Reader::new(self, &zeros, &shape)?.0.columns([subject, mask()?], along, width, args.get(4));
