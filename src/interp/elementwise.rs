@@ -4,25 +4,25 @@ use smallvec::SmallVec;
 
 use super::machine::Machine;
 use super::memory::is_nan;
-use super::value::{Fork, is_zero, same_shapes};
+use super::value::{is_zero, same_shapes};
 use super::{Datum, Lane, Step, Taint, Tolerance, undefined, unsupported};
 use crate::ir::scalar::{Fault, Operation};
 use crate::ir::{Attr, Attrs, Elem, FastMath, Op, OpKind};
 
 #[derive(Clone, Copy)]
 pub struct Elementwise {
-    operation: Operation,
-    kind: OpKind,
-    operands: [Elem; 3],
-    result: Elem,
+    pub(super) operation: Operation,
+    pub(super) kind: OpKind,
+    pub(super) operands: [Elem; 3],
+    pub(super) result: Elem,
     /// The operand whose bits show in the result even if it is a NaN.
-    exposed: Option<usize>,
+    pub(super) exposed: Option<usize>,
     /// What its own fast-math flags allow.
-    freedom: Taint,
+    pub(super) freedom: Taint,
     /// Whether its first two operands are one value.
-    has_equal_operands: bool,
+    pub(super) has_equal_operands: bool,
     /// Whether poison in an operand counts as a merely unspecified value.
-    forgets_poison: bool,
+    pub(super) forgets_poison: bool,
 }
 
 impl Elementwise {
@@ -89,9 +89,8 @@ impl Elementwise {
             Ok(bits) => {
                 let is_hidden = self.exposed.is_some_and(|at| is_nan(self.operands[at], operands[at].bits));
                 let unspecified = taint.contains(Taint::POISON) || is_open && !self.is_settled(operands) || is_hidden;
-                Ok(self
-                    .with_either_zero(operands, Lane { unspecified, taint, ..Lane::known(bits) })
-                    .settled(self.result))
+                let result = self.with_bound(operands, Lane { unspecified, taint, ..Lane::known(bits) });
+                Ok(self.with_either_zero(operands, result).settled(self.result))
             }
             Err(Fault::Undefined(why)) if !b.unspecified => undefined(why),
             Err(Fault::Unsupported) => unsupported(format_args!("`{}`", self.kind.name())),
@@ -99,42 +98,6 @@ impl Elementwise {
             Err(Fault::Poison) if !is_open => Ok(Lane::POISON),
             Err(_) => Ok(Lane { taint, ..Lane::UNSPECIFIED }),
         }
-    }
-
-    /// Tries every value of operands that can have only two, such as an unspecified boolean and what is selected by it.
-    /// So `max(c ? 1 : 0, 1)` is seen to be 1. `None` if another operand is in doubt, or if more than two results come out.
-    fn by_cases(&self, mut operands: [Lane; 3]) -> Option<Lane> {
-        let harmless = if self.forgets_poison { Taint::POISON } else { Taint::empty() };
-        let is_exact = self.freedom.is_empty() && self.exposed.is_none();
-        (is_exact && operands.iter().all(|lane| harmless.contains(lane.taint))).then_some(())?;
-        for (lane, elem) in operands.iter_mut().zip(self.operands) {
-            if lane.unspecified && lane.fork == Fork::NONE {
-                (lane.fork, lane.other) = (Fork::ANY, (elem == Elem::I1).then_some(lane.bits ^ 1)?);
-            }
-        }
-        // An operand that goes with an earlier one follows that one's bit of each case.
-        let goes_with = |first: usize, at: usize| {
-            let is_same_fork = operands[first].fork == operands[at].fork && operands[at].fork != Fork::ANY;
-            first == at || is_same_fork || self.has_equal_operands && at == 1
-        };
-        let leaders: [usize; 3] = std::array::from_fn(|at| (0..at).find(|&first| goes_with(first, at)).unwrap_or(at));
-        let open = (0..3).filter(|&at| operands[at].unspecified).fold(0u8, |open, at| open | 1 << leaders[at]);
-        (open != 0).then_some(())?;
-        let of_case = |case: u8| {
-            let bits = |at: usize| if case >> leaders[at] & 1 == 1 { operands[at].other } else { operands[at].bits };
-            self.operation.apply(std::array::from_fn(bits)).ok()
-        };
-        let are_alike = |a: u64, b: u64| a == b || is_nan(self.result, a) && is_nan(self.result, b);
-        let mut result = Lane::known(of_case(0)?);
-        let fork = if open.count_ones() == 1 { operands[open.ilog2() as usize].fork } else { Fork::ANY };
-        for case in (1..8).filter(|case| case & !open == 0) {
-            match of_case(case)? {
-                bits if are_alike(bits, result.bits) => {}
-                other if !result.unspecified => result = Lane { unspecified: true, fork, other, ..result },
-                bits => are_alike(bits, result.other).then_some(())?,
-            }
-        }
-        Some(result)
     }
 
     /// Whether the result is the same whatever the unspecified operands are.
@@ -220,18 +183,5 @@ impl Machine<'_, '_> {
             _ => operation.map(&operands[0], |at| [a[at], b[at], c[at]]),
         };
         Ok(self.with_numbered_forks(result?, operation.result))
-    }
-
-    /// Numbers the forks of a new value, so that its uses are seen to go together, as in `(x & mask) | (x & !mask)`.
-    fn with_numbered_forks(&mut self, mut value: Datum, elem: Elem) -> Datum {
-        let is_new =
-            |lane: &Lane| lane.unspecified && (lane.fork == Fork::ANY || lane.fork == Fork::NONE && elem == Elem::I1);
-        if value.lanes().iter().any(is_new) {
-            for lane in value.lanes_mut().iter_mut().filter(|lane| is_new(lane)) {
-                self.forks = self.forks.saturating_add(1);
-                (lane.fork, lane.other) = (Fork(self.forks), if elem == Elem::I1 { lane.bits ^ 1 } else { lane.other });
-            }
-        }
-        value
     }
 }

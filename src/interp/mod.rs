@@ -12,6 +12,7 @@ mod machine;
 mod memory;
 mod orders;
 mod parts;
+mod possible;
 mod shapes;
 #[cfg(test)]
 mod tests;

@@ -79,6 +79,36 @@ fn an_unspecified_lane_spreads_only_where_it_matters() {
 }
 
 #[test]
+fn an_unspecified_condition_is_followed_through_both_its_values() {
+    returns(
+        "%x = tt.load %ps, %half : tensor<4x!tt.ptr<i32>>
+         %c = arith.cmpi ne, %x, %zeros : tensor<4xi32>
+         %one = arith.extui %c : tensor<4xi1> to tensor<4xi32>
+         %at_least_two = arith.maxsi %one, %r : tensor<4xi32>
+         %bits = arith.extsi %c : tensor<4xi1> to tensor<4xi32>
+         %cancelled = arith.addi %bits, %one : tensor<4xi32>
+         %open = arith.andi %bits, %r : tensor<4xi32>
+         tt.return %at_least_two, %cancelled, %open : tensor<4xi32>, tensor<4xi32>, tensor<4xi32>",
+        "1 1 2 3; 0 0 0 0; 0 1 ? ?",
+    );
+}
+
+#[test]
+fn zero_times_an_unspecified_float_is_zero_only_if_that_is_natural() {
+    returns(
+        "%x = tt.load %ps, %half : tensor<4x!tt.ptr<i32>>
+         %low = arith.andi %x, %r : tensor<4xi32>
+         %natural = arith.sitofp %low : tensor<4xi32> to tensor<4xf32>
+         %any = arith.sitofp %x : tensor<4xi32> to tensor<4xf32>
+         %zero = arith.constant dense<0.0> : tensor<4xf32>
+         %a = arith.mulf %natural, %zero : tensor<4xf32>
+         %b = arith.mulf %any, %zero : tensor<4xf32>
+         tt.return %natural, %a, %b : tensor<4xf32>, tensor<4xf32>, tensor<4xf32>",
+        "0 1 ? ?; 0 0 0 0; 0 0 ? ?",
+    );
+}
+
+#[test]
 fn a_broken_promise_gives_an_unspecified_lane() {
     returns(
         "%most = arith.constant dense<2147483646> : tensor<4xi32>

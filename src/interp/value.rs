@@ -27,7 +27,7 @@ pub struct Lane {
     pub bits: u64,
     pub unspecified: bool,
     pub taint: Taint,
-    /// If it is unspecified but has one of only two values, what decides between `bits` and `other`.
+    /// If it is unspecified, what is still known of it. See [`possible`](super::possible).
     pub(super) fork: Fork,
     pub(super) other: u64,
 }
@@ -38,6 +38,9 @@ pub struct Fork(pub(super) u32);
 
 impl Fork {
     pub const NONE: Fork = Fork(0);
+    /// No choice of two: the lane is a natural number, and `other` is the most that it can be.
+    pub const NATURAL: Fork = Fork(1);
+    pub const FIRST_NUMBERED: Fork = Fork(2);
     /// One that is not known to go with any other.
     pub const ANY: Fork = Fork(u32::MAX);
 }

@@ -1,6 +1,7 @@
 //! Quirks of loops, branches, asserts, cast pointers and the bodies of scans, which no single cover shows.
 
 use rustc_hash::FxHashSet;
+use smallvec::SmallVec;
 
 use super::reduce::is_long_boolean;
 use crate::facts::{Facts, Step};
@@ -12,7 +13,9 @@ pub fn audit(function: &Function, facts: &[Facts], report: &mut dyn FnMut(&Op, Q
     let is_pointer = |&value: &Value| ty(value).elem().is_some_and(Elem::is_ptr);
     let (mut asserts, mut reduces, mut carried) = (0, 0, FxHashSet::default());
     let (mut cast, mut looped) = (FxHashSet::default(), FxHashSet::default());
+    let folded = folded_scalars(function, facts);
     function.op.walk(&mut |op| match op.kind {
+        OpKind::Store if folded.contains(&op.operands[1]) => report(op, Quirk::ScalarConstantStore),
         OpKind::Bitcast if is_pointer(&op.results[0]) && ty(op.results[0]).is_tensor() => {
             _ = cast.insert(op.results[0])
         }
@@ -53,6 +56,28 @@ pub fn audit(function: &Function, facts: &[Facts], report: &mut dyn FnMut(&Op, Q
         OpKind::Unknown if op.name().contains("descriptor") => report(op, Quirk::TensorDescriptor),
         _ => {}
     });
+}
+
+/// The scalars that the compiler folds to constants although the facts do not: an inexact function of constants, such
+/// as `exp(0)`, and what a branch on a constant gives.
+fn folded_scalars(function: &Function, facts: &[Facts]) -> FxHashSet<Value> {
+    let mut folded = FxHashSet::default();
+    function.op.walk(&mut |op| {
+        let is_fixed = |value: &Value| facts[value.index()].constant.is_some() || folded.contains(value);
+        let taken = |condition: u64| op.body(usize::from(condition == 0))?.ops.last();
+        let fixed: SmallVec<[Value; 2]> = match op.kind {
+            OpKind::If => {
+                let yielded =
+                    facts[op.operands[0].index()].constant.and_then(taken).into_iter().flat_map(|end| &end.operands);
+                op.results.iter().zip(yielded).filter(|(_, value)| is_fixed(value)).map(|(&result, _)| result).collect()
+            }
+            kind if kind.is_elementwise() && op.operands.iter().all(is_fixed) => op.results[..].into(),
+            _ => return,
+        };
+        let is_news = |value: &Value| function.values.ty(*value).is_scalar() && facts[value.index()].constant.is_none();
+        folded.extend(fixed.into_iter().filter(is_news));
+    });
+    folded
 }
 
 fn uses_outer_value(op: &Op) -> bool {

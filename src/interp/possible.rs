@@ -1,0 +1,116 @@
+//! What is still known of a value that is unspecified: that it is one of two, or a natural number up to some bound.
+//!
+//! Without this, a rewrite that is right for every value of a masked-off lane could make a result look unspecified.
+
+use super::elementwise::Elementwise;
+use super::machine::Machine;
+use super::memory::is_nan;
+use super::value::Fork;
+use super::{Datum, Lane, Taint};
+use crate::ir::{Elem, OpKind};
+
+/// An `f32` holds every whole number up to this.
+const EXACT_IN_F32: u64 = 1 << 24;
+
+impl Lane {
+    /// If it is sure to be a whole number that is not negative, nor minus zero, the most that it can be.
+    fn bound(self, elem: Elem) -> Option<u64> {
+        let of_bits = |bits: u64| match elem {
+            Elem::Float(float) => {
+                let value = float.to_f64(bits);
+                (value.is_sign_positive() && value.fract() == 0.0).then_some(value as u64)
+            }
+            _ => u64::try_from(elem.signed(bits)).ok(),
+        };
+        match self.fork {
+            _ if !self.unspecified => of_bits(self.bits),
+            Fork::NONE => None,
+            Fork::NATURAL => Some(self.other),
+            _ => Some(of_bits(self.bits)?.max(of_bits(self.other)?)),
+        }
+    }
+}
+
+impl Elementwise {
+    /// Tries every value of operands that can have only two, such as an unspecified boolean and what is selected by it.
+    /// So `max(c ? 1 : 0, 1)` is seen to be 1. `None` if another operand is in doubt, or if more than two results come out.
+    pub(super) fn by_cases(&self, mut operands: [Lane; 3]) -> Option<Lane> {
+        let harmless = if self.forgets_poison { Taint::POISON } else { Taint::empty() };
+        let is_exact = self.freedom.is_empty() && self.exposed.is_none();
+        (is_exact && operands.iter().all(|lane| harmless.contains(lane.taint))).then_some(())?;
+        for (lane, elem) in operands.iter_mut().zip(self.operands) {
+            if lane.unspecified && matches!(lane.fork, Fork::NONE | Fork::NATURAL) {
+                (lane.fork, lane.other) = (Fork::ANY, (elem == Elem::I1).then_some(lane.bits ^ 1)?);
+            }
+        }
+        // An operand that goes with an earlier one follows that one's bit of each case.
+        let goes_with = |first: usize, at: usize| {
+            let is_same_fork = operands[first].fork == operands[at].fork && operands[at].fork != Fork::ANY;
+            first == at || is_same_fork || self.has_equal_operands && at == 1
+        };
+        let leaders: [usize; 3] = std::array::from_fn(|at| (0..at).find(|&first| goes_with(first, at)).unwrap_or(at));
+        let open = (0..3).filter(|&at| operands[at].unspecified).fold(0u8, |open, at| open | 1 << leaders[at]);
+        (open != 0).then_some(())?;
+        let of_case = |case: u8| {
+            let bits = |at: usize| if case >> leaders[at] & 1 == 1 { operands[at].other } else { operands[at].bits };
+            self.operation.apply(std::array::from_fn(bits)).ok()
+        };
+        let are_alike = |a: u64, b: u64| a == b || is_nan(self.result, a) && is_nan(self.result, b);
+        let mut result = Lane::known(of_case(0)?);
+        let fork = if open.count_ones() == 1 { operands[open.ilog2() as usize].fork } else { Fork::ANY };
+        for case in (1..8).filter(|case| case & !open == 0) {
+            match of_case(case)? {
+                bits if are_alike(bits, result.bits) => {}
+                other if !result.unspecified => result = Lane { unspecified: true, fork, other, ..result },
+                bits => are_alike(bits, result.other).then_some(())?,
+            }
+        }
+        Some(result)
+    }
+
+    /// `result` with the bound that its operands give it. So `float(x & 15) * 0.0` is seen to be 0.0.
+    pub(super) fn with_bound(&self, operands: [Lane; 3], result: Lane) -> Lane {
+        use OpKind::*;
+        let limit = match self.result {
+            _ if !result.unspecified || !result.taint.is_empty() || self.exposed.is_some() => return result,
+            Elem::F32 => EXACT_IN_F32,
+            Elem::Int(_) => (1 << (self.result.bits() - 1)) - 1,
+            _ => return result,
+        };
+        let [a, b] =
+            [0, 1].map(|at| operands[at].bound(self.operands[at]).filter(|_| operands[at].taint == Taint::empty()));
+        let bound = || match self.kind {
+            Andi => a.into_iter().chain(b).min(),
+            Addi | Addf | Ori | Xori | Maxsi | Minsi | Maximumf | Minimumf => a?.checked_add(b?),
+            Muli | Mulf => a?.checked_mul(b?),
+            Shli => a?.checked_mul(1u64.checked_shl(b?.try_into().ok()?)?),
+            Shrsi | Shrui | Divsi | Divui | Remsi => b.and(a),
+            Remui => b,
+            Extsi | Trunci | Sitofp | Fptosi => a,
+            Extui | Uitofp => a.or(Some(self.operands[0].wrap(-1)).filter(|_| self.operands[0].is_int())),
+            _ => None,
+        };
+        match bound().filter(|&bound| bound <= limit) {
+            Some(0) if self.kind == Mulf => Lane::known(result.bits),
+            Some(other) => Lane { fork: Fork::NATURAL, other, ..result },
+            None => result,
+        }
+    }
+}
+
+impl Machine<'_, '_> {
+    /// Numbers the forks of a new value, so that its uses are seen to go together, as in `(x & mask) | (x & !mask)`.
+    pub(super) fn with_numbered_forks(&mut self, mut value: Datum, elem: Elem) -> Datum {
+        let is_new = |lane: &Lane| {
+            lane.unspecified
+                && (lane.fork == Fork::ANY || matches!(lane.fork, Fork::NONE | Fork::NATURAL) && elem == Elem::I1)
+        };
+        if value.lanes().iter().any(is_new) {
+            for lane in value.lanes_mut().iter_mut().filter(|lane| is_new(lane)) {
+                self.forks = self.forks.saturating_add(1).max(Fork::FIRST_NUMBERED.0);
+                (lane.fork, lane.other) = (Fork(self.forks), if elem == Elem::I1 { lane.bits ^ 1 } else { lane.other });
+            }
+        }
+        value
+    }
+}
