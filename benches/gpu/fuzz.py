@@ -2,8 +2,8 @@
 
     python benches/gpu/fuzz.py --kernels 500 --seed 7 --out found
 
-The right answers are those of tilesat's interpreter. Only kernels that tilesat changes and that Triton compiled before
-are run. The exit status is 1 if one was right and no longer is.
+The right answers are those of tilesat's interpreter. Only kernels that tilesat changes, for however small a modelled
+gain, and that Triton compiled before are run. The exit status is 1 if one was right and no longer is.
 """
 
 from __future__ import annotations
@@ -50,7 +50,7 @@ def changed_kernels(seed: int, first: int, before: Path, after: Path) -> list[Pa
         tilesat("fuzz", "--target", "sm90", *cases, "--generate-only", "--launches", "-o", made)
         launched = [path for path in sorted(made.glob("*.mlir")) if path.with_suffix(".launch.json").is_file()]
         plain = [path.rename(path.with_suffix(".ttir")) for path in launched if not FOREIGN.search(path.read_text())]
-        names = [Path(each["path"]).name for each in batch(plain, "sm90", after) if each["status"] == "improved"]
+        names = [Path(each["path"]).name for each in batch(plain, "sm90", after, "--set", "least_gain=0") if each["status"] == "improved"]
         for name in names:
             copy(made / name, before)
     return [before / name for name in names]
@@ -72,14 +72,17 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--out", type=Path, required=True, help="the folder for the kernels that went wrong")
     args = parser.parse_args()
-    with scratch() as folder, ThreadPoolExecutor() as pool:
+    with scratch() as folder:
         made, before, after = folder / "made", folder / "before", folder / "after"
         kernels: list[Path] = []
         for first in count(0, CASES_AT_ONCE):
             more = changed_kernels(args.seed, first, made, after)
-            list(pool.map(record, more))
+            # The threads must have ended before the compilers are forked.
+            with ThreadPoolExecutor() as pool:
+                list(pool.map(record, more))
             compiled = isolated_map(compile_original, more, os.cpu_count() or 1, 60)
             kernels += sorted(kernel for kernel, outcome in compiled if not isinstance(outcome, Failure))
+            print(f"{len(kernels)} kernels to run among {first + CASES_AT_ONCE} cases", flush=True)
             if len(kernels) >= args.kernels:
                 break
         for kernel in kernels[: args.kernels]:

@@ -210,8 +210,10 @@ impl<'a> Loader<'a> {
             let start = self.graph.points.add(before, |point, info| {
                 info.anchor = if surely_runs { info.anchor } else { point };
                 info.memory = if rewrites_memory { point } else { info.memory };
-                if op.kind.is_loop() {
-                    info.before_loop = Some(before);
+                if op.kind == OpKind::If && op.attrs.has(crate::ir::LIKELIHOOD) {
+                    info.arm = Some(point);
+                } else if op.kind.is_loop() {
+                    (info.before_loop, info.arm) = (Some(before), None);
                     info.weight = (info.weight * trips.max(1.0)).min(MOST_WEIGHT);
                 }
             });

@@ -45,6 +45,8 @@ pub struct PointInfo {
     pub memory: Point,
     /// The point before the innermost loop around it.
     pub before_loop: Option<Point>,
+    /// The start of the innermost arm around it of a branch that a rule made, unless a loop lies between.
+    pub arm: Option<Point>,
     /// How often it is reached in one run of the function.
     pub weight: f64,
 }
@@ -68,7 +70,7 @@ impl Default for Points {
         let root = Point::ROOT;
         Self {
             links: vec![Link { parent: root, jump: root, depth: 0 }],
-            infos: vec![PointInfo { anchor: root, memory: root, before_loop: None, weight: 1.0 }],
+            infos: vec![PointInfo { anchor: root, memory: root, before_loop: None, arm: None, weight: 1.0 }],
         }
     }
 }

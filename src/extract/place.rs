@@ -1,4 +1,5 @@
-//! Where each term stands: out of the loops that it does not depend on, and otherwise where the input had it.
+//! Where each term stands: out of the loops that it does not depend on, in the arm of a rule-made branch if only that arm
+//! uses it, and otherwise where the input had it.
 
 use super::problem::Problem;
 use super::terms::{Term, TermId, Terms};
@@ -61,7 +62,11 @@ pub fn place(problem: &Problem, Terms { terms, roots }: &Terms, hoists: bool) ->
             if let Some(origin) = graph.history(term.node).origin {
                 let input = problem.skeleton.inputs[origin].point;
                 if points.dominates(earliest[id], input) {
-                    point = points.common_dominator(point, input);
+                    let kept = points.common_dominator(point, input);
+                    let is_deeper = |&arm: &Point| {
+                        !points.dominates(arm, kept) && points[arm].before_loop == points[kept].before_loop
+                    };
+                    point = points[point].arm.filter(is_deeper).unwrap_or(kept);
                 }
                 rank = rank.min(origin);
             }

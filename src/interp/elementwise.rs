@@ -94,8 +94,8 @@ impl Elementwise {
             }
             Err(Fault::Undefined(why)) if !b.unspecified => undefined(why),
             Err(Fault::Unsupported) => unsupported(format_args!("`{}`", self.kind.name())),
-            // Another value of an unspecified operand might have kept the promise.
-            Err(Fault::Poison) if !is_open => Ok(Lane::POISON),
+            // An unspecified operand may well have the bits that stand in for it.
+            Err(Fault::Poison) => Ok(Lane::POISON),
             Err(_) => Ok(Lane { taint, ..Lane::UNSPECIFIED }),
         }
     }
@@ -104,7 +104,8 @@ impl Elementwise {
     fn is_settled(&self, [a, b, _]: [Lane; 3]) -> bool {
         let either = |test: &dyn Fn(u64) -> bool| [a, b].iter().any(|lane| !lane.unspecified && test(lane.bits));
         match self.kind {
-            OpKind::Subi | OpKind::Xori | OpKind::Cmpi => self.has_equal_operands,
+            OpKind::Subi | OpKind::Xori => self.has_equal_operands,
+            OpKind::Cmpi => self.has_equal_operands || self.is_decided([a, b]),
             OpKind::Andi | OpKind::Muli | OpKind::Minui => either(&|bits| bits == 0),
             OpKind::Ori | OpKind::Maxui => either(&|bits| bits == self.result.wrap(-1)),
             OpKind::Addf | OpKind::Subf | OpKind::Mulf | OpKind::Divf | OpKind::Maximumf | OpKind::Minimumf => {

@@ -68,6 +68,18 @@ impl Elementwise {
         Some(result)
     }
 
+    /// Whether a compare with one known side comes out the same for any other, as `x < MIN` does. An order changes only at
+    /// the known value and where numbers wrap round, so it is enough to try those.
+    pub(super) fn is_decided(&self, sides: [Lane; 2]) -> bool {
+        let Some(known) = sides.iter().find(|side| !side.unspecified) else { return false };
+        let (elem, least) = (self.operands[0], -1i64 << (self.operands[0].bits() - 1));
+        let outcome = |open: u64| {
+            let [a, b] = sides.map(|side| if side.unspecified { open } else { side.bits });
+            self.operation.apply([a, b, 0]).ok()
+        };
+        [0, -1, least, !least].into_iter().all(|open| outcome(elem.wrap(open)) == outcome(known.bits))
+    }
+
     /// `result` with the bound that its operands give it. So `float(x & 15) * 0.0` is seen to be 0.0.
     pub(super) fn with_bound(&self, operands: [Lane; 3], result: Lane) -> Lane {
         use OpKind::*;
