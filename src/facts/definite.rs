@@ -34,3 +34,26 @@ pub fn definite_values(function: &Function, facts: &[Facts]) -> Vec<bool> {
     });
     is_definite
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn what_is_computed_from_a_masked_off_load_is_not_definite() {
+        let text = "tt.func @k(%p: !tt.ptr<i32>, %on: i1, %n: i32) {
+            %open = tt.load %p, %on : !tt.ptr<i32>
+            %filled = tt.load %p, %on, %n : !tt.ptr<i32>
+            %a = arith.addi %open, %n : i32
+            %b = arith.addi %filled, %n : i32
+            tt.store %p, %a : !tt.ptr<i32>
+            %read_back = tt.load %p : !tt.ptr<i32>
+            tt.return
+        }";
+        let module = crate::mlir::parse(text).unwrap();
+        let function = Function::new(module.ops[0].clone(), &module.values, Default::default());
+        let is_definite = definite_values(&function, &crate::facts::analyze(&function));
+        let results = function.entry().ops.iter().flat_map(|op| &op.results);
+        assert_eq!(results.map(|it| is_definite[it.index()]).collect::<Vec<_>>(), [false, true, false, true, false]);
+    }
+}

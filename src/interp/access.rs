@@ -31,9 +31,10 @@ impl<'d> Access<'d> {
 }
 
 /// Whether stored values look like a flag that another program may wait for: one element, or one integer in all lanes.
+/// An unspecified lane may hold that integer too.
 fn is_flag(elem: Elem, stored: &Datum) -> bool {
-    let lanes = stored.lanes();
-    lanes.len() == 1 || elem.is_int() && lanes.iter().all(|lane| *lane == lanes[0])
+    let mut known = stored.lanes().iter().filter(|lane| !lane.unspecified).map(|lane| lane.bits);
+    stored.lanes().len() == 1 || elem.is_int() && known.next().is_none_or(|first| known.all(|bits| bits == first))
 }
 
 /// What `tt.atomic_rmw` does, by the number in `atomic_rmw_op`. The next number exchanges.
@@ -92,7 +93,7 @@ impl<'a> Machine<'a, '_> {
     /// An unspecified mask or address gives an unspecified lane. Binary searches over padded tiles rely on that.
     pub fn load(&mut self, op: &'a Op, access: Access, other: Option<&Datum>) -> Step<Datum> {
         self.watch(op, access, None)?;
-        access.pointers.map_indices(|at| {
+        let loaded = access.pointers.map_indices(|at| {
             let (pointer, mask) = access.lane(at);
             let is_open = mask.unspecified || mask.bits != 0 && pointer.unspecified;
             if is_open {
@@ -104,7 +105,8 @@ impl<'a> Machine<'a, '_> {
                 _ => self.memory.read(pointer.bits, access.elem)?,
             }
             .unspecified_if(is_open))
-        })
+        })?;
+        Ok(if access.elem == Elem::I1 { self.with_numbered_forks(loaded, Elem::I1) } else { loaded })
     }
 
     /// Lanes that write different values to one address leave it unspecified.

@@ -108,6 +108,8 @@ impl Elementwise {
             OpKind::Cmpi => self.has_equal_operands || self.is_decided([a, b]),
             OpKind::Andi | OpKind::Muli | OpKind::Minui => either(&|bits| bits == 0),
             OpKind::Ori | OpKind::Maxui => either(&|bits| bits == self.result.wrap(-1)),
+            OpKind::Minsi => either(&|bits| bits == 1 << (self.result.bits() - 1)),
+            OpKind::Maxsi => either(&|bits| bits == (1 << (self.result.bits() - 1)) - 1),
             OpKind::Addf | OpKind::Subf | OpKind::Mulf | OpKind::Divf | OpKind::Maximumf | OpKind::Minimumf => {
                 either(&|bits| is_nan(self.result, bits))
             }

@@ -94,6 +94,32 @@ fn an_unspecified_condition_is_followed_through_both_its_values() {
 }
 
 #[test]
+fn the_uses_of_an_unspecified_boolean_from_a_load_go_together() {
+    returns(
+        "%flags = tt.bitcast %p : !tt.ptr<i32> -> !tt.ptr<i1>
+         %no = arith.constant false
+         %c = tt.load %flags, %no : !tt.ptr<i1>
+         %a = arith.select %c, %c1, %c4 : i32
+         %b = arith.select %c, %c4, %c1 : i32
+         %sum = arith.addi %a, %b : i32
+         tt.return %a, %sum : i32, i32",
+        "?; 5",
+    );
+}
+
+#[test]
+fn no_unspecified_integer_passes_an_extreme() {
+    returns(
+        "%x = tt.load %ps, %half : tensor<4x!tt.ptr<i32>>
+         %bounds = arith.constant dense<[0, 0, 2147483647, -2147483648]> : tensor<4xi32>
+         %most = arith.maxsi %x, %bounds : tensor<4xi32>
+         %least = arith.minsi %x, %bounds : tensor<4xi32>
+         tt.return %most, %least : tensor<4xi32>, tensor<4xi32>",
+        "10 11 2147483647 ?; 0 0 ? -2147483648",
+    );
+}
+
+#[test]
 fn zero_times_an_unspecified_float_is_zero_only_if_that_is_natural() {
     returns(
         "%x = tt.load %ps, %half : tensor<4x!tt.ptr<i32>>

@@ -198,6 +198,20 @@ tt.func @instance(%data: !tt.ptr<i64>, %0: i1, %1: i64) -> tensor<8xi64> {
   tt.return %11 : tensor<8xi64>
 }
 // -----
+// MUST NOT FIRE: load-once/no-other
+tt.func @instance(%data: !tt.ptr<i64>, %0: i1) -> tensor<8xi64> {
+  %1 = tt.splat %data : !tt.ptr<i64> -> tensor<8x!tt.ptr<i64>>
+  %2 = tt.make_range {end = 8 : i32, start = 0 : i32} : tensor<8xi32>
+  %3 = tt.addptr %1, %2 : tensor<8x!tt.ptr<i64>>, tensor<8xi32>
+  %4 = arith.constant true
+  %5 = arith.andi %0, %4 : i1
+  %6 = arith.constant false
+  %7 = arith.subi %5, %6 : i1
+  %8 = tt.splat %7 : i1 -> tensor<8xi1>
+  %9 = tt.load %3, %8 : tensor<8x!tt.ptr<i64>>
+  tt.return %9 : tensor<8xi64>
+}
+// -----
 // MUST NOT FIRE: load-once/masked
 tt.func @instance(%data: !tt.ptr<i16>, %0: tensor<4x1xi32>, %1: i1, %2: tensor<4x1xi16>) -> tensor<4x1xi16> {
   %3 = tt.splat %data : !tt.ptr<i16> -> tensor<4x1x!tt.ptr<i16>>
@@ -209,6 +223,18 @@ tt.func @instance(%data: !tt.ptr<i16>, %0: tensor<4x1xi32>, %1: i1, %2: tensor<4
   %9 = tt.splat %8 : i1 -> tensor<4x1xi1>
   %10 = tt.load %6, %9, %2 : tensor<4x1x!tt.ptr<i16>>
   tt.return %10 : tensor<4x1xi16>
+}
+// -----
+// MUST NOT FIRE: compare-aligned-tile
+tt.func @instance(%0: i64) -> tensor<4xi1> {
+  %1 = arith.constant dense<-4> : tensor<4xi64>
+  %2 = arith.constant 15 : i64
+  %3 = arith.andi %0, %2 : i64
+  %4 = arith.constant 4 : i64
+  %5 = arith.muli %3, %4 : i64
+  %6 = tt.splat %5 : i64 -> tensor<4xi64>
+  %7 = arith.cmpi slt, %1, %6 : tensor<4xi64>
+  tt.return %7 : tensor<4xi1>
 }
 // -----
 // MUST NOT FIRE: select-smaller
@@ -632,6 +658,42 @@ tt.func @instance(%data: !tt.ptr<i32>, %0: tensor<8xi32>, %1: tensor<8xi1>) -> t
   tt.return %0 : tensor<8xi32>
 }
 // -----
+// MUST NOT FIRE: load-span-with-gaps
+tt.func @instance(%aligned: !tt.ptr<i1> {tt.divisibility = 16 : i32}, %0: tensor<99xi8>) -> tensor<99xi1> {
+  %1 = tt.splat %aligned : !tt.ptr<i1> -> tensor<99x!tt.ptr<i1>>
+  %2 = tt.make_range {end = 99 : i32, start = 0 : i32} : tensor<99xi32>
+  %3 = tt.addptr %1, %2 : tensor<99x!tt.ptr<i1>>, tensor<99xi32>
+  %4 = tt.addptr %3, %0 : tensor<99x!tt.ptr<i1>>, tensor<99xi8>
+  %5 = arith.constant dense<false> : tensor<99xi1>
+  %6 = arith.constant dense<true> : tensor<99xi1>
+  %7 = tt.load %4, %5, %6 : tensor<99x!tt.ptr<i1>>
+  tt.return %7 : tensor<99xi1>
+}
+// -----
+// MUST NOT FIRE: load-span
+tt.func @instance(%aligned: !tt.ptr<i1> {tt.divisibility = 16 : i32}, %0: tensor<99xi8>) -> tensor<99xi1> {
+  %1 = tt.splat %aligned : !tt.ptr<i1> -> tensor<99x!tt.ptr<i1>>
+  %2 = tt.make_range {end = 99 : i32, start = 0 : i32} : tensor<99xi32>
+  %3 = tt.addptr %1, %2 : tensor<99x!tt.ptr<i1>>, tensor<99xi32>
+  %4 = tt.addptr %3, %0 : tensor<99x!tt.ptr<i1>>, tensor<99xi8>
+  %5 = arith.constant dense<false> : tensor<99xi1>
+  %6 = arith.constant dense<true> : tensor<99xi1>
+  %7 = tt.load %4, %5, %6 : tensor<99x!tt.ptr<i1>>
+  tt.return %7 : tensor<99xi1>
+}
+// -----
+// MUST NOT FIRE: gather-by-element
+tt.func @instance(%data: !tt.ptr<i64>, %0: tensor<100xi1>, %1: i1) -> tensor<100xi64> {
+  %2 = ub.poison : tensor<100xi1>
+  %3 = tt.splat %data : !tt.ptr<i64> -> tensor<100x!tt.ptr<i64>>
+  %4 = tt.make_range {end = 100 : i32, start = 0 : i32} : tensor<100xi32>
+  %5 = tt.addptr %3, %4 : tensor<100x!tt.ptr<i64>>, tensor<100xi32>
+  %6 = arith.constant dense<-1> : tensor<100xi64>
+  %7 = arith.select %1, %6, %6 : tensor<100xi64>
+  %8 = tt.load %5, %2, %7 : tensor<100x!tt.ptr<i64>>
+  tt.return %8 : tensor<100xi64>
+}
+// -----
 // MUST NOT FIRE: through-float
 tt.func @instance(%0: tensor<4x8xi32>, %1: tensor<4x8xi32>) -> tensor<4x8xi32> {
   %2 = arith.shli %0, %1 : tensor<4x8xi32>
@@ -907,6 +969,14 @@ tt.func @instance(%0: tensor<8xi64>) -> tensor<8xi1> {
   %2 = arith.extsi %1 : tensor<8xi32> to tensor<8xi64>
   %3 = arith.cmpi slt, %2, %0 : tensor<8xi64>
   tt.return %3 : tensor<8xi1>
+}
+// -----
+// MUST NOT FIRE: narrow-bound/equal
+tt.func @instance(%0: tensor<1x4x4xi64>) -> tensor<1x4x4xi1> {
+  %1 = arith.constant dense<4> : tensor<1x4x4xi32>
+  %2 = arith.extsi %1 : tensor<1x4x4xi32> to tensor<1x4x4xi64>
+  %3 = arith.cmpi eq, %2, %0 : tensor<1x4x4xi64>
+  tt.return %3 : tensor<1x4x4xi1>
 }
 // -----
 // MUST NOT FIRE: compare-before-expanding

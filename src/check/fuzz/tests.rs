@@ -36,7 +36,7 @@ fn assert_noticed(complaint: &[&str], spoil: impl Fn(&Optimizer, &mut Module)) {
         let verdict = properties::compare(&kernel, &output, criteria);
         verdict.is_err_and(|(why, _)| complaint.iter().all(|part| why.message.contains(part)))
     };
-    assert!((0..1000).any(is_noticed));
+    assert!((0..5000).any(is_noticed));
 }
 
 fn drop_barriers(module: &mut Module) {

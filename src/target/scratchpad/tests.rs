@@ -105,6 +105,13 @@ fn a_scalar_access_drops_its_mask() {
 }
 
 #[test]
+fn a_scalar_that_the_compiler_folds_is_a_constant_to_store() {
+    let stored = "%zero = arith.constant 0.0 : f32 %r = math.cos %zero : f32 tt.store %base, %r : !tt.ptr<f32>";
+    assert_illegal("scalar store of a constant", stored, "f32");
+    assert_safe("%f = arith.sitofp %n : i32 to f32 %r = math.cos %f : f32 tt.store %base, %r : !tt.ptr<f32>", "f32");
+}
+
+#[test]
 fn vector_commands_ignore_strides() {
     let exp_of = |sizes: &str, ty: &str| {
         format!("%part = tensor.extract_slice %m[0, 0] [{sizes}] [1, 1] : !matrix to {ty} %r = math.exp %part : {ty}")
