@@ -46,6 +46,8 @@ pub enum HazardPrice {
 
 /// A hazard that spoils ordinary launches is worth this many times the cycles, as long as the input is not much cheaper.
 const SERIOUS: f64 = 16.0;
+/// Each such hazard is worth this much more, or a search would never take the first of two steps that remove a kind.
+const EACH_SERIOUS: f64 = 1.02;
 /// All the others together are worth this many times.
 const SLIGHT: f64 = 1.15;
 /// At any price, each hazard counts for this many cycles.
@@ -162,10 +164,10 @@ impl Cost {
             HazardPrice::Nothing => self.cycles,
             HazardPrice::Any => self.cycles.saturating_add(PRICELESS.saturating_mul(self.warnings.len() as u64)),
             HazardPrice::Share(_) => {
-                let serious: FxHashSet<_> =
-                    self.warnings.iter().filter(|it| it.is_serious()).map(|it| it.reason).collect();
-                let has_others = self.warnings.iter().any(|it| !it.is_serious());
-                let factor = SERIOUS.powi(serious.len() as i32) * if has_others { SLIGHT } else { 1.0 };
+                let serious: Vec<_> = self.warnings.iter().filter(|it| it.is_serious()).map(|it| it.reason).collect();
+                let kinds = serious.iter().collect::<FxHashSet<_>>().len();
+                let others = if serious.len() < self.warnings.len() { SLIGHT } else { 1.0 };
+                let factor = SERIOUS.powi(kinds as i32) * EACH_SERIOUS.powi(serious.len() as i32) * others;
                 (self.cycles as f64 * factor) as u64
             }
         }
