@@ -43,7 +43,18 @@ pub fn hint(graph: &Graph, class: Id) -> i64 {
 /// `None` unless `source` is `program`, `counter` or `memory`.
 pub fn varies_with(graph: &Graph, class: Id, source: &str) -> Option<bool> {
     let oldest = |class: Id| graph[class].members.iter().copied().find(|&node| !graph.is_stale(node));
-    let operands = |class: Id| oldest(class).into_iter().flat_map(|node| graph.node(node).children.iter().copied());
+    // A loop that fills in a tensor of indices reads memory only if what it yields does.
+    let filler = |node: Id| {
+        let is_indices = source == "memory" && graph.ty(node).is_tensor() && graph.ty(node).elem()?.is_int();
+        let view = &graph.statements[*graph.owners.get(&node).filter(|_| is_indices)? as usize];
+        view.kinds.contains(&OpKind::Insert).then_some(view)
+    };
+    let operands = |class: Id| {
+        oldest(class).into_iter().flat_map(|node| {
+            let yields = filler(node).into_iter().flat_map(|view| &view.blocks).flat_map(|block| &block.yields);
+            graph.node(node).children.iter().chain(yields).copied()
+        })
+    };
     let is_source = |&class: &Id| {
         let symbol = oldest(class).map(|node| graph.operator(node).symbol);
         let is_counter = graph.counter_bounds(class).is_some();
@@ -51,7 +62,9 @@ pub fn varies_with(graph: &Graph, class: Id, source: &str) -> Option<bool> {
             "program" => symbol == Some(Symbol::Op(OpKind::ProgramId)),
             "counter" => is_counter,
             _ => match symbol {
-                Some(Symbol::Leaf(_)) => !is_counter && argument(graph, class).is_none(),
+                Some(Symbol::Leaf(_)) => {
+                    !is_counter && argument(graph, class).is_none() && oldest(class).and_then(filler).is_none()
+                }
                 _ => symbol == Some(Symbol::Op(OpKind::Load)),
             },
         }
