@@ -3,6 +3,7 @@
     python benches/gpu/fail_guesses.py optimized failing
 
 Each of those conditions is joined with one that no recorded launch meets and that the backend cannot fold.
+Optimize with `--disable select-as-branch`: its branches look like guesses, but their arms differ.
 """
 
 from __future__ import annotations
