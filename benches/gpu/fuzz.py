@@ -16,7 +16,7 @@ import shutil
 import sys
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
-from itertools import count
+from itertools import compress, count
 from pathlib import Path
 
 from safetensors.torch import load_file, save_file
@@ -29,19 +29,27 @@ from gpu_replay import Case, precompile
 from isolate import Failure, isolated_map
 from triton_accepts import SM_90
 
-FOREIGN = re.compile(r"\b(ttg|tle|dsa|tensor)\.|f8E")
-CASES_AT_ONCE = 2000
+# Stock Triton has none of these ops, and the judge cannot pass such arguments.
+FOREIGN = re.compile(r"\b(ttg|tle|dsa|tensor)\.|f8E|%\w+: bf16")
+CASES_AT_ONCE = 8000
+COMPILE_SECONDS = 15
 RIGHT = ("identical", "close")
 
 
-def record(kernel: Path) -> None:
-    """Completes the launch beside a kernel with what the GPU's judge needs: options, and the right answers."""
+def record(kernel: Path) -> bool:
+    """Completes the launch beside a kernel with what the GPU's judge needs: options, and the right answers.
+
+    The result is whether the launch has right answers.
+    """
     launch, contents, answers = (kernel.with_suffix(ending) for ending in (".launch.json", ".safetensors", ".after"))
-    tilesat("run", kernel, "--launch", launch, "-o", answers)
+    # The programs of a random kernel write to the same places, so only one program has a right answer on a GPU.
+    options = {"grid": [1, 1, 1], "num_warps": 4, "num_stages": 3, "deterministic": True}
+    launch.write_text(json.dumps(json.loads(launch.read_text()) | options))
+    if tilesat("run", kernel, "--launch", launch, "-o", answers, check=False).returncode != 0:
+        return False
     after = {f"{name}.after": data for name, data in load_file(answers).items()}
     save_file({name: data.clone() for name, data in (load_file(contents) | after).items()}, contents)
-    options = {"num_warps": 4, "num_stages": 3, "deterministic": True}
-    launch.write_text(json.dumps(json.loads(launch.read_text()) | options))
+    return True
 
 
 def changed_kernels(seed: int, first: int, before: Path, after: Path) -> list[Path]:
@@ -50,7 +58,11 @@ def changed_kernels(seed: int, first: int, before: Path, after: Path) -> list[Pa
         tilesat("fuzz", "--target", "sm90", *cases, "--generate-only", "--launches", "-o", made)
         launched = [path for path in sorted(made.glob("*.mlir")) if path.with_suffix(".launch.json").is_file()]
         plain = [path.rename(path.with_suffix(".ttir")) for path in launched if not FOREIGN.search(path.read_text())]
-        names = [Path(each["path"]).name for each in batch(plain, "sm90", after, "--set", "least_gain=0") if each["status"] == "improved"]
+        names = [
+            Path(each["path"]).name
+            for each in batch(plain, "sm90", after, "--set", "least_gain=0")
+            if each["status"] == "improved"
+        ]
         for name in names:
             copy(made / name, before)
     return [before / name for name in names]
@@ -79,8 +91,8 @@ def main() -> None:
             more = changed_kernels(args.seed, first, made, after)
             # The threads must have ended before the compilers are forked.
             with ThreadPoolExecutor() as pool:
-                list(pool.map(record, more))
-            compiled = isolated_map(compile_original, more, os.cpu_count() or 1, 60)
+                more = list(compress(more, list(pool.map(record, more))))
+            compiled = isolated_map(compile_original, more, os.cpu_count() or 1, COMPILE_SECONDS)
             kernels += sorted(kernel for kernel, outcome in compiled if not isinstance(outcome, Failure))
             print(f"{len(kernels)} kernels to run among {first + CASES_AT_ONCE} cases", flush=True)
             if len(kernels) >= args.kernels:

@@ -3,6 +3,7 @@
 use smallvec::smallvec;
 
 use super::file::{DeclaredPrices, Settings};
+use super::folding::Folded;
 use super::machine::{Lowering, Machine};
 use super::{Access, Cover, Covers, Quirk, Quirks, Role};
 use crate::facts::{Facts, OpView, Step};
@@ -145,27 +146,16 @@ impl Lowering for &Lanewise {
 
     /// The compiler makes a branch of a scalar store's mask, and then propagates constants.
     fn audit(&self, function: &Function, facts: &[Facts], report: &mut dyn FnMut(&Op, Quirk)) {
-        let mut is_folded = vec![false; facts.len()];
+        let folded = Folded::of(function, facts);
         function.op.walk(&mut |op| {
-            let folded = |place: usize| {
-                let value = op.operands.get(place).filter(|value| is_folded[value.index()])?;
-                facts[value.index()].constant.filter(|_| function.values.ty(*value).is_scalar())
-            };
             let is_dead = match op.kind {
-                OpKind::Store => folded(2) == Some(0),
-                OpKind::If => folded(0).and_then(|taken| op.body(taken as usize)).is_some_and(|arm| arm.ops.len() > 1),
+                OpKind::Store => folded.operand(op, 2) == Some(0),
+                OpKind::If => folded.dead_block(op, function).is_some_and(|arm| arm.ops.len() > 1),
                 _ => false,
             };
             if is_dead {
                 report(op, Quirk::DeadBranch);
             }
-            // Folding knows no ranges. It needs every operand to be a constant, or one that decides the result.
-            let mut operands = op.operands.iter().map(|operand| is_folded[operand.index()]);
-            let folds = match op.kind {
-                OpKind::Andi | OpKind::Ori | OpKind::Muli | OpKind::Select | OpKind::Extract => operands.any(|it| it),
-                _ => operands.all(|it| it),
-            };
-            op.results.iter().for_each(|it| is_folded[it.index()] = folds && facts[it.index()].constant.is_some());
         });
     }
 

@@ -6,6 +6,7 @@ mod estimates;
 mod expected;
 mod file;
 mod floor;
+mod folding;
 mod labels;
 mod lanewise;
 mod machine;

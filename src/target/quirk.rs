@@ -150,6 +150,7 @@ quirks! {
     OddTritonOp "odd-triton-op" REFUSAL SCRATCHPAD, "a `tt` op must have a power of two of elements, and at most 2^20";
     LoopResultPointer "loop-result-pointer" REFUSAL SCRATCHPAD,
         "the pointers that come out of an `scf.for` must go through `tt.addptr` before an access";
+    DeadAccess "dead-access" REFUSAL SIMT, "coalescing crashes on an access in a branch that a constant rules out";
 }
 
 /// The last of the quirks that each machine kind had built in, before target files could name them.

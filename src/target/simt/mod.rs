@@ -154,6 +154,17 @@ impl Lowering for ThreadBlock<'_> {
 
     fn audit(&self, function: &Function, facts: &[Facts], report: &mut dyn FnMut(&Op, Quirk)) {
         axis_info::audit(function, facts, self.chip.access_bytes as u64, report);
+        // Axis analysis skips dead code, and leaves the pointers there without axes.
+        let folded = super::folding::Folded::of(function, facts);
+        let is_tiled = |op: &Op| {
+            matches!(op.kind, OpKind::Load | OpKind::Store | OpKind::AtomicRmw | OpKind::AtomicCas)
+                && function.values.ty(op.operands[0]).is_tensor()
+        };
+        function.op.walk(&mut |op| {
+            if folded.dead_block(op, function).is_some_and(|dead| dead.ops.iter().any(|op| op.any(&is_tiled))) {
+                report(op, Quirk::DeadAccess);
+            }
+        });
     }
 
     /// `id * 256 + lane` is negative only once it has wrapped round, but `id * 256 + lane - n` is for small ids.
