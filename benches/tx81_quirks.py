@@ -26,6 +26,7 @@ def write_launch(kernel: Path) -> None:
     text = kernel.read_text()
     name, parameters = re.findall(r"@(\w+)\((.*?)\)", text)[0]
     values = dict(re.findall(r"%(\w+) = (-?\d+)", text.partition("tt.func")[0]))
+    programs = max(map(int, re.findall(r"(\d+) programs", text)), default=1)
     args, buffers = [], {}
     data: dict[str, np.ndarray] = {}
     for parameter, pointer, elem in re.findall(r"%(\w+): (!tt\.ptr<)?(\w+)", parameters):
@@ -37,7 +38,7 @@ def write_launch(kernel: Path) -> None:
         else:
             args.append({"type": elem, "value": int(values[parameter])})
     launch, contents = kernel.with_suffix(".launch.json"), kernel.with_suffix(".safetensors")
-    launch.write_text(json.dumps({"kernel": name, "grid": [1, 1, 1], "args": args, "buffers": buffers}))
+    launch.write_text(json.dumps({"kernel": name, "grid": [programs, 1, 1], "args": args, "buffers": buffers}))
     save_file(data, contents)
     add_answers(kernel)
 

@@ -16,7 +16,7 @@ pub fn warn(target: Option<&Target>, rules: Option<&RuleSet>) {
     let builtin: Vec<_> = Target::builtin_names().filter_map(|name| Target::builtin(name).ok()).collect();
     let features = builtin.iter().flat_map(Target::features).map(String::as_str);
     let known: Vec<&str> =
-        features.chain(Quirk::ALL.iter().map(|quirk| quirk.name())).chain(["remove-hazards", "read-spans"]).collect();
+        features.chain(Quirk::ALL.iter().map(|quirk| quirk.name())).chain(["remove-hazards"]).collect();
 
     let asked = || wanted.iter().map(|entry| entry.0);
     for &feature in given.iter().filter(|&feature| !known.contains(feature) && !asked().any(|it| it == *feature)) {

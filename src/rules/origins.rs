@@ -60,7 +60,8 @@ pub fn varies_with(graph: &Graph, class: Id, source: &str) -> Option<bool> {
         let is_counter = graph.counter_bounds(class).is_some();
         match source {
             "program" => symbol == Some(Symbol::Op(OpKind::ProgramId)),
-            "counter" => is_counter,
+            // What a loop carries changes with its counter, and what a branch gives may.
+            "counter" => is_counter || graph.owner(class).is_some(),
             _ => match symbol {
                 Some(Symbol::Leaf(_)) => {
                     !is_counter && argument(graph, class).is_none() && oldest(class).and_then(filler).is_none()

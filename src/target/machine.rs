@@ -32,11 +32,6 @@ pub trait Machine: Debug + Send + Sync {
         super::HazardPrice::Nothing
     }
 
-    /// Whether the elements between those of a gather may be read too.
-    fn reads_spans(&self) -> bool {
-        false
-    }
-
     /// The share of its cycles that a function must save to be changed at all.
     fn least_gain(&self) -> f64 {
         0.0

@@ -167,13 +167,12 @@ impl Target {
         &self.file.description
     }
 
-    /// Whether rules that say `:on feature` run for this target. Each of its quirks counts as a feature, and so do
-    /// the options `remove_hazards` and `read_spans`.
+    /// Whether rules that say `:on feature` run for this target. Each of its quirks counts as a feature, and so does
+    /// the option `remove_hazards`.
     pub fn has_feature(&self, feature: &str) -> bool {
         self.file.features.iter().any(|own| own == feature)
             || self.quirks.iter().any(|own| own.name() == feature)
             || feature == "remove-hazards" && self.machine.hazard_price() == HazardPrice::Any
-            || feature == "read-spans" && self.machine.reads_spans()
     }
 
     pub(crate) fn quirks(&self) -> Quirks {

@@ -151,6 +151,7 @@ quirks! {
     LoopResultPointer "loop-result-pointer" REFUSAL SCRATCHPAD,
         "the pointers that come out of an `scf.for` must go through `tt.addptr` before an access";
     DeadAccess "dead-access" REFUSAL SIMT, "coalescing crashes on an access in a branch that a constant rules out";
+    SpinWait "spin-wait" HAZARD SCRATCHPAD, "a tile runs its programs in turn, so a wait for a later one never ends";
 }
 
 /// The last of the quirks that each machine kind had built in, before target files could name them.

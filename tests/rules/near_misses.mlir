@@ -658,18 +658,6 @@ tt.func @instance(%data: !tt.ptr<i32>, %0: tensor<8xi32>, %1: tensor<8xi1>) -> t
   tt.return %0 : tensor<8xi32>
 }
 // -----
-// MUST NOT FIRE: load-span-with-gaps
-tt.func @instance(%aligned: !tt.ptr<i1> {tt.divisibility = 16 : i32}, %0: tensor<99xi8>) -> tensor<99xi1> {
-  %1 = tt.splat %aligned : !tt.ptr<i1> -> tensor<99x!tt.ptr<i1>>
-  %2 = tt.make_range {end = 99 : i32, start = 0 : i32} : tensor<99xi32>
-  %3 = tt.addptr %1, %2 : tensor<99x!tt.ptr<i1>>, tensor<99xi32>
-  %4 = tt.addptr %3, %0 : tensor<99x!tt.ptr<i1>>, tensor<99xi8>
-  %5 = arith.constant dense<false> : tensor<99xi1>
-  %6 = arith.constant dense<true> : tensor<99xi1>
-  %7 = tt.load %4, %5, %6 : tensor<99x!tt.ptr<i1>>
-  tt.return %7 : tensor<99xi1>
-}
-// -----
 // MUST NOT FIRE: load-span
 tt.func @instance(%aligned: !tt.ptr<i1> {tt.divisibility = 16 : i32}, %0: tensor<99xi8>) -> tensor<99xi1> {
   %1 = tt.splat %aligned : !tt.ptr<i1> -> tensor<99x!tt.ptr<i1>>

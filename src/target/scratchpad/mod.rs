@@ -103,10 +103,6 @@ impl Machine for Scratchpad {
         self.numbers.hazard_price
     }
 
-    fn reads_spans(&self) -> bool {
-        self.numbers.reads_spans
-    }
-
     fn capacity(&self) -> u64 {
         self.numbers.local_bytes
     }

@@ -26,7 +26,6 @@ pub struct Numbers {
     pub macs_per_cycle: f64,
     pub precision_mode: u32,
     pub hazard_price: HazardPrice,
-    pub reads_spans: bool,
 }
 
 impl Numbers {
@@ -50,7 +49,6 @@ impl Numbers {
             cut_share: settings.number_or("cut_share", 0.0).min(1.0),
             macs_per_cycle: settings.rate("macs_per_cycle"),
             precision_mode: settings.option("precision_mode", 0, 0..=2),
-            reads_spans: settings.option("read_spans", 0, 0..=1) == 1,
             hazard_price: match (
                 settings.option("remove_hazards", 0, 0..=1),
                 settings.option("hazard_percent", 0, 0..=1000),

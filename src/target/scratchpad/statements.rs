@@ -13,7 +13,7 @@ pub fn audit(function: &Function, facts: &[Facts], report: &mut dyn FnMut(&Op, Q
     let is_pointer = |&value: &Value| ty(value).elem().is_some_and(Elem::is_ptr);
     let (mut asserts, mut reduces, mut carried) = (0, 0, FxHashSet::default());
     let (mut cast, mut looped) = (FxHashSet::default(), FxHashSet::default());
-    let folded = folded_scalars(function, facts);
+    let (folded, polls) = (folded_scalars(function, facts), polls(function));
     function.op.walk(&mut |op| match op.kind {
         OpKind::Store if folded.contains(&op.operands[1]) => report(op, Quirk::ScalarConstantStore),
         OpKind::Bitcast if is_pointer(&op.results[0]) && ty(op.results[0]).is_tensor() => {
@@ -35,6 +35,7 @@ pub fn audit(function: &Function, facts: &[Facts], report: &mut dyn FnMut(&Op, Q
                 report(op, Quirk::SecondBooleanReduce);
             }
         }
+        OpKind::AtomicCas if polls.contains(&op.results[0]) => report(op, Quirk::SpinWait),
         OpKind::Scan if uses_outer_value(op) => report(op, Quirk::ScanCapture),
         OpKind::If if op.results.iter().any(is_pointer) => report(op, Quirk::BranchPointer),
         OpKind::For => {
@@ -78,6 +79,18 @@ fn folded_scalars(function: &Function, facts: &[Facts]) -> FxHashSet<Value> {
         folded.extend(fixed.into_iter().filter(is_news));
     });
     folded
+}
+
+/// The results of each compare-and-swap that an `scf.while` repeats although it changes nothing. One that takes a lock
+/// does change it, and finds it free when programs run in turn.
+fn polls(function: &Function) -> FxHashSet<Value> {
+    let mut polls = FxHashSet::default();
+    function.op.walk(&mut |op| {
+        let own = op.blocks().filter(|_| op.kind == OpKind::While).flat_map(|block| &block.ops);
+        let is_poll = |op: &&Op| op.kind == OpKind::AtomicCas && op.operands[1] == op.operands[2];
+        polls.extend(own.filter(is_poll).map(|op| op.results[0]));
+    });
+    polls
 }
 
 fn uses_outer_value(op: &Op) -> bool {
