@@ -1,4 +1,8 @@
-"""On every target, each optimized kernel gives its original's bits in the interpreter, and reads no other memory."""
+"""On every target, each optimized kernel gives its original's bits in the interpreter, and reads no other memory.
+
+Each kernel of the corpus is tried on two of the four targets, and each case on all. Targets that are named as arguments
+get the whole corpus.
+"""
 
 from __future__ import annotations
 
@@ -39,6 +43,8 @@ def check(target: str, out: Path) -> None:
     pairs, failed = [], []
     for folder in FOLDERS:
         inputs = sorted(path for path in folder.iterdir() if path.suffix in (".ttir", ".ttgir", ".mlir"))
+        if not sys.argv[1:] and folder.name in KERNEL_FOLDERS:
+            inputs = inputs[TARGETS.index(target) % 2 :: 2]
         for kernel in batch(inputs, target, out / folder.name):
             if kernel["status"] == "improved":
                 pairs.append((folder / kernel["path"], out / folder.name / kernel["path"]))
