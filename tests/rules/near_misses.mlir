@@ -1476,6 +1476,15 @@ tt.func @loop(%in: !tt.ptr<f32>, %n: i32, %step: i32) -> f32 {
   tt.return %total : f32
 }
 // -----
+// MUST NOT FIRE: select-as-branch
+tt.func @instance(%0: i32, %1: i32, %2: tensor<1xf32>, %3: tensor<1xf32>) -> tensor<1xf32> {
+  %4 = ub.poison : i32
+  %5 = arith.cmpi sgt, %4, %1 : i32
+  %6 = tt.splat %5 : i1 -> tensor<1xi1>
+  %7 = arith.select %6, %2, %3 : tensor<1xi1>, tensor<1xf32>
+  tt.return %7 : tensor<1xf32>
+}
+// -----
 // MUST NOT FIRE: load-stored
 tt.func @instance(%data: !tt.ptr<i1>, %0: i1, %1: i1, %2: i1) -> i1 {
   %3 = ub.poison : i1
