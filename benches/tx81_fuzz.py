@@ -21,7 +21,8 @@ from tx81_runs import Job, Result, add_answers, describe, execute, parse_argumen
 
 from common import batch, expect, finish, scratch, tilesat  # isort: skip
 
-FOREIGN = re.compile(r"\b(ttg|tle|dsa)\.|f8E")
+# The judge lacks these ops and types, and its addresses are not the interpreter's.
+FOREIGN = re.compile(r"\b(ttg|tle|dsa)\.|f8E|ptr_to_int")
 CASES_AT_ONCE = 500
 
 Report = dict[str, Any]
