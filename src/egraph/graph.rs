@@ -420,6 +420,10 @@ impl Graph {
         data.facts = data.facts.meet(facts);
     }
 
+    pub fn learn_specified(&mut self, class: Id) {
+        self.class_mut(class).facts.is_specified = true;
+    }
+
     /// Adds to what is known of a class whose users exist already. They learn of it at the next rebuild.
     pub(super) fn refine(&mut self, class: Id, state: impl FnOnce(&mut Facts)) {
         let (class, mut stated) = (self.find(class), Facts::unknown(self.ty(class)));

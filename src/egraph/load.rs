@@ -27,7 +27,8 @@ pub(super) struct Loader<'a> {
 /// A loop with unknown bounds is taken to make `default_trips` trips. `None` if a block is unreachable, since
 /// dominance says nothing there.
 pub fn load(function: &Function, default_trips: f64) -> Option<(Graph, Skeleton<'_>)> {
-    let facts = facts::analyze(function);
+    let mut facts = facts::analyze(function);
+    facts::mark_specified(function, &mut facts);
     let mut loader = Loader {
         graph: Graph::with_capacity((4 * function.values.len()).min(1 << 16)),
         sources: super::statements::sources(function, &facts),
@@ -294,6 +295,9 @@ impl<'a> Loader<'a> {
             node.gate = gate_at(points[point].anchor);
         }
         let node = known.unwrap_or_else(|| self.graph.add_node(node, history));
+        if op.kind == OpKind::Load && self.skeleton.facts[op.results[0].index()].is_specified {
+            self.graph.learn_specified(node);
+        }
         self.skeleton.inputs.push(Input { op, node, point });
         Some(node)
     }

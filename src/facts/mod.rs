@@ -3,20 +3,20 @@
 //! The e-graph's analysis and the cost model share these transfer functions.
 
 pub mod buffers;
-mod definite;
 mod float;
 mod function;
 mod integer;
 pub mod memory;
+mod specified;
 mod spreads;
 mod steps;
 mod transfer;
 mod value;
 mod whole;
 
-pub use definite::definite_values;
 pub use function::{analyze, combiner, expected_trips, surely_runs, with_view};
 pub use integer::never_wraps;
+pub use specified::mark_specified;
 pub use spreads::Spread;
 pub use steps::span;
 pub use transfer::{is_defined, transfer};

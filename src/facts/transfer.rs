@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::{Facts, Interval, OpView, Operand, Rearranged, Step, float, integer, spreads, steps, whole};
+use super::{Facts, Interval, OpView, Operand, Rearranged, Step, float, integer, specified, spreads, steps, whole};
 use crate::ir::{Attr, Elem, Extent, FastMath, OpKind, Slice, Type, scalar};
 
 /// The largest grid that any backend launches, along one axis.
@@ -11,7 +11,7 @@ const MOST_PROGRAMS: i64 = i32::MAX as i64;
 /// What holds of the first result of `view` wherever it is defined. Hints and flags are never trusted.
 pub fn transfer(view: &OpView) -> Facts {
     let may_be_poison = makes_poison(view) || view.operands.iter().any(|operand| operand.facts.may_be_poison);
-    let mut facts = Facts { may_be_poison, ..Facts::unknown(view.ty) };
+    let mut facts = Facts { may_be_poison, is_specified: specified::transfer(view), ..Facts::unknown(view.ty) };
     let impure_call = view.kind == OpKind::ExternElementwise && !view.attrs.flag("pure");
     let Some(elem) = view.ty.elem().filter(|_| (view.ty.is_scalar() || view.ty.is_tensor()) && !impure_call) else {
         return facts;
@@ -64,7 +64,7 @@ impl Facts {
 
     /// Of a scalar integer in `range` that is a multiple of two to the power `trailing_zeros`.
     pub fn of_range(range: Interval, trailing_zeros: u8, elem: Elem) -> Facts {
-        settle(Facts { range, trailing_zeros, ..Facts::unknown(&elem.into()) }, elem)
+        settle(Facts { range, trailing_zeros, is_specified: true, ..Facts::unknown(&elem.into()) }, elem)
     }
 
     /// With what follows from them for a value of this type, such as the constant that a range of one number is.

@@ -112,6 +112,8 @@ pub struct Facts {
     pub offset: Option<Interval>,
     /// Whether an element may be poison. The other facts speak only of the elements that are not.
     pub may_be_poison: bool,
+    /// Whether no element is unspecified, as a masked-off lane is. It says nothing of poison.
+    pub is_specified: bool,
     /// One for each axis. An axis of size one is uniform.
     pub steps: smallvec::SmallVec<[Step; 2]>,
     /// Of the first axes, where their steps are irregular. Read through [`Facts::spread`].
@@ -133,6 +135,7 @@ impl Facts {
             whole: None,
             offset: None,
             may_be_poison: false,
+            is_specified: false,
             steps,
             spreads: [Spread::FAR; Spread::AXES],
             rearranged: None,
@@ -142,6 +145,11 @@ impl Facts {
     /// Whether all its elements are equal, as in a scalar.
     pub fn is_uniform(&self) -> bool {
         self.steps.iter().all(|&step| step == Step::UNIFORM)
+    }
+
+    /// Whether it is sure to be neither unspecified nor poison, so that a branch may depend on it.
+    pub fn is_definite(&self) -> bool {
+        self.is_specified && !self.may_be_poison
     }
 
     /// The value of a constant integer.
@@ -164,6 +172,7 @@ impl Facts {
             offset: self.offset.into_iter().chain(other.offset).min_by_key(|it| it.hi.abs_diff(it.lo)),
             // A value that may be poison does not stop being so because something cleaner can replace it.
             may_be_poison: self.may_be_poison || other.may_be_poison,
+            is_specified: self.is_specified || other.is_specified,
             steps: self.steps.iter().zip(&other.steps).map(step).collect(),
             spreads: self.spreads,
             rearranged: self.rearranged.clone(),

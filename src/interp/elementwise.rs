@@ -106,13 +106,12 @@ impl Elementwise {
         match self.kind {
             OpKind::Subi | OpKind::Xori => self.has_equal_operands,
             OpKind::Cmpi => self.has_equal_operands || self.is_decided([a, b]),
-            OpKind::Andi | OpKind::Muli | OpKind::Minui => either(&|bits| bits == 0),
-            OpKind::Ori | OpKind::Maxui => either(&|bits| bits == self.result.wrap(-1)),
-            OpKind::Minsi => either(&|bits| bits == 1 << (self.result.bits() - 1)),
-            OpKind::Maxsi => either(&|bits| bits == (1 << (self.result.bits() - 1)) - 1),
-            OpKind::Addf | OpKind::Subf | OpKind::Mulf | OpKind::Divf | OpKind::Maximumf | OpKind::Minimumf => {
-                either(&|bits| is_nan(self.result, bits))
-            }
+            OpKind::Andi | OpKind::Muli => either(&|bits| bits == 0),
+            OpKind::Ori => either(&|bits| bits == self.result.wrap(-1)),
+            OpKind::Minsi | OpKind::Maxsi | OpKind::Minui | OpKind::Maxui => self.is_decided([a, b]),
+            OpKind::Cmpf | OpKind::Maxnumf | OpKind::Minnumf => self.is_decided([a, b]),
+            OpKind::Maximumf | OpKind::Minimumf => either(&|bits| is_nan(self.result, bits)) || self.is_decided([a, b]),
+            OpKind::Addf | OpKind::Subf | OpKind::Mulf | OpKind::Divf => either(&|bits| is_nan(self.result, bits)),
             _ => false,
         }
     }
@@ -174,17 +173,28 @@ impl Machine<'_, '_> {
         if op.kind.is_partial() && !op.kind.is_shift() && operands[1].lanes().iter().any(|lane| lane.unspecified) {
             self.note_hazard(op, "its second operand is unspecified");
         }
+        // The least integer divided by -1 is undefined, and poison may be any.
+        let may_overflow =
+            |(a, b): (&Lane, &Lane)| a.taint.contains(Taint::POISON) && b.bits == operation.result.wrap(-1);
+        if matches!(op.kind, OpKind::Divsi | OpKind::Remsi | OpKind::Ceildivsi | OpKind::Floordivsi)
+            && operands[0].lanes().iter().zip(operands[1].lanes()).any(may_overflow)
+        {
+            self.note_hazard(op, "it divides poison by -1");
+        }
         const ABSENT: Lane = Lane::known(0);
         let has_scalar_condition = op.kind == OpKind::Select && operands[0].shape().is_empty();
         same_shapes(&operands[usize::from(has_scalar_condition)..])?;
         let lanes = |at: usize| operands.get(at).map_or(&[][..], Datum::lanes);
         let (a, b, c) = (lanes(0), lanes(1), lanes(2));
-        let result = match operands {
+        let mut result = match operands {
             [_, like, _] if has_scalar_condition => operation.map(like, |at| [a[0], b[at], c[at]]),
             [like] => operation.map(like, |at| [a[at], ABSENT, ABSENT]),
             [like, _] => operation.map(like, |at| [a[at], b[at], ABSENT]),
             _ => operation.map(&operands[0], |at| [a[at], b[at], c[at]]),
-        };
-        Ok(self.with_numbered_forks(result?, operation.result))
+        }?;
+        if matches!(op.kind, OpKind::Fptosi | OpKind::Fptoui) && operation.result == Elem::I1 {
+            result = self.with_misfit_forks(&operation, a, result);
+        }
+        Ok(self.with_numbered_forks(result, operation.result))
     }
 }

@@ -61,6 +61,8 @@ pub struct Machine<'a, 'launch> {
     pub operations: Vec<Option<Elementwise>>,
     /// How many [`Fork`](super::value::Fork)s have a number.
     pub forks: u32,
+    /// The fork of each conversion to a boolean of a float that does not fit.
+    pub misfits: FxHashMap<(OpKind, Elem, u64), super::value::Fork>,
     hazard: Option<Diagnostic>,
     pub writers: FxHashSet<Position>,
     pub last_writer: Option<Position>,
@@ -95,6 +97,7 @@ pub fn run<'a>(
         memory: Memory::new(&launch.buffers, settings.lenient_memory),
         operations: vec![None; module.values.len()],
         forks: 0,
+        misfits: FxHashMap::default(),
         hazard: None,
         writers: FxHashSet::default(),
         last_writer: None,

@@ -1,4 +1,4 @@
-//! What is still known of a value that is unspecified: that it is one of two, or a natural number up to some bound.
+//! What is still known of a value that is unspecified: that it is one of two, or a whole number within some bounds.
 //!
 //! Without this, a rewrite that is right for every value of a masked-off lane could make a result look unspecified.
 
@@ -24,8 +24,28 @@ impl Lane {
         };
         match self.fork {
             _ if !self.unspecified => of_bits(self.bits),
-            Fork::NONE => None,
+            Fork::NONE | Fork::SIGNED => None,
             Fork::NATURAL => Some(self.other),
+            _ => Some(of_bits(self.bits)?.max(of_bits(self.other)?)),
+        }
+    }
+
+    /// If it is sure to be a whole number and not minus zero, an `n` such that it lies from `-n - 1` to `n`.
+    fn signed_bound(self, elem: Elem) -> Option<u64> {
+        let of_bits = |bits: u64| {
+            let value = match elem {
+                Elem::Float(float) => {
+                    let value = float.to_f64(bits) as i64;
+                    (float.from_f64(value as f64) == bits).then_some(value)?
+                }
+                _ => elem.signed(bits),
+            };
+            Some(value.max(!value) as u64)
+        };
+        match self.fork {
+            _ if !self.unspecified => of_bits(self.bits),
+            Fork::NONE => elem.is_int().then(|| elem.wrap(-1) >> 1),
+            Fork::NATURAL | Fork::SIGNED => Some(self.other),
             _ => Some(of_bits(self.bits)?.max(of_bits(self.other)?)),
         }
     }
@@ -39,7 +59,7 @@ impl Elementwise {
         let is_exact = self.freedom.is_empty() && self.exposed.is_none();
         (is_exact && operands.iter().all(|lane| harmless.contains(lane.taint))).then_some(())?;
         for (lane, elem) in operands.iter_mut().zip(self.operands) {
-            if lane.unspecified && matches!(lane.fork, Fork::NONE | Fork::NATURAL) {
+            if lane.unspecified && !lane.fork.is_choice() {
                 (lane.fork, lane.other) = (Fork::ANY, (elem == Elem::I1).then_some(lane.bits ^ 1)?);
             }
         }
@@ -68,16 +88,23 @@ impl Elementwise {
         Some(result)
     }
 
-    /// Whether a compare with one known side comes out the same for any other, as `x < MIN` does. An order changes only at
-    /// the known value and where numbers wrap round, so it is enough to try those.
+    /// Whether a compare, a minimum or a maximum with one known side comes out the same for any other, as `x < MIN` does.
+    /// An order changes only at the known value and where numbers wrap round, so it is enough to try those and the ends.
     pub(super) fn is_decided(&self, sides: [Lane; 2]) -> bool {
-        let Some(known) = sides.iter().find(|side| !side.unspecified) else { return false };
-        let (elem, least) = (self.operands[0], -1i64 << (self.operands[0].bits() - 1));
+        let [known, open] = if sides[0].unspecified { [sides[1], sides[0]] } else { sides };
+        let elem = self.operands[0];
+        let Some(most) = open.signed_bound(elem).filter(|_| !known.unspecified) else { return false };
+        let range = if open.bound(elem).is_some() { 0 } else { !most as i64 }..=most as i64;
+        let bits =
+            |number: i64| if let Elem::Float(float) = elem { float.from_f64(number as f64) } else { elem.wrap(number) };
+        let nearest =
+            if let Elem::Float(float) = elem { float.to_f64(known.bits) as i64 } else { elem.signed(known.bits) };
         let outcome = |open: u64| {
             let [a, b] = sides.map(|side| if side.unspecified { open } else { side.bits });
             self.operation.apply([a, b, 0]).ok()
         };
-        [0, -1, least, !least].into_iter().all(|open| outcome(elem.wrap(open)) == outcome(known.bits))
+        let tried = [0, -1, *range.start(), *range.end(), nearest].into_iter().filter(|number| range.contains(number));
+        tried.into_iter().all(|number| outcome(bits(number)) == outcome(open.bits))
     }
 
     /// `result` with the bound that its operands give it. So `float(x & 15) * 0.0` is seen to be 0.0.
@@ -105,22 +132,49 @@ impl Elementwise {
         match bound().filter(|&bound| bound <= limit) {
             Some(0) if self.kind == Mulf => Lane::known(result.bits),
             Some(other) => Lane { fork: Fork::NATURAL, other, ..result },
-            None => result,
+            None => {
+                let bound = self.signed_bound(operands).filter(|&bound| bound < limit);
+                bound.map_or(result, |other| Lane { fork: Fork::SIGNED, other, ..result })
+            }
+        }
+    }
+
+    /// Conversions and extremes keep a bound of either sign. So `max(float(x), 32767.0)` is seen to be 32767.0 for an `i16`.
+    fn signed_bound(&self, operands: [Lane; 3]) -> Option<u64> {
+        use OpKind::*;
+        let bound = |at: usize| operands[at].signed_bound(self.operands[at]);
+        match self.kind {
+            Extsi | Trunci | Sitofp | Fptosi => bound(0),
+            Maxsi | Minsi | Maximumf | Minimumf | Maxnumf | Minnumf => Some(bound(0)?.max(bound(1)?)),
+            _ => None,
         }
     }
 }
 
 impl Machine<'_, '_> {
+    fn new_fork(&mut self) -> Fork {
+        self.forks = self.forks.saturating_add(1).max(Fork::FIRST_NUMBERED.0);
+        Fork(self.forks)
+    }
+
+    /// A float that does not fit a boolean converts to either value, but like any pure op, to the same one each time.
+    pub(super) fn with_misfit_forks(&mut self, operation: &Elementwise, floats: &[Lane], mut value: Datum) -> Datum {
+        for (lane, float) in value.lanes_mut().iter_mut().zip(floats) {
+            if lane.unspecified && float.is_plain() {
+                let (key, new) = ((operation.kind, operation.operands[0], float.bits), self.new_fork());
+                (lane.fork, lane.other) = (*self.misfits.entry(key).or_insert(new), lane.bits ^ 1);
+            }
+        }
+        value
+    }
+
     /// Numbers the forks of a new value, so that its uses are seen to go together, as in `(x & mask) | (x & !mask)`.
     pub(super) fn with_numbered_forks(&mut self, mut value: Datum, elem: Elem) -> Datum {
-        let is_new = |lane: &Lane| {
-            lane.unspecified
-                && (lane.fork == Fork::ANY || matches!(lane.fork, Fork::NONE | Fork::NATURAL) && elem == Elem::I1)
-        };
+        let is_new =
+            |lane: &Lane| lane.unspecified && (lane.fork == Fork::ANY || !lane.fork.is_choice() && elem == Elem::I1);
         if value.lanes().iter().any(is_new) {
             for lane in value.lanes_mut().iter_mut().filter(|lane| is_new(lane)) {
-                self.forks = self.forks.saturating_add(1).max(Fork::FIRST_NUMBERED.0);
-                (lane.fork, lane.other) = (Fork(self.forks), if elem == Elem::I1 { lane.bits ^ 1 } else { lane.other });
+                (lane.fork, lane.other) = (self.new_fork(), if elem == Elem::I1 { lane.bits ^ 1 } else { lane.other });
             }
         }
         value

@@ -120,6 +120,43 @@ fn no_unspecified_integer_passes_an_extreme() {
 }
 
 #[test]
+fn an_unspecified_integer_keeps_its_range_as_a_float() {
+    returns(
+        "%x = tensor.empty() : tensor<4xi8>
+         %floats = arith.sitofp %x : tensor<4xi8> to tensor<4xf32>
+         %bounds = arith.constant dense<[127.0, 126.5, -127.0, -128.0]> : tensor<4xf32>
+         %most = arith.maximumf %floats, %bounds : tensor<4xf32>
+         %least = arith.minimumf %floats, %bounds : tensor<4xf32>
+         %equal = arith.cmpf oeq, %floats, %bounds : tensor<4xf32>
+         tt.return %most, %least, %equal : tensor<4xf32>, tensor<4xf32>, tensor<4xi1>",
+        "127 ? ? ?; ? ? ? -128; ? 0 ? ?",
+    );
+}
+
+#[test]
+fn a_float_that_fits_no_boolean_converts_alike_each_time() {
+    returns(
+        "%x = arith.constant dense<[5.0, 5.0]> : tensor<2xf32>
+         %y = arith.constant dense<[5.0, 6.0]> : tensor<2xf32>
+         %a = arith.fptoui %x : tensor<2xf32> to tensor<2xi1>
+         %b = arith.fptoui %y : tensor<2xf32> to tensor<2xi1>
+         %differ = arith.xori %a, %b : tensor<2xi1>
+         tt.return %a, %differ : tensor<2xi1>, tensor<2xi1>",
+        "? ?; 0 ?",
+    );
+}
+
+#[test]
+fn poison_divided_by_minus_one_is_a_hazard() {
+    for (divisor, is_hazard) in [(-1, true), (2, false)] {
+        let body = format!(
+            "%x = ub.poison : i32  %by = arith.constant {divisor} : i32  %y = arith.remsi %x, %by : i32  tt.return %y : i32"
+        );
+        assert_eq!(attempt(&body, 1, Settings::default()).unwrap().hazard.is_some(), is_hazard);
+    }
+}
+
+#[test]
 fn zero_times_an_unspecified_float_is_zero_only_if_that_is_natural() {
     returns(
         "%x = tt.load %ps, %half : tensor<4x!tt.ptr<i32>>

@@ -40,9 +40,16 @@ impl Fork {
     pub const NONE: Fork = Fork(0);
     /// No choice of two: the lane is a natural number, and `other` is the most that it can be.
     pub const NATURAL: Fork = Fork(1);
-    pub const FIRST_NUMBERED: Fork = Fork(2);
+    /// The same for a whole number of either sign, which is no less than `-other - 1`. As a float it is not minus zero.
+    pub const SIGNED: Fork = Fork(2);
+    pub const FIRST_NUMBERED: Fork = Fork(3);
     /// One that is not known to go with any other.
     pub const ANY: Fork = Fork(u32::MAX);
+
+    /// Whether a lane with it has one of two values.
+    pub fn is_choice(self) -> bool {
+        self.0 >= Self::FIRST_NUMBERED.0
+    }
 }
 
 impl Lane {

@@ -222,6 +222,8 @@ functions! {
         NeverNegative "never-negative" 1..=1;
         NeverZero "never-zero" 1..=1;
         NeverPoison "never-poison" 1..=1;
+        /// No element is poison or unspecified.
+        Definite "definite" 1..=1;
         /// A float constant that is a power of two, of either sign, and normal, as is its reciprocal.
         ExactReciprocal "exact-reciprocal" 1..=1;
     }

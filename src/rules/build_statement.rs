@@ -87,6 +87,12 @@ impl Evaluator<'_> {
         self.node(Construct::Variable(self.graph.len() as u32), Attrs::default(), ty, gate, &[])
     }
 
+    fn loop_counter(&mut self, ty: Type, gate: Point) -> Id {
+        let counter = self.variable(ty, gate);
+        self.graph.learn_specified(counter);
+        counter
+    }
+
     fn sequence(&mut self, items: &[Item], hint: &Hint) -> Evaluated<Id> {
         let mut steps: SmallVec<[Id; 4]> = SmallVec::new();
         for item in self.items(items, hint)? {
@@ -145,7 +151,7 @@ impl Evaluator<'_> {
         if matches!(op.args[4].expr, Expr::List(_)) {
             return self.carrying_loop(slot, bounds, &op.args[4..], attrs, hint);
         }
-        let counter = self.variable(ty, self.scope.point);
+        let counter = self.loop_counter(ty, self.scope.point);
         self.found.bindings[slot] = Some(Datum::Term(counter));
         let body = self.eval(&op.args[4].expr, &Hint::NONE)?.term().or_misfit()?;
         self.placed(Construct::Loop, attrs, Type::Unstated, &[&[counter], &bounds[..], &[body]].concat())
@@ -191,7 +197,7 @@ impl Evaluator<'_> {
             carried.push((slot, self.variable(self.graph.ty(first).clone(), start), first));
         }
 
-        let counter = joined.unwrap_or_else(|| self.variable(self.graph.ty(bounds[0]).clone(), start));
+        let counter = joined.unwrap_or_else(|| self.loop_counter(self.graph.ty(bounds[0]).clone(), start));
         self.found.bindings[slot] = Some(Datum::Term(counter));
         carried.iter().for_each(|&(slot, variable, _)| self.found.bindings[slot] = Some(Datum::Term(variable)));
         self.scope.point = end;

@@ -143,6 +143,7 @@ impl Assumption {
             Fact::NeverNegative => is_never(FloatFacts::NEVER_NEGATIVE),
             Fact::NeverZero => is_never(FloatFacts::NEVER_ZERO) || range.is_some_and(|range| !range.contains(0)),
             Fact::NeverPoison => !facts.may_be_poison,
+            Fact::Definite => facts.is_definite(),
             Fact::ExactReciprocal => match elem {
                 Elem::Float(float) => has_exact_reciprocal(float, facts.constant?),
                 _ => false,

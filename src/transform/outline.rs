@@ -19,7 +19,6 @@ pub struct Host<'a> {
     pub function: &'a Function,
     definitions: Definitions<'a>,
     facts: Vec<Facts>,
-    is_definite: Vec<bool>,
     use_counts: Vec<u32>,
 }
 
@@ -34,9 +33,9 @@ pub struct Outlined {
 
 impl<'a> Host<'a> {
     pub fn new(function: &'a Function) -> Self {
-        let (definitions, facts) = (function.definitions(), crate::facts::analyze(function));
-        let is_definite = crate::facts::definite_values(function, &facts);
-        Self { function, definitions, facts, is_definite, use_counts: function.use_counts() }
+        let (definitions, mut facts) = (function.definitions(), crate::facts::analyze(function));
+        crate::facts::mark_specified(function, &mut facts);
+        Self { function, definitions, facts, use_counts: function.use_counts() }
     }
 
     fn is_index_math(&self, op: &Op) -> bool {
@@ -145,7 +144,7 @@ impl<'a> Host<'a> {
             if let Some(hint) = hint {
                 attrs = attrs.with("tt.divisibility", Attr::int(hint, Elem::I32));
             }
-            if !self.is_definite[argument.index()] {
+            if !self.facts[argument.index()].is_definite() {
                 attrs = attrs.with(MAY_BE_UNSPECIFIED, Attr::Unit);
             }
             if self.facts[argument.index()].may_be_poison {

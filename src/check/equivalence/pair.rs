@@ -82,17 +82,24 @@ impl<'a> Pair<'a> {
         launch.settle(&expected);
         let max_steps = settings.max_steps.saturating_mul(CANDIDATE_BUDGETS);
         let settings = Settings { max_steps, promises: FastMath::empty(), ..settings };
+        let is_open = |diagnostic| Obstacle::Halted(Side::Reference, Halt { cause: Cause::Indeterminate, diagnostic });
         let difference = match (interp::run(self.candidate, &launch, settings), expected.hazard.clone()) {
-            (Ok(mut found), _) => match self.judge(&launch, &mut expected, &mut found, settings) {
-                Ok(coverage) => return Ok(coverage),
-                Err(difference) => difference,
-            },
+            (Ok(mut found), hazard) => {
+                let judged = self.judge(&launch, &mut expected, &mut found, settings);
+                let extra_read = self.criteria.same_reads.then(|| differences::extra_read(&launch, &expected, &found));
+                match (judged, extra_read.flatten(), hazard) {
+                    (Ok(coverage), None, _) => return Ok(coverage),
+                    // What the reference reads is open if an address or a mask of it is.
+                    (Ok(_), Some(_), Some(diagnostic)) => return Err(is_open(diagnostic)),
+                    (Err(difference), ..) | (Ok(_), Some(difference), None) => difference,
+                }
+            }
             (Err(halt @ Halt { cause: Cause::Unsupported | Cause::Limit, .. }), _) => {
                 return Err(Obstacle::Halted(Side::Candidate, halt));
             }
             // The candidate may have picked, for an unspecified value, one on which the reference is undefined too.
             (Err(Halt { cause: Cause::Undefined | Cause::Indeterminate, .. }), Some(diagnostic)) => {
-                return Err(Obstacle::Halted(Side::Reference, Halt { cause: Cause::Indeterminate, diagnostic }));
+                return Err(is_open(diagnostic));
             }
             (Err(halt), _) => halt.diagnostic,
         };
@@ -110,7 +117,6 @@ impl<'a> Pair<'a> {
         let agreement = interp::compare(launch, expected, found, Tolerance(self.criteria.fast_math))
             .map_err(|mismatch| differences::mismatch(self.candidate, launch, mismatch, settings))?;
         let difference = (found.hazard.clone().filter(|_| expected.hazard.is_none()))
-            .or_else(|| self.criteria.same_reads.then(|| differences::extra_read(launch, expected, found))?)
             .or_else(|| differences::lost_fetch(launch, expected, found))
             .or_else(|| differences::race(launch, expected, found));
         if let Some(difference) = difference {

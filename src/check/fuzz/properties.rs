@@ -186,8 +186,8 @@ pub fn compare(
     criteria: Criteria,
 ) -> Result<Option<String>, (Diagnostic, Option<Box<Launch>>)> {
     let settings = Settings { promises: criteria.fast_math & (FastMath::NNAN | FastMath::NINF), ..criteria.settings };
-    let may_lose_barriers =
-        [OpKind::Barrier, OpKind::LocalAlloc].iter().all(|&kind| kernel.module.ops[0].any(&|op| op.kind == kind));
+    let has = |kind| kernel.module.ops[0].any(&|op| op.kind == kind);
+    let may_lose_barriers = has(OpKind::Barrier) && (has(OpKind::LocalAlloc) || has(OpKind::DsaAlloc));
     let (mut agreed, mut obstacle) = (0, String::new());
     for number in 0..Kernel::LAUNCHES {
         // A staging barrier may go if it only orders accesses through two different arguments. So where one can, the

@@ -68,7 +68,8 @@ fn drawn(rule: &Rule) -> Option<String> {
     guards.sort_by_key(|&at| !matches!(rule.clauses[at].expr(), Expr::Fact(..)));
     let without = |guard: usize| {
         let mut weaker = rule.clone();
-        let is_on_poison = matches!(weaker.clauses.remove(guard).expr(), Expr::Fact(Fact::NeverPoison, _));
+        let is_on_poison =
+            matches!(weaker.clauses.remove(guard).expr(), Expr::Fact(Fact::NeverPoison | Fact::Definite, _));
         (weaker, is_on_poison)
     };
     let bare = Rule { clauses: Vec::new(), ..rule.with_match_as_result() };

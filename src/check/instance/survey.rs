@@ -36,7 +36,7 @@ impl Wants {
         match fact {
             Fact::Constant | Fact::PowerOfTwo | Fact::ExactReciprocal => Self::CONSTANT,
             Fact::Uniform | Fact::StepsBy => Self::STEPS,
-            Fact::NeverPoison | Fact::Independent => Self::empty(),
+            Fact::NeverPoison | Fact::Definite | Fact::Independent => Self::empty(),
             Fact::Invariant => Self::INVARIANCE,
             _ => Self::BOUNDS,
         }

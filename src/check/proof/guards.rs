@@ -78,6 +78,10 @@ impl Meaning<'_> {
             Fact::NeverPoison => {
                 return Some(self.lanes(subject).iter().map(|lane| self.terms.not(lane.poison)).collect());
             }
+            Fact::Definite => {
+                let doubts = self.lanes(subject).into_iter().flat_map(|lane| [lane.poison, lane.unspecified]);
+                return Some(doubts.map(|doubt| self.terms.not(doubt)).collect());
+            }
             Fact::StepsBy => formulas.extend(self.steps_by(subject, &[axis()?], numbers[1])),
             Fact::Uniform if !numbers.is_empty() => _ = axis()?,
             _ if implies_constant(fact) => formulas.push(self.is_constant(subject)),
@@ -186,7 +190,7 @@ impl Meaning<'_> {
                 vec![terms.or(powers)]
             }
             Fact::NeverZero => vec![terms.compare_int(IntPredicate::Ne, value, 0)],
-            Fact::Invariant | Fact::Independent => return None,
+            Fact::Invariant | Fact::Independent | Fact::Definite => return None,
             Fact::Constant | Fact::Holds | Fact::NeverWraps | Fact::ExactReciprocal | Fact::NeverPoison => return None,
             Fact::NeverNan | Fact::NeverInfinite | Fact::NeverNegative | Fact::NeverNegativeZero => return None,
         };

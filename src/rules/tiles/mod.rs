@@ -61,7 +61,16 @@ struct Reader<'e, 'a> {
 }
 
 impl Evaluator<'_> {
+    /// Rules branch, loop and slice by the scalars that they find here, so none may be unspecified. A bound of a mask
+    /// can be so although the mask is not: `false & (lanes < unspecified)` is false.
     pub(super) fn on_tiles(&mut self, builtin: Builtin, args: &[Datum]) -> Option<Datum> {
+        let found = self.read_tile(builtin, args)?;
+        let is_open = |class: Id| self.graph.ty(class).is_scalar() && !self.graph[class].facts.is_specified;
+        let parts = found.list().unwrap_or(std::slice::from_ref(&found));
+        (!parts.iter().filter_map(Datum::term).any(is_open)).then_some(found)
+    }
+
+    fn read_tile(&mut self, builtin: Builtin, args: &[Datum]) -> Option<Datum> {
         let subject = args.first()?.term()?;
         let shape = Shape::from_slice(self.graph.ty(subject).shape());
         let mask = || args[1].term();
