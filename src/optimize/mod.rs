@@ -1,6 +1,7 @@
 //! The pipeline. A *pass* loads a function, saturates, extracts and checks. A *search* tries statement rules and
 //! guards, each with a pass of its own. The input is kept unless the result is better.
 
+mod again;
 mod alternatives;
 mod buffers;
 mod candidate;

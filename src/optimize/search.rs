@@ -14,7 +14,7 @@ use super::candidate::{Candidate, Edit, Log, Site};
 use super::guards::Variants;
 use super::pass::Pass;
 use crate::facts::{self, buffers::Staging};
-use crate::ir::{Function, OpKind};
+use crate::ir::{Function, OpKind, Position};
 use crate::rules::{Policy, Progress, Stage};
 use crate::target::Cost;
 use crate::transform::staging;
@@ -52,6 +52,8 @@ pub struct Search<'a> {
     pub input: &'a Cost,
     pub log: &'a mut Log,
     pub passes_left: usize,
+    /// Each statement rule that has had a trial, with the places of the ops that it replaced.
+    pub tried: BTreeSet<(String, BTreeSet<Position>)>,
 }
 
 /// A function as statement rules have left it, and its pass.
@@ -68,7 +70,7 @@ fn budget(optimizer: &Optimizer, function: &Function) -> usize {
 impl<'a> Search<'a> {
     pub fn new(optimizer: &'a Optimizer, function: &Function, input: &'a Cost, log: &'a mut Log) -> Self {
         log.is_trial = false;
-        Self { optimizer, input, log, passes_left: budget(optimizer, function) }
+        Self { optimizer, input, log, passes_left: budget(optimizer, function), tried: BTreeSet::new() }
     }
 
     /// `None` too once the budget is spent. A pass that had to be stopped is slow, and uses up most of it.
@@ -116,6 +118,12 @@ impl<'a> Search<'a> {
             }
         }
         found.extend(self.after_last_rules(&state.pass.best)?);
+        let best =
+            if self.optimizer.seed.is_some() { found.last() } else { found.iter().min_by_key(|it| self.rank(it)) };
+        if let Some(best) = best.filter(|best| !best.edits.is_empty() && self.optimizer.schedule.has_structural) {
+            let again = self.with_new_statements(best)?;
+            found.extend(again);
+        }
         Ok([plain].into_iter().chain(found).collect())
     }
 
@@ -140,6 +148,7 @@ impl<'a> Search<'a> {
             let mut trials = Vec::new();
             for alternative in state.pass.alternatives.extract_if(.., is_rival).collect::<Vec<_>>() {
                 tried.insert(key(&alternative));
+                self.tried.insert(key(&alternative));
                 if let Some(start) = self.prepare(&state.start, &alternative)?
                     && let Some(pass) = self.pass(&start, Policy::default())?
                 {

@@ -53,7 +53,9 @@ pub enum Stage {
     Main,
     /// Only those with `:last`.
     Last,
-    /// The rules on values, starting only from scalars, splats and accesses. That is enough for what a last rule has made: its
+    /// Only the other rules on statements.
+    Statements,
+    /// The rules on values, starting only from scalars, splats, accesses and slices of slices. That is enough for what a last rule has made: its
     /// extracts bubble up, and its accesses get their best spelling.
     Tidy,
 }
@@ -86,7 +88,7 @@ pub struct Schedule {
     for_any_node: Vec<usize>,
     /// By op, the rules that [`Run::rewrites`] tries.
     pub(super) structural: Vec<Vec<usize>>,
-    pub(super) has_structural: bool,
+    pub has_structural: bool,
     depths: Vec<usize>,
     sieves: Vec<Sieve>,
     phases: Vec<u8>,
@@ -184,7 +186,7 @@ impl Schedule {
         for (node, state) in run.graph.ids().zip(&mut run.states) {
             state.is_reached = !matches!(run.graph.operator(node).symbol, Symbol::Statement(..) | Symbol::Block(..));
         }
-        self.phases.iter().filter(|_| stage != Stage::Last).for_each(|&phase| run.phase(phase));
+        self.phases.iter().filter(|_| matches!(stage, Stage::Main | Stage::Tidy)).for_each(|&phase| run.phase(phase));
         // What a statement rule makes outlives this e-graph, so it must not rest on a guard that is still to be chosen.
         let has_rewrites = run.assumptions.adopts_nothing() && stage != Stage::Tidy;
         let rewrites = if has_rewrites { run.rewrites() } else { Vec::new() };
@@ -379,8 +381,13 @@ impl Run<'_> {
 
     fn is_open_to_rules(&self, node: Id) -> bool {
         let graph = &*self.graph;
-        let is_access = || matches!(graph.operator(node).kind(), Some(OpKind::Load | OpKind::Store));
-        let is_untidy = || graph[node].facts.is_uniform() || graph.history(node).made_by.is_some() || is_access();
+        let is_start = || match graph.operator(node).kind() {
+            Some(OpKind::Load | OpKind::Store) => true,
+            // To start from every slice would take several times as long.
+            slice @ Some(OpKind::ExtractSlice) => graph.operator(graph.node(node).children[0]).kind() == slice,
+            _ => false,
+        };
+        let is_untidy = || graph[node].facts.is_uniform() || graph.history(node).made_by.is_some() || is_start();
         (self.stage == Stage::Main || is_untidy())
             && graph.protection(node) == Protection::None
             && !graph.is_stale(node)

@@ -2,19 +2,22 @@
 //!
 //! No rule can say this, since an e-graph takes a copy of a value to be that value.
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::ir::{Attrs, Block, Builder, Elem, Function, Op, OpKind, Type, Value, slice_attrs};
 
+/// By the value that it repeats, each copy that a block has made so far.
+type Copies = FxHashMap<Value, Value>;
+
 /// Calls `prepare` on each op, which may change it and put new ops before it.
-fn before_each(function: &mut Function, mut prepare: impl FnMut(&mut Builder, &mut Op)) {
+fn before_each(function: &mut Function, mut prepare: impl FnMut(&mut Builder, &mut Copies, &mut Op)) {
     let values = &mut function.values;
     function.op.walk_mut(&mut |parent| {
         for block in parent.blocks_mut() {
-            let mut builder = Builder::new(values);
+            let (mut builder, mut copies) = (Builder::new(values), Copies::default());
             for mut op in std::mem::take(&mut block.ops) {
                 builder.locate_at(&op);
-                prepare(&mut builder, &mut op);
+                prepare(&mut builder, &mut copies, &mut op);
                 builder.ops.push(op);
             }
             block.ops = builder.ops;
@@ -35,28 +38,29 @@ pub fn swap_operands(function: &mut Function, results: &[Value]) {
 /// Copies operands, each named by its op's first result and its place. Those of a branch or a loop are what it yields.
 pub fn copy_operands(function: &mut Function, operands: &[(Value, usize)]) {
     let operands: FxHashSet<_> = operands.iter().copied().collect();
-    before_each(function, |builder, op| {
+    before_each(function, |builder, copies, op| {
         let Some(&result) = op.results.first() else { return };
-        // A copy goes to a new buffer, unless `homes` has one for its place.
-        let copy_for = |builder: &mut Builder, user: &mut Op, homes: &[Value]| {
-            for place in (0..user.operands.len()).filter(|&place| operands.contains(&(result, place))) {
-                user.operands[place] = copy(builder, user.operands[place], homes.get(place).copied());
-            }
-        };
-        let is_while = op.kind == OpKind::While;
+        let places = |user: &Op| (0..user.operands.len()).filter(|&place| operands.contains(&(result, place)));
         if !matches!(op.kind, OpKind::If | OpKind::For | OpKind::While) {
-            return copy_for(builder, op, &[]);
+            for place in places(op) {
+                let value = op.operands[place];
+                op.operands[place] = *copies.entry(value).or_insert_with(|| copy(builder, value, None));
+            }
+            return;
         }
+        let is_while = op.kind == OpKind::While;
         let Block { args, ops } = &mut op.regions[usize::from(is_while)].blocks[0];
         let Some(mut end) = ops.pop() else { return };
         std::mem::swap(&mut builder.ops, ops);
-        copy_for(builder, &mut end, if is_while { args } else { &[] });
+        for place in places(&end) {
+            end.operands[place] = copy(builder, end.operands[place], args.get(place).copied().filter(|_| is_while));
+        }
         builder.ops.push(end);
         std::mem::swap(&mut builder.ops, ops);
     });
 }
 
-/// In two halves, since a compiler folds the copy of a whole tensor away.
+/// Into `home`, or else into a new buffer. In two halves, since a compiler folds the copy of a whole tensor away.
 fn copy(builder: &mut Builder, value: Value, home: Option<Value>) -> Value {
     let ty = builder.values.ty(value).clone();
     let Some(elem) = ty.elem().filter(|_| ty.is_static()) else { return value };

@@ -5,6 +5,7 @@ use std::collections::hash_map::Entry;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::claim::{Claim, Goal};
+use super::hints::with_hints;
 use super::smt::{self, Encoding};
 use super::solver::{Answer, Solver};
 use super::terms::{Function, Term, Terms};
@@ -70,7 +71,8 @@ impl Prover {
             let formula = terms.and([premise, is_wrong]);
             let text = smt::query(terms, formula, Encoding::Exact).text;
             if !self.settled.contains(&text) {
-                open.push((index, formula, texts.insert(text.clone()).then_some(text)));
+                let is_new = texts.insert(text.clone());
+                open.push((index, if is_new { with_hints(terms, formula) } else { formula }, is_new.then_some(text)));
             }
         }
         let distinct: Vec<_> = open.iter().filter_map(|(_, formula, text)| Some((*formula, text.as_ref()?))).collect();
@@ -95,6 +97,7 @@ impl Prover {
         if self.settled.contains(&text) {
             return Ok(Decision::Holds);
         }
+        let formula = with_hints(terms, formula);
         let decision = self.solve(claim, formula, false)?.unwrap_or(Decision::Open);
         self.settled.extend(matches!(decision, Decision::Holds).then_some(text));
         Ok(decision)

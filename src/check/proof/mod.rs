@@ -10,6 +10,7 @@ mod effects;
 mod elementwise;
 mod freedoms;
 mod guards;
+mod hints;
 mod lanes;
 mod memory;
 mod numbers;

@@ -130,6 +130,10 @@ impl Printer<'_> {
         let applied = |function: &str| format!("(fp.{function} {})", args.join(" "));
         let text = match kind {
             Addf => applied("add RNE"),
+            // A subtractor would hide from the solver that this is a negation but for zeros.
+            Subf if self.terms.bits(node.args[0]) == Some(0) => {
+                format!("(ite (fp.isZero {0}) {1} (fp.neg {0}))", args[1], args[0])
+            }
             Subf => applied("sub RNE"),
             Mulf => applied("mul RNE"),
             Divf => applied("div RNE"),

@@ -3,13 +3,14 @@
 mod bits;
 mod floats;
 mod integers;
+mod whole;
 
 use std::fmt::Write;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::terms::{Function, Source, Term, Terms};
-use crate::ir::{Elem, OpKind};
+use crate::ir::{Elem, Float, OpKind};
 
 /// In each encoding, "unsatisfiable" is a proof. A model may be spurious, so it is always run before it is believed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -33,7 +34,7 @@ pub struct Query {
 }
 
 /// Whether a term's circuit is large.
-fn is_costly(terms: &Terms, term: Term) -> bool {
+pub fn is_costly(terms: &Terms, term: Term) -> bool {
     use OpKind::*;
     let node = &terms[term];
     let is_float = node.elem.is_float() || node.args.first().is_some_and(|&arg| terms[arg].elem.is_float());
@@ -61,6 +62,9 @@ impl Encoding {
         match costly.iter().any(|&term| terms[terms[term].args[0]].elem.is_int() && terms[term].elem.is_int()) {
             true => &[(Self::Abstract, 200), (Self::Expanded, 60), (Self::Integers, 1500), (Self::Exact, 5000)],
             false if costly.is_empty() => &[(Self::Exact, 5000), (Self::Integers, 1500)],
+            false if costly.iter().any(|&term| terms.kind(term) == Some(OpKind::Sitofp)) => {
+                &[(Self::Abstract, 1000), (Self::Integers, 1500), (Self::Exact, 10_000)]
+            }
             false => &[(Self::Abstract, 1000), (Self::Exact, 10_000)],
         }
     }
@@ -79,6 +83,11 @@ struct Printer<'a> {
     /// The sources that are read at some index that is no constant.
     searched: FxHashSet<Source>,
     inputs: Vec<Term>,
+    wholes: FxHashMap<Term, whole::Whole>,
+    /// The numbers of the terms among those that may be rounded, and their types.
+    roundings: Vec<(usize, Float)>,
+    /// Whether the formula has a float op whose proof may rest on the order of roundings.
+    needs_order: bool,
 }
 
 pub fn query(terms: &Terms, formula: Term, encoding: Encoding) -> Query {
@@ -97,6 +106,11 @@ pub fn query(terms: &Terms, formula: Term, encoding: Encoding) -> Query {
         functions: FxHashMap::default(),
         searched: parts.iter().filter_map(searched).collect(),
         inputs: Vec::new(),
+        wholes: FxHashMap::default(),
+        roundings: Vec::new(),
+        needs_order: parts.iter().any(|&term| {
+            matches!(terms.kind(term), Some(OpKind::Maximumf | OpKind::Minimumf | OpKind::Cmpf | OpKind::Mulf))
+        }),
     };
     printer.define(formula);
     let truth = printer.holds(formula);
@@ -128,7 +142,7 @@ impl Printer<'_> {
             self.numbers.insert(term, self.numbers.len());
             let text = match self.terms[term].function {
                 Function::Input(source) => Some(self.input(term, source)),
-                _ if self.encoding == Encoding::Integers => self.integer(term),
+                _ if self.encoding == Encoding::Integers => self.test_of_wholes(term).or_else(|| self.integer(term)),
                 _ if self.encoding == Encoding::Abstract && is_costly(self.terms, term) => None,
                 _ => match self.float(term) {
                     Some(float) => {
@@ -143,6 +157,8 @@ impl Printer<'_> {
             self.bind(&self.name(term), &text);
             if self.encoding.is_exact() {
                 self.view_as_float(term);
+            } else if self.encoding == Encoding::Integers {
+                self.view_as_whole(term);
             }
         }
     }
