@@ -1,12 +1,13 @@
 //! Statement rules once more, on the statements that rules themselves have made.
 //!
 //! Two gathers may each have become a loop, which can now be fused. A load of one address may have become a scalar load,
-//! which can now be a branch. The values are in their best form already, so each trial is only tidied.
+//! which can now be a branch. The values are in their best form already, so each such trial is only tidied.
 
 use super::alternatives::Alternative;
 use super::candidate::Candidate;
+use super::guards::Variants;
 use super::pass::load_for;
-use super::search::Search;
+use super::search::{Search, State};
 use crate::rules::{Assumptions, Policy, Stage};
 
 /// Each round takes one rule's results, so this many and one loops can become one.
@@ -21,6 +22,23 @@ impl Search<'_> {
             best = Some(better);
         }
         Ok(best)
+    }
+
+    /// What a rule has made of a loop may suit another, or the same one again: a peeled loop can be unrolled. That pays
+    /// through the rules on values, so these trials get whole passes, and guards unless the input `is_guarded`.
+    pub fn with_loops_again(
+        &mut self,
+        start: &Candidate,
+        plain: &Candidate,
+        is_guarded: bool,
+    ) -> Result<Vec<Candidate>, String> {
+        let Some(mut pass) = self.pass(start, Policy::default())? else { return Ok(Vec::new()) };
+        pass.alternatives.retain(|each| each.is_on_loops && !each.is_part);
+        let mut lost = Vec::new();
+        let state = self.restructured(State { start: start.clone(), pass }, &mut lost)?;
+        let variants = Variants { lost, smallest: Some(plain.clone()), ..Variants::default() };
+        let guarded = if is_guarded { None } else { self.with_guards(&state, variants)? };
+        Ok([state.pass.best].into_iter().chain(guarded).collect())
     }
 
     fn first_gain(&mut self, start: &Candidate) -> Result<Option<Candidate>, String> {

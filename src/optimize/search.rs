@@ -14,7 +14,7 @@ use super::candidate::{Candidate, Edit, Log, Site};
 use super::guards::Variants;
 use super::pass::Pass;
 use crate::facts::{self, buffers::Staging};
-use crate::ir::{Function, OpKind, Position};
+use crate::ir::{Function, OpKind, Position, VERSIONED};
 use crate::rules::{Policy, Progress, Stage};
 use crate::target::Cost;
 use crate::transform::staging;
@@ -107,15 +107,25 @@ impl<'a> Search<'a> {
         let smallest = self.optimizer.target.has_threads().then(|| plain.clone());
         let has_grown = smallest.is_some() && size(&state.start) > size(&first) && self.optimizer.seed.is_none();
         let for_first = if has_grown { conditional.clone() } else { Vec::new() };
-        let mut found = self.guarded(&state, Variants { conditional, lost, smallest })?;
+        // The guards of an earlier run were weighed already. More would count on the same guesses a second time.
+        let is_guarded = first.function.op.any(&|op| op.attrs.has(VERSIONED));
+        let variants = Variants { conditional, lost, smallest };
+        let mut found = if is_guarded { Vec::new() } else { self.guarded(&state, variants)? };
         found.insert(0, state.pass.best.clone());
         // A guard may give what the copies of a loop's body gave, such as vector loads, with less code.
-        if has_grown && let Some(pass) = self.pass(&first, Policy::default())? {
+        if has_grown
+            && !is_guarded
+            && let Some(pass) = self.pass(&first, Policy::default())?
+        {
             let variants = Variants { conditional: for_first, ..Variants::default() };
             if let Some(lean) = self.with_guards(&State { start: first, pass }, variants)? {
                 found.retain(|each| saves_for_its_size(each, &lean, WORTH_A_DOUBLING_WITH_THREADS));
                 found.push(lean);
             }
+        }
+        let is_best = |best: &Candidate| best.cost.cycles == state.pass.best.cost.cycles;
+        if has_grown && found.iter().min_by_key(|each| self.rank(each)).is_some_and(is_best) {
+            found.extend(self.with_loops_again(&state.pass.best, &plain, is_guarded)?);
         }
         found.extend(self.after_last_rules(&state.pass.best)?);
         let best =
