@@ -77,10 +77,12 @@ pub fn transfer(view: &OpView, axis: usize) -> Spread {
             None => Spread::FAR,
         },
         Addi | Subi | AddPtr => of(0).plus(of(1)),
-        Minsi | Maxsi => of(0).max(of(1)),
+        Minsi | Maxsi | Minui | Maxui => of(0).max(of(1)),
         Select => of(1).max(of(2)),
         Muli => of(0).scaled(size(1)).max(of(1).scaled(size(0))),
         Divsi | Divui if of(0) <= Spread::NEAR && of(1) == Spread::NONE && constant(1).is_none() => Spread::JUMPS,
+        // This is how a quotient is taken without a division.
+        Mulhiui if of(0).min(of(1)) == Spread::NONE && of(0).max(of(1)) <= Spread::NEAR => Spread::JUMPS,
         Divsi | Divui if of(1) == Spread::NONE => of(0).scaled(size(1).saturating_neg()),
         Remsi | Remui if of(1) == Spread::NONE => {
             let keeps_runs = constant(1).is_none_or(|divisor| divisor % 2 == 0);
