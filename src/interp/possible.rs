@@ -133,7 +133,7 @@ impl Elementwise {
             Some(0) if self.kind == Mulf => Lane::known(result.bits),
             Some(other) => Lane { fork: Fork::NATURAL, other, ..result },
             None => {
-                let bound = self.signed_bound(operands).filter(|&bound| bound < limit);
+                let bound = self.signed_bound(operands).filter(|&bound| bound <= limit || self.result.is_float());
                 bound.map_or(result, |other| Lane { fork: Fork::SIGNED, other, ..result })
             }
         }
@@ -144,7 +144,9 @@ impl Elementwise {
         use OpKind::*;
         let bound = |at: usize| operands[at].signed_bound(self.operands[at]);
         match self.kind {
-            Extsi | Trunci | Sitofp | Fptosi => bound(0),
+            Extsi | Trunci | Sitofp => bound(0),
+            // A larger number may have been rounded to beyond its bound.
+            Fptosi => bound(0).filter(|&bound| bound < EXACT_IN_F32),
             Maxsi | Minsi | Maximumf | Minimumf | Maxnumf | Minnumf => Some(bound(0)?.max(bound(1)?)),
             _ => None,
         }

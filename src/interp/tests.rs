@@ -134,6 +134,21 @@ fn an_unspecified_integer_keeps_its_range_as_a_float() {
 }
 
 #[test]
+fn a_range_outlasts_rounding_only_as_a_float() {
+    returns(
+        "%x = tensor.empty() : tensor<2xi32>
+         %floats = arith.sitofp %x : tensor<2xi32> to tensor<2xf32>
+         %bounds = arith.constant dense<[-2147483648.0, -2147483520.0]> : tensor<2xf32>
+         %least = arith.minimumf %floats, %bounds : tensor<2xf32>
+         %back = arith.fptosi %floats : tensor<2xf32> to tensor<2xi64>
+         %top = arith.constant dense<2147483647> : tensor<2xi64>
+         %fits = arith.cmpi sle, %back, %top : tensor<2xi64>
+         tt.return %least, %fits : tensor<2xf32>, tensor<2xi1>",
+        "-2147483648 ?; ? ?",
+    );
+}
+
+#[test]
 fn a_float_that_fits_no_boolean_converts_alike_each_time() {
     returns(
         "%x = arith.constant dense<[5.0, 5.0]> : tensor<2xf32>

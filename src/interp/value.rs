@@ -40,7 +40,8 @@ impl Fork {
     pub const NONE: Fork = Fork(0);
     /// No choice of two: the lane is a natural number, and `other` is the most that it can be.
     pub const NATURAL: Fork = Fork(1);
-    /// The same for a whole number of either sign, which is no less than `-other - 1`. As a float it is not minus zero.
+    /// The same for a whole number of either sign, which is no less than `-other - 1`. A float is such a number
+    /// rounded, and so is not minus zero.
     pub const SIGNED: Fork = Fork(2);
     pub const FIRST_NUMBERED: Fork = Fork(3);
     /// One that is not known to go with any other.

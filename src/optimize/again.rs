@@ -25,19 +25,14 @@ impl Search<'_> {
     }
 
     /// What a rule has made of a loop may suit another, or the same one again: a peeled loop can be unrolled. That pays
-    /// through the rules on values, so these trials get whole passes, and guards unless the input `is_guarded`.
-    pub fn with_loops_again(
-        &mut self,
-        start: &Candidate,
-        plain: &Candidate,
-        is_guarded: bool,
-    ) -> Result<Vec<Candidate>, String> {
+    /// through the rules on values, so these trials get whole passes, and guards.
+    pub fn with_loops_again(&mut self, start: &Candidate, plain: &Candidate) -> Result<Vec<Candidate>, String> {
         let Some(mut pass) = self.pass(start, Policy::default())? else { return Ok(Vec::new()) };
         pass.alternatives.retain(|each| each.is_on_loops && !each.is_part);
         let mut lost = Vec::new();
         let state = self.restructured(State { start: start.clone(), pass }, &mut lost)?;
         let variants = Variants { lost, smallest: Some(plain.clone()), ..Variants::default() };
-        let guarded = if is_guarded { None } else { self.with_guards(&state, variants)? };
+        let guarded = self.with_guards(&state, variants)?;
         Ok([state.pass.best].into_iter().chain(guarded).collect())
     }
 
@@ -61,6 +56,9 @@ impl Search<'_> {
 
     fn untried(&mut self, start: &Candidate) -> Vec<Alternative> {
         let (optimizer, schedule) = (self.optimizer, &self.optimizer.schedule);
+        if !schedule.has_structural {
+            return Vec::new();
+        }
         let pricer = optimizer.target.pricer(&start.function);
         let Some((mut graph, skeleton)) = load_for(&pricer, &start.function) else { return Vec::new() };
         let assumptions = &mut Assumptions::default();

@@ -76,7 +76,7 @@ impl Search<'_> {
         let rules = &self.optimizer.schedule.rules;
         let mut proposals = state.pass.assumptions.proposals.iter();
         let is_wanted = proposals.any(|(asking, proposal)| proposal.is_testable && !rules[asking.rule].is_structural);
-        if !is_wanted && variants.conditional.is_empty() || !self.can_copy(&start.function) {
+        if !is_wanted && variants.conditional.is_empty() || self.is_guarded || !self.can_copy(&start.function) {
             return Ok(None);
         }
         if let Some(drawn) = self.draw(2 + variants.conditional.len()) {

@@ -46,7 +46,7 @@ impl Search<'_> {
         let sites: BTreeSet<usize> = proposals.filter(is_local).map(|(_, &place)| place).collect();
         let mut parts = Vec::new();
         self.find_parts(&function.op, 0, &sites, &mut parts);
-        if parts.is_empty() {
+        if parts.is_empty() || self.is_guarded {
             return Ok(None);
         }
 

@@ -52,6 +52,8 @@ pub struct Search<'a> {
     pub input: &'a Cost,
     pub log: &'a mut Log,
     pub passes_left: usize,
+    /// Whether the user's function has the guards of an earlier run. More would count on the same guesses a second time.
+    pub is_guarded: bool,
     /// Each statement rule that has had a trial, with the places of the ops that it replaced.
     pub tried: BTreeSet<(String, BTreeSet<Position>)>,
 }
@@ -70,7 +72,8 @@ fn budget(optimizer: &Optimizer, function: &Function) -> usize {
 impl<'a> Search<'a> {
     pub fn new(optimizer: &'a Optimizer, function: &Function, input: &'a Cost, log: &'a mut Log) -> Self {
         log.is_trial = false;
-        Self { optimizer, input, log, passes_left: budget(optimizer, function), tried: BTreeSet::new() }
+        let is_guarded = function.op.any(&|op| op.attrs.has(VERSIONED));
+        Self { optimizer, input, log, passes_left: budget(optimizer, function), is_guarded, tried: BTreeSet::new() }
     }
 
     /// `None` too once the budget is spent. A pass that had to be stopped is slow, and uses up most of it.
@@ -107,34 +110,42 @@ impl<'a> Search<'a> {
         let smallest = self.optimizer.target.has_threads().then(|| plain.clone());
         let has_grown = smallest.is_some() && size(&state.start) > size(&first) && self.optimizer.seed.is_none();
         let for_first = if has_grown { conditional.clone() } else { Vec::new() };
-        // The guards of an earlier run were weighed already. More would count on the same guesses a second time.
-        let is_guarded = first.function.op.any(&|op| op.attrs.has(VERSIONED));
-        let variants = Variants { conditional, lost, smallest };
-        let mut found = if is_guarded { Vec::new() } else { self.guarded(&state, variants)? };
+        let mut found = self.guarded(&state, Variants { conditional, lost, smallest })?;
         found.insert(0, state.pass.best.clone());
-        // A guard may give what the copies of a loop's body gave, such as vector loads, with less code.
-        if has_grown
-            && !is_guarded
-            && let Some(pass) = self.pass(&first, Policy::default())?
-        {
-            let variants = Variants { conditional: for_first, ..Variants::default() };
-            if let Some(lean) = self.with_guards(&State { start: first, pass }, variants)? {
-                found.retain(|each| saves_for_its_size(each, &lean, WORTH_A_DOUBLING_WITH_THREADS));
-                found.push(lean);
+        if has_grown {
+            self.weigh_growth(first, for_first, &mut found)?;
+            if self.best(&found).is_some_and(|best| best.cost.cycles == state.pass.best.cost.cycles) {
+                found.extend(self.with_loops_again(&state.pass.best, &plain)?);
             }
         }
-        let is_best = |best: &Candidate| best.cost.cycles == state.pass.best.cost.cycles;
-        if has_grown && found.iter().min_by_key(|each| self.rank(each)).is_some_and(is_best) {
-            found.extend(self.with_loops_again(&state.pass.best, &plain, is_guarded)?);
-        }
         found.extend(self.after_last_rules(&state.pass.best)?);
-        let best =
-            if self.optimizer.seed.is_some() { found.last() } else { found.iter().min_by_key(|it| self.rank(it)) };
-        if let Some(best) = best.filter(|best| !best.edits.is_empty() && self.optimizer.schedule.has_structural) {
+        if let Some(best) = self.best(&found).filter(|best| !best.edits.is_empty()) {
             let again = self.with_new_statements(best)?;
             found.extend(again);
         }
         Ok([plain].into_iter().chain(found).collect())
+    }
+
+    /// For a fuzzer it is the last, which most has been done to.
+    fn best<'c>(&self, found: &'c [Candidate]) -> Option<&'c Candidate> {
+        if self.optimizer.seed.is_some() { found.last() } else { found.iter().min_by_key(|each| self.rank(each)) }
+    }
+
+    /// A guard round the function as it was at `first` may give what the copies of a loop's body gave, such as vector
+    /// loads, with less code. If so, only those of `found` stay that are worth their size beside it.
+    fn weigh_growth(
+        &mut self,
+        first: Candidate,
+        conditional: Vec<Candidate>,
+        found: &mut Vec<Candidate>,
+    ) -> Result<(), String> {
+        let Some(pass) = self.pass(&first, Policy::default())? else { return Ok(()) };
+        let variants = Variants { conditional, ..Variants::default() };
+        if let Some(lean) = self.with_guards(&State { start: first, pass }, variants)? {
+            found.retain(|each| saves_for_its_size(each, &lean, WORTH_A_DOUBLING_WITH_THREADS));
+            found.push(lean);
+        }
+        Ok(())
     }
 
     /// Takes out of `pass` the alternatives that need a guard.

@@ -154,3 +154,19 @@ fn the_type_of_a_value_that_is_gone_does_not_change_the_cost() {
         .exits(0)
         .prints(&format!("\"cost\": {},", report["cost_after"]));
 }
+
+#[test]
+fn a_second_run_gains_next_to_nothing_and_adds_no_guard() {
+    let kernels = ["tests/files/loops/one_load_a_trip.ttir", "tests/files/loops/masked_last_trip.ttir"];
+    for (kernel, target) in
+        examples().iter().map(String::as_str).chain(kernels).flat_map(|it| TARGETS.map(|to| (it, to)))
+    {
+        let (once, _) = optimize(&Folder::new(), kernel, &["--target", target]);
+        let folder = Folder::new().with("once.mlir", &once);
+        let twice = folder.run(&["opt", "once.mlir", "--target", target, "--report=r.json"]).exits(0).stdout;
+        let [before, after] =
+            ["cost_before", "cost_after"].map(|key| folder.json("r.json")["kernels"][0][key].as_f64().unwrap());
+        let guards = |text: &str| text.matches("tilesat.versioned").count();
+        assert!(before <= 1.05 * after && guards(&once) == guards(&twice), "{kernel} for {target}");
+    }
+}

@@ -419,3 +419,18 @@ fn fuzz_gives_another_optimizer_only_ops_that_the_target_has_and_counts_its_refu
     fuzz("no-such-optimizer").exits(2).says("the command gave no output that could be compared");
     fuzz("echo nonsense").exits(2).says("the command gave no output that could be compared");
 }
+
+#[test]
+fn an_extra_read_cannot_be_judged_where_the_mask_of_the_original_is_unspecified() {
+    let kernel = "tt.func public @k(%p: !tt.ptr<i32>, %out: !tt.ptr<i32>) {
+      %no = arith.constant false
+      %zero = arith.constant 0 : i32
+      %open = tt.load %p, %no : !tt.ptr<i32>
+      %mask = arith.cmpi ne, %open, %zero : i32
+      %x = tt.load %p, %mask cacheModifier = cv : !tt.ptr<i32>
+      tt.store %out, %zero : !tt.ptr<i32>
+      tt.return
+    }";
+    let folder = Folder::new().with("a.ttir", kernel).with("b.ttir", kernel.replace("%p, %mask", "%p"));
+    folder.run(&[&VERIFY[..], &["--same-reads"]].concat()).exits(2).says("its mask or its address is unspecified");
+}

@@ -658,6 +658,15 @@ tt.func @instance(%data: !tt.ptr<i32>, %0: tensor<8xi32>, %1: tensor<8xi1>) -> t
   tt.return %0 : tensor<8xi32>
 }
 // -----
+// MUST NOT FIRE: load-if/one-lane
+tt.func @instance(%data: !tt.ptr<i64>, %0: tensor<8xi1>, %1: tensor<8xi64>) -> tensor<8xi64> {
+  %2 = tt.splat %data : !tt.ptr<i64> -> tensor<8x!tt.ptr<i64>>
+  %3 = tt.make_range {end = 8 : i32, start = 0 : i32} : tensor<8xi32>
+  %4 = tt.addptr %2, %3 : tensor<8x!tt.ptr<i64>>, tensor<8xi32>
+  %5 = tt.load %4, %0, %1 : tensor<8x!tt.ptr<i64>>
+  tt.return %5 : tensor<8xi64>
+}
+// -----
 // MUST NOT FIRE: load-span
 tt.func @instance(%aligned: !tt.ptr<i1> {tt.divisibility = 16 : i32}, %0: tensor<99xi8>) -> tensor<99xi1> {
   %1 = tt.splat %aligned : !tt.ptr<i1> -> tensor<99x!tt.ptr<i1>>
@@ -1061,6 +1070,19 @@ tt.func @instance(%0: tensor<1x1xi8>) -> tensor<2x1xi8> {
 tt.func @instance(%0: tensor<1x2x8xi1>) -> tensor<8x2x8xi1> {
   %1 = tt.broadcast %0 : tensor<1x2x8xi1> -> tensor<8x2x8xi1>
   tt.return %1 : tensor<8x2x8xi1>
+}
+// -----
+// MUST NOT FIRE: broadcast-in-two-steps
+tt.func @instance(%0: tensor<32x1x1xf32>) -> tensor<32x32x1xf32> {
+  %1 = tt.broadcast %0 : tensor<32x1x1xf32> -> tensor<32x32x1xf32>
+  tt.return %1 : tensor<32x32x1xf32>
+}
+// -----
+// MUST NOT FIRE: broadcast-before-compare
+tt.func @instance(%0: tensor<4x1xf32>, %1: tensor<4x1xf32>) -> tensor<4x1xi1> {
+  %2 = arith.cmpf ole, %0, %1 : tensor<4x1xf32>
+  %3 = tt.broadcast %2 : tensor<4x1xi1> -> tensor<4x1xi1>
+  tt.return %3 : tensor<4x1xi1>
 }
 // -----
 // MUST NOT FIRE: call-as-fma

@@ -87,9 +87,9 @@ impl<'a> Pair<'a> {
             (Ok(mut found), hazard) => {
                 let judged = self.judge(&launch, &mut expected, &mut found, settings);
                 let extra_read = self.criteria.same_reads.then(|| differences::extra_read(&launch, &expected, &found));
-                match (judged, extra_read.flatten(), hazard) {
+                match (judged, extra_read.flatten().or_else(|| differences::race(&launch, &expected, &found)), hazard) {
                     (Ok(coverage), None, _) => return Ok(coverage),
-                    // What the reference reads is open if an address or a mask of it is.
+                    // What the reference touches is open if an address or a mask of it is.
                     (Ok(_), Some(_), Some(diagnostic)) => return Err(is_open(diagnostic)),
                     (Err(difference), ..) | (Ok(_), Some(difference), None) => difference,
                 }
@@ -117,8 +117,7 @@ impl<'a> Pair<'a> {
         let agreement = interp::compare(launch, expected, found, Tolerance(self.criteria.fast_math))
             .map_err(|mismatch| differences::mismatch(self.candidate, launch, mismatch, settings))?;
         let difference = (found.hazard.clone().filter(|_| expected.hazard.is_none()))
-            .or_else(|| differences::lost_fetch(launch, expected, found))
-            .or_else(|| differences::race(launch, expected, found));
+            .or_else(|| differences::lost_fetch(launch, expected, found));
         if let Some(difference) = difference {
             return Err(difference);
         }

@@ -2,6 +2,7 @@
 
 use super::PATIENCE;
 use super::elementwise::Lane;
+use super::hints::with_hints;
 use super::smt::{self, Encoding};
 use super::solver::{Answer, Solver};
 use super::terms::{Function, Source, Term, Terms};
@@ -94,4 +95,66 @@ fn every_op_means_what_it_does_in_the_interpreter_with_z3() {
         }
     }
     assert!(wrong.is_empty() && asked > 500, "of {asked}:\n{}", wrong.join("\n"));
+}
+
+fn inputs<const N: usize>(terms: &mut Terms, elems: [Elem; N]) -> [Term; N] {
+    std::array::from_fn(|at| terms.apply(Function::Input(Source::Value(Id::from(at))), &[], elems[at]))
+}
+
+/// The reading of whole floats may leave a result open, but must never rule out the true one.
+#[test]
+#[ignore = "needs z3"]
+fn whole_floats_admit_what_the_interpreter_computes_with_z3() {
+    use OpKind::*;
+    let solver = Solver::start(PATIENCE).unwrap();
+    let numbers = [0, -3, 3, 1 << 24, (1 << 24) + 1, (1 << 24) + 3, i32::MIN.into()];
+    let pairs = numbers.iter().flat_map(|&a| numbers.map(|b| [a, b]));
+    for (kind, pair) in pairs.flat_map(|pair| [Addf, Subf, Mulf, Maximumf, Minimumf].map(|kind| (kind, pair))) {
+        let terms = &mut Terms::new();
+        let ints = inputs(terms, [Elem::I32; 2]);
+        let [a, b] = ints.map(|int| terms.cast(Sitofp, int, Elem::F32));
+        // The product brings in minus zero.
+        let product = terms.op(Mulf, &[a, b]);
+        let result = terms.op(kind, &[product, b]);
+        let mut given = pair.into_iter();
+        let values = terms.evaluate(|_, _, elem| elem.wrap(given.next().unwrap()));
+        let [first, second, agrees] = [ints[0], ints[1], result].map(|term| {
+            let run = terms.constant(values[term.index()], terms[term].elem);
+            terms.same(term, run)
+        });
+        let differs = terms.not(agrees);
+        let [is_right, is_wrong] = [agrees, differs].map(|claim| {
+            let formula = terms.and([first, second, claim]);
+            solver.check(&smt::query(terms, formula, Encoding::Integers), 1_000_000).unwrap()
+        });
+        assert!(matches!(is_right, Answer::Satisfiable(_)), "{kind:?} {pair:?}");
+        assert!(is_wrong == Answer::Unsatisfiable || pair.iter().any(|it| it.abs() > 3), "{kind:?} {pair:?}");
+    }
+}
+
+#[test]
+fn hints_change_the_truth_of_no_formula() {
+    use OpKind::*;
+    let terms = &mut Terms::new();
+    let [x, y, choice, float, tiny] =
+        inputs(terms, [Elem::I32, Elem::I32, Elem::I1, Elem::F32, Elem::Float(Float::F8E5M2)]);
+    let shift = [terms.int(1, Elem::I32), terms.with_int(Remui, y, 32)];
+    let (power, zero) = (terms.op(Shli, &shift), terms.float(0.0, float));
+    let chosen = terms.select(choice, float, zero);
+    let sides = [
+        [terms.op(Remsi, &[x, y]), terms.op(Divui, &[x, y])],
+        [terms.op(Remsi, &[x, power]), x],
+        [terms.op(Mulf, &[chosen, float]), zero],
+        [terms.op(Mulf, &[tiny, tiny]), tiny],
+    ];
+    let mut random = Random::new(0);
+    for [a, b] in sides {
+        let plain = terms.same(a, b);
+        let hinted = with_hints(terms, plain);
+        assert_ne!(plain, hinted);
+        for _ in 0..300 {
+            let values = terms.evaluate(|_, _, elem| Distribution::Edges { one_in: 2 }.sample(elem, &mut random));
+            assert_eq!(values[plain.index()], values[hinted.index()]);
+        }
+    }
 }

@@ -201,3 +201,19 @@ fn more_live_values_expose_more_of_each_wait() {
     };
     assert!(cycles("20") > cycles("0"));
 }
+
+#[test]
+fn a_quotient_by_a_multiplier_gathers_as_one_by_a_division_does() {
+    let cycles = |op: &str, is_accessed: bool| {
+        let store = if is_accessed { "tt.store %at, %x : !global" } else { "tt.store %row, %x : !global" };
+        let body = format!(
+            "%ns = tt.splat %n : i32 -> !ints
+             %offsets = {op} %range, %ns : !ints
+             %at = tt.addptr %bases, %offsets : !global, !ints
+             {store}"
+        );
+        cost_without_buffer(&Target::builtin("sunrise").unwrap(), &body) as i64
+    };
+    let [multiplied, divided] = ["tt.mulhiui", "arith.divui"].map(|op| cycles(op, true) - cycles(op, false));
+    assert!(multiplied <= divided, "{multiplied} against {divided}");
+}

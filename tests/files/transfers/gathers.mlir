@@ -95,3 +95,21 @@ tt.func public @histogram(%x: !tt.ptr<f32> {tt.divisibility = 16 : i32}, %counts
   %11 = tt.atomic_rmw fadd, acq_rel, gpu, %5, %8, %10 : (tensor<16x!tt.ptr<f32>>, tensor<16xf32>, tensor<16xi1>) -> tensor<16xf32>
   tt.return
 }
+
+// -----
+// Each gather becomes a loop, and the two loops one.
+// RUN: --target tx81
+// USES: gather-by-element fuse-loops
+// CHECK-COUNT-1: scf.for
+tt.func public @two_lookups(%x: !tt.ptr<f32>, %y: !tt.ptr<f32>, %at: tensor<256xi32>) -> tensor<256xf32> {
+  %xs = tt.splat %x : !tt.ptr<f32> -> tensor<256x!tt.ptr<f32>>
+  %ys = tt.splat %y : !tt.ptr<f32> -> tensor<256x!tt.ptr<f32>>
+  %step = arith.constant dense<7> : tensor<256xi32>
+  %offset = arith.remsi %at, %step : tensor<256xi32>
+  %from_x = tt.addptr %xs, %offset : tensor<256x!tt.ptr<f32>>, tensor<256xi32>
+  %from_y = tt.addptr %ys, %offset : tensor<256x!tt.ptr<f32>>, tensor<256xi32>
+  %a = tt.load %from_x : tensor<256x!tt.ptr<f32>>
+  %b = tt.load %from_y : tensor<256x!tt.ptr<f32>>
+  %sum = arith.addf %a, %b : tensor<256xf32>
+  tt.return %sum : tensor<256xf32>
+}

@@ -280,3 +280,25 @@ tt.func @few_rows(%a: tensor<4x1xf32>) -> tensor<4x256xf32> {
   %spread = tt.broadcast %a : tensor<4x1xf32> -> tensor<4x256xf32>
   tt.return %spread : tensor<4x256xf32>
 }
+
+// -----
+// RUN: --target tx81
+// USES: broadcast-in-two-steps
+tt.func @along_two_axes(%x: tensor<8x16x32xf32>, %bias: tensor<1x16x1xf32>) -> tensor<8x16x32xf32> {
+  %all = tt.broadcast %bias : tensor<1x16x1xf32> -> tensor<8x16x32xf32>
+  %sum = arith.addf %x, %all : tensor<8x16x32xf32>
+  tt.return %sum : tensor<8x16x32xf32>
+}
+
+// -----
+// A float may fit no integer. The select does not mind, but a slice must not start at an unspecified place.
+// RUN: --target tx81
+// CHECK-NOT: tensor<512x
+tt.func @open_bound(%a: tensor<256xf32>, %b: tensor<256xf32>, %size: f32) -> tensor<256xf32> {
+  %n = arith.fptosi %size : f32 to i32
+  %ns = tt.splat %n : i32 -> tensor<256xi32>
+  %lanes = tt.make_range {end = 256 : i32, start = 0 : i32} : tensor<256xi32>
+  %is_inside = arith.cmpi slt, %lanes, %ns : tensor<256xi32>
+  %chosen = arith.select %is_inside, %a, %b : tensor<256xi1>, tensor<256xf32>
+  tt.return %chosen : tensor<256xf32>
+}
