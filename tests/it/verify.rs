@@ -421,16 +421,19 @@ fn fuzz_gives_another_optimizer_only_ops_that_the_target_has_and_counts_its_refu
 }
 
 #[test]
-fn an_extra_read_cannot_be_judged_where_the_mask_of_the_original_is_unspecified() {
-    let kernel = "tt.func public @k(%p: !tt.ptr<i32>, %out: !tt.ptr<i32>) {
+fn a_race_is_not_new_if_an_unspecified_mask_of_the_original_may_have_it() {
+    let kernel = "tt.func public @k(%p: !tt.ptr<i32>) {
       %no = arith.constant false
       %zero = arith.constant 0 : i32
       %open = tt.load %p, %no : !tt.ptr<i32>
-      %mask = arith.cmpi ne, %open, %zero : i32
+      %mask = arith.cmpi eq, %open, %zero : i32
       %x = tt.load %p, %mask cacheModifier = cv : !tt.ptr<i32>
-      tt.store %out, %zero : !tt.ptr<i32>
+      %ps = tt.splat %p : !tt.ptr<i32> -> tensor<2x!tt.ptr<i32>>
+      %ones = arith.constant dense<1> : tensor<2xi32>
+      tt.store %ps, %ones : tensor<2x!tt.ptr<i32>>
       tt.return
     }";
-    let folder = Folder::new().with("a.ttir", kernel).with("b.ttir", kernel.replace("%p, %mask", "%p"));
-    folder.run(&[&VERIFY[..], &["--same-reads"]].concat()).exits(2).says("its mask or its address is unspecified");
+    let pair = |a: &str| Folder::new().with("a.ttir", a).with("b.ttir", kernel.replace("%p, %mask", "%p"));
+    pair(kernel).run(&VERIFY).exits(0);
+    pair(&kernel.replace("cmpi eq", "cmpi ne")).run(&VERIFY).exits(1).says("unordered accesses");
 }
