@@ -24,7 +24,7 @@ counts, total = Counter(verdicts.values()), len(re.findall(r"\.rules:\d+", tiles
 faulty = [name for name, verdict in verdicts.items() if verdict not in ("proved", "tested")]
 expect(len(verdicts) == total and not faulty, f"of {total} built-in rules, refuted or unchecked: {faulty or 'none'}")
 expect(
-    counts["proved"] >= 0.8 * total,
+    counts["proved"] >= 0.85 * total,
     f"{counts['proved']} proved ({counts['proved'] / total:.0%}), {counts['tested']} tested",
 )
 print(f"     {seconds:.0f} s of processor time for each of {CORES} cores")

@@ -96,26 +96,42 @@ pub struct Origins<'a> {
     shuffles: FxHashSet<Position>,
     /// The operand of each reshape of the rewritten function that keeps the order of its elements.
     reshaped: FxHashMap<Value, Value>,
+    /// The accesses of the rewritten function that stand in more loops than any at their position did.
+    pieces: FxHashSet<*const Op>,
+}
+
+/// Calls `visit` with each op inside `parent`, and the number of loops around it.
+fn walk_loops<'a>(parent: &'a Op, depth: usize, visit: &mut impl FnMut(&'a Op, usize)) {
+    for op in parent.blocks().flat_map(|block| &block.ops) {
+        visit(op, depth);
+        walk_loops(op, depth + usize::from(op.kind.is_loop()), visit);
+    }
 }
 
 impl<'a> Origins<'a> {
     pub fn new(input: &'a Function, rewritten: &'a Function) -> Self {
         let (mut accesses, mut distinct, mut seen) =
             (FxHashMap::<_, SmallVec<_>>::default(), Vec::new(), FxHashSet::default());
-        input.op.walk(&mut |op| {
+        let mut depths = FxHashMap::<Position, usize>::default();
+        walk_loops(&input.op, 0, &mut |op, depth| {
             if let Some(access) = TileAccess::of(op, input) {
+                depths.entry(op.position).and_modify(|most| *most = depth.max(*most)).or_insert(depth);
                 accesses.entry(op.position).or_default().push(access);
                 distinct.extend(seen.insert((access.kind(), access.tile())).then_some(access));
             }
         });
         let (mut shuffles, mut reshaped) = (FxHashSet::default(), FxHashMap::default());
-        rewritten.op.walk(&mut |op| {
+        let mut pieces = FxHashSet::default();
+        walk_loops(&rewritten.op, 0, &mut |op, depth| {
+            if depth > 0 && depths.get(&op.position).is_some_and(|&was| was < depth) {
+                pieces.insert(std::ptr::from_ref(op));
+            }
             shuffles.extend(moves_lanes(op.kind).then_some(op.position));
             if op.kind == OpKind::Reshape && !op.attrs.flag("allow_reorder") {
                 reshaped.insert(op.results[0], op.operands[0]);
             }
         });
-        Self { functions: [input, rewritten], samples: OnceCell::new(), accesses, distinct, shuffles, reshaped }
+        Self { functions: [input, rewritten], samples: OnceCell::new(), accesses, distinct, shuffles, reshaped, pieces }
     }
 
     /// One for each access of the input that `op` may stand for.
@@ -134,7 +150,11 @@ impl<'a> Origins<'a> {
             // Such a load took the place of its user, as when a slice of a load became a smaller load.
             return self.distinct.iter().filter(is_alike).map(|old| usage(old, Lanes::Shuffled)).collect();
         }
-        here().map(|old| usage(old, self.lanes(old, &new, op.position))).collect()
+        // A loop that a rule made moves a piece on each trip, even if the tile that holds it has the old shape.
+        let is_piece = self.pieces.contains(&std::ptr::from_ref(op));
+        here()
+            .map(|old| usage(old, if is_piece { Lanes::Shuffled } else { self.lanes(old, &new, op.position) }))
+            .collect()
     }
 
     fn may_access_anything(&self, op: &Op) -> bool {

@@ -95,3 +95,10 @@ fn a_function_is_refused_where_no_barrier_can_stand() {
     let sealed = |store| ["\"vendor.region\"() ({", store, LOAD, "\"vendor.end\"() : () -> () }) : () -> ()"];
     assert!(restore_order(&kernel(&sealed(STORE)), &mut kernel(&sealed(TURNED_STORE))).is_none());
 }
+
+#[test]
+fn an_access_that_has_become_a_loop_keeps_no_lanes_whatever_its_shape() {
+    let in_pieces = |access: &str| format!("{LOOP} {access} }}");
+    assert!(!keeps_order(&kernel(&[STORE]), &kernel(&[&in_pieces(TURNED_STORE)])));
+    restores(&[STORE, LOAD], &[STORE, &in_pieces(LOAD)], "store barrier for load");
+}
