@@ -186,6 +186,12 @@ impl Formulator<'_, '_> {
         let (graph, around) = (self.graph, self.draft.goals[goal].inside);
         let (ty, children, counter) = (graph.ty(node), &graph.node(node).children, Type::from(Elem::I32));
         let ((level, end), expected) = (made_loop(graph, node), graph.operator(node).expected_trips());
+        // An `each` may be equal to its own store, and must not stand inside itself without end.
+        if graph.operator(node).symbol == Symbol::Each
+            && self.loops_around(around).any(|id| self.draft.loops[id].level == level)
+        {
+            return;
+        }
         let trips = expected.unwrap_or(end);
         let builds = graph.operator(node).symbol == Symbol::Build;
         let memory = match around {
@@ -269,11 +275,16 @@ impl Formulator<'_, '_> {
         *id
     }
 
-    /// The innermost of `inside` and the rule-made loops around it whose counter `class` depends on.
+    /// The innermost of `inside` and the rule-made loops around it whose counter `class` depends on. A store is no
+    /// value, so it stays in its loop even if it is the same on every trip.
     fn enclosing(&self, class: Id, inside: Option<LoopId>) -> Option<LoopId> {
-        let loops = &self.draft.loops;
-        std::iter::successors(inside, |&id| loops[id].around)
-            .find(|&id| self.graph[class].scope.counters[loops[id].level] > 0)
+        let is_store = || *self.graph.ty(class) == Type::Unstated;
+        self.loops_around(inside)
+            .find(|&id| self.graph[class].scope.counters[self.draft.loops[id].level] > 0 || is_store())
+    }
+
+    fn loops_around(&self, inside: Option<LoopId>) -> impl Iterator<Item = LoopId> {
+        std::iter::successors(inside, |&id| self.draft.loops[id].around)
     }
 
     /// How often a class is computed in one run of the function.

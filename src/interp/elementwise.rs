@@ -23,6 +23,8 @@ pub struct Elementwise {
     pub(super) has_equal_operands: bool,
     /// Whether poison in an operand counts as a merely unspecified value.
     pub(super) forgets_poison: bool,
+    /// Whether it runs in the kernel that another is held to.
+    pub(super) is_reference: bool,
 }
 
 impl Elementwise {
@@ -42,6 +44,7 @@ impl Elementwise {
             freedom: Taint::empty(),
             has_equal_operands: false,
             forgets_poison: false,
+            is_reference: false,
         })
     }
 
@@ -160,6 +163,7 @@ impl Machine<'_, '_> {
         operation.has_equal_operands = op.operands.get(1) == op.operands.first();
         operation.forgets_poison = self.settings.as_on_gpu;
         if self.settings.is_reference {
+            operation.is_reference = true;
             operation.exposed = exposed.filter(|&at| at < elems.len());
             operation.freedom.set(Taint::EITHER_ZERO, attrs.fast_math().contains(FastMath::NSZ));
             operation.freedom.set(Taint::INEXACT, attrs.fast_math().intersects(Tolerance::INEXACT));

@@ -92,7 +92,9 @@ impl Elementwise {
     /// An order changes only at the known value and where numbers wrap round, so it is enough to try those and the ends.
     pub(super) fn is_decided(&self, sides: [Lane; 2]) -> bool {
         let [known, open] = if sides[0].unspecified { [sides[1], sides[0]] } else { sides };
-        let elem = self.operands[0];
+        // No bound survives every right rewrite, such as that of a remainder into products. So in the reference only
+        // the type bounds a value.
+        let (elem, open) = (self.operands[0], if self.is_reference { open.with_bits(open.bits) } else { open });
         let Some(most) = open.signed_bound(elem).filter(|_| !known.unspecified) else { return false };
         let range = if open.bound(elem).is_some() { 0 } else { !most as i64 }..=most as i64;
         let bits =
