@@ -86,6 +86,8 @@ pub struct Tables {
     classes: Vec<Class>,
     /// Classes that gained nodes, facts or a forward since [`Graph::take_changed`].
     changed: Vec<Id>,
+    /// Classes with a forward that have merged since [`Graph::cut_circles`].
+    merged_forwards: Vec<Id>,
 }
 
 #[derive(Default)]
@@ -233,6 +235,7 @@ impl Analysis<Node> for Tables {
         b.substitutes.retain(|(new, _)| a.substitutes.iter().all(|(known, _)| known != new));
         a.substitutes.append(&mut b.substitutes);
         a.forward = a.forward.or(b.forward);
+        self.merged_forwards.extend(a.forward.map(|_| own));
         a.refine(&b.facts)
     }
 }
@@ -468,7 +471,7 @@ impl Graph {
         let has_same_scope = self[class].scope == self[result].scope;
         if relation == Relation::Equal && has_same_scope && !may_be_poison && !stays_poison {
             self.has_merged |= self.egraph.union(class, result);
-            return;
+            return self.cut_circles();
         }
         self.class_mut(class).substitutes.push((result, cause));
         if self[result].kinds.meets(Kinds::of(Some(OpKind::Trans))) {
@@ -537,5 +540,17 @@ impl Graph {
         // egg times this for its log, with a clock that takes milliseconds to calibrate in each process.
         static STOPPED_CLOCK: LazyLock<quanta::Clock> = LazyLock::new(|| quanta::Clock::mock().0);
         quanta::with_clock(&STOPPED_CLOCK, || self.egraph.rebuild());
+        self.cut_circles();
+    }
+
+    /// A class can merge with one that it forwards to, and [`Graph::resolve`] would then never end.
+    fn cut_circles(&mut self) {
+        while let Some(start) = self.egraph.analysis.merged_forwards.pop() {
+            let mut seen = FxHashSet::default();
+            let mut chain = std::iter::successors(Some(start), |&class| self[class].forward);
+            if let Some(again) = chain.find(|&class| !seen.insert(self.find(class))) {
+                self.class_mut(again).forward = None;
+            }
+        }
     }
 }
