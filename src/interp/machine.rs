@@ -5,6 +5,7 @@ use smallvec::{SmallVec, smallvec};
 
 use super::elementwise::Elementwise;
 use super::memory::Memory;
+use super::repeats::Repeats;
 use super::threads::Threads;
 use super::value::count;
 use super::{
@@ -63,6 +64,7 @@ pub struct Machine<'a, 'launch> {
     pub forks: u32,
     /// The fork of each conversion to a boolean of a float that does not fit.
     pub misfits: FxHashMap<(OpKind, Elem, u64), super::value::Fork>,
+    repeats: Repeats<'a>,
     hazard: Option<Diagnostic>,
     pub writers: FxHashSet<Position>,
     pub last_writer: Option<Position>,
@@ -98,6 +100,7 @@ pub fn run<'a>(
         operations: vec![None; module.values.len()],
         forks: 0,
         misfits: FxHashMap::default(),
+        repeats: Repeats::default(),
         hazard: None,
         writers: FxHashSet::default(),
         last_writer: None,
@@ -289,7 +292,12 @@ impl<'a> Machine<'a, '_> {
             self.check_types(op)?;
         }
         let operands = self.get(&op.operands);
-        let results = self.results(op, operands)?;
+        // A right rewrite may spell two equal ops differently, so the reference must not count on their being equal.
+        let kept = (!self.settings.is_reference && Repeats::follows(op)).then(|| operands.clone());
+        let mut results = self.results(op, operands)?;
+        if let Some(operands) = kept {
+            self.repeats.share(self.module, op, operands, &mut results[0]);
+        }
         let lanes = if matches!(op.kind, OpKind::Insert | OpKind::InsertSlice) {
             0
         } else {

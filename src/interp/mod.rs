@@ -13,6 +13,7 @@ mod memory;
 mod orders;
 mod parts;
 mod possible;
+mod repeats;
 mod shapes;
 #[cfg(test)]
 mod tests;

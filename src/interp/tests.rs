@@ -162,6 +162,28 @@ fn a_float_that_fits_no_boolean_converts_alike_each_time() {
 }
 
 #[test]
+fn ops_repeated_on_one_unspecified_tensor_agree_and_on_another_need_not() {
+    let low = |name: &str, of: &str| {
+        format!(
+            "%{name}_sum = arith.addi {of}, %r : tensor<4xi32>
+             %{name} = arith.cmpi slt, %{name}_sum, %zeros : tensor<4xi32>"
+        )
+    };
+    let [first, again, other] = [low("first", "%x"), low("again", "%x"), low("other", "%y")];
+    returns(
+        &format!(
+            "%x = tt.load %ps, %half : tensor<4x!tt.ptr<i32>>
+             %y = tt.load %ps, %half : tensor<4x!tt.ptr<i32>>
+             {first} {again} {other}
+             %never = arith.xori %first, %again : tensor<4xi1>
+             %maybe = arith.xori %first, %other : tensor<4xi1>
+             tt.return %never, %maybe : tensor<4xi1>, tensor<4xi1>"
+        ),
+        "0 0 0 0; 0 0 ? ?",
+    );
+}
+
+#[test]
 fn poison_divided_by_minus_one_is_a_hazard() {
     for (divisor, is_hazard) in [(-1, true), (2, false)] {
         let body = format!(

@@ -51,6 +51,10 @@ impl Fork {
     pub fn is_choice(self) -> bool {
         self.0 >= Self::FIRST_NUMBERED.0
     }
+
+    pub fn is_numbered(self) -> bool {
+        self.is_choice() && self != Self::ANY
+    }
 }
 
 impl Lane {
