@@ -26,6 +26,12 @@ pub fn mark_specified(function: &Function, facts: &mut [Facts]) {
     for (place, parameter) in function.params().iter().enumerate() {
         facts[parameter.index()].is_specified = !function.param_has(place, MAY_BE_UNSPECIFIED);
     }
+    let mut stored = Vec::new();
+    function.op.walk(&mut |op| {
+        let pointer = op.operands.first().filter(|_| op.regions.is_empty() && writes(op));
+        let pointer = pointer.and_then(|&pointer| function.values.ty(pointer).elem());
+        stored.extend(pointer.filter(|pointer| pointer.pointee().is_some() && !stored.contains(pointer)));
+    });
     for round in 1..=MOST_ROUNDS {
         if round == 1 || round == MOST_ROUNDS {
             function.op.walk(&mut |op| {
@@ -36,7 +42,7 @@ pub fn mark_specified(function: &Function, facts: &mut [Facts]) {
             });
         }
         let has_written = function.op.regions[0].jumps_back() && function.op.any(&writes);
-        let mut marker = Marker { function, facts, has_written, is_settled: true };
+        let mut marker = Marker { function, facts, stored: &stored, has_written, is_settled: true };
         marker.inside(&function.op);
         if marker.is_settled {
             return;
@@ -54,6 +60,9 @@ fn writes(op: &Op) -> bool {
 struct Marker<'a> {
     function: &'a Function,
     facts: &'a mut [Facts],
+    /// The types of the pointers that the function writes through. Another program may have left an unspecified
+    /// value behind such a pointer. One that reads such a value as another type is not foreseen.
+    stored: &'a [Elem],
     /// A load may read back an unspecified value that the function has stored, earlier or on an earlier trip.
     has_written: bool,
     is_settled: bool,
@@ -83,9 +92,13 @@ impl Marker<'_> {
     fn result(&self, op: &Op, place: usize) -> bool {
         match op.kind {
             OpKind::Load => {
-                let space = self.function.values.ty(op.operands[0]).elem().and_then(Elem::address_space);
+                let is_untouched = |pointer: Elem| {
+                    pointer.address_space() == Some(Elem::GLOBAL_SPACE) && !self.stored.contains(&pointer)
+                };
                 let is_filled = op.operands.len() != 2 && op.operands.iter().all(|&operand| self.is_specified(operand));
-                is_filled && !self.has_written && space == Some(Elem::GLOBAL_SPACE)
+                is_filled
+                    && !self.has_written
+                    && self.function.values.ty(op.operands[0]).elem().is_some_and(is_untouched)
             }
             OpKind::If => {
                 op.blocks().all(|arm| arm.ops.last().is_some_and(|end| self.is_specified(end.operands[place])))
@@ -138,16 +151,28 @@ mod tests {
 
     #[test]
     fn what_is_computed_from_a_masked_off_load_is_not_specified() {
-        let text = "tt.func @k(%p: !tt.ptr<i32>, %on: i1, %n: i32) {
+        let text = "tt.func @k(%p: !tt.ptr<i32>, %on: i1, %n: i32, %out: !tt.ptr<i1>) {
             %open = tt.load %p, %on : !tt.ptr<i32>
             %filled = tt.load %p, %on, %n : !tt.ptr<i32>
             %a = arith.addi %open, %n : i32
             %b = arith.addi %filled, %n : i32
-            tt.store %p, %a : !tt.ptr<i32>
+            tt.store %out, %on : !tt.ptr<i1>
             %read_back = tt.load %p : !tt.ptr<i32>
             tt.return
         }";
         assert_eq!(specified(text), [false, true, false, true, false]);
+    }
+
+    #[test]
+    fn a_load_may_read_what_an_earlier_program_stores_after_it() {
+        let text = "tt.func @k(%p: !tt.ptr<i32>, %q: !tt.ptr<i32>, %wide: !tt.ptr<i64>, %on: i1) {
+            %left_over = tt.load %p : !tt.ptr<i32>
+            %untouched = tt.load %wide : !tt.ptr<i64>
+            %open = tt.load %q, %on : !tt.ptr<i32>
+            tt.store %q, %open : !tt.ptr<i32>
+            tt.return
+        }";
+        assert_eq!(specified(text), [false, true, false]);
     }
 
     #[test]
