@@ -1,7 +1,7 @@
 //! How far apart neighbouring indices or addresses usually are. A guess: good for prices, not for equalities.
 
-use super::{Facts, OpView, Step};
-use crate::ir::OpKind;
+use super::{Facts, OpView, Operand, Step};
+use crate::ir::{Elem, OpKind};
 
 /// The base-two logarithm of the usual distance between neighbours along an axis.
 ///
@@ -14,6 +14,8 @@ impl Spread {
     pub const NONE: Spread = Spread(i8::MIN);
     /// The same, but with jumps at places that are known only at run time.
     const JUMPS: Spread = Spread(i8::MIN + 1);
+    /// Of a value that is 0 or 1.
+    const FLAG: Spread = Spread(-1);
     pub const CONSECUTIVE: Spread = Spread(0);
     /// Neighbours mostly share a cache line.
     pub const NEAR: Spread = Spread(2);
@@ -66,7 +68,12 @@ pub fn transfer(view: &OpView, axis: usize) -> Spread {
     let of = |index: usize| view.operands[index].facts.spread(axis);
     let constant = |index: usize| view.operands[index].facts.int();
     let size = |index: usize| constant(index).map_or(Spread::FAR, Spread::of_step).0;
+    let is_flag = |index: usize| {
+        let Operand { ty, facts, .. } = view.operands[index];
+        ty.elem() == Some(Elem::I1) || facts.range.lo >= 0 && facts.range.hi <= 1
+    };
     match view.kind {
+        Extui if is_flag(0) => Spread::FLAG,
         Broadcast | Extsi | Extui | Trunci => of(0),
         ExpandDims => {
             let is_after = view.attrs.int("axis").is_some_and(|added| added < axis as i64);
@@ -79,6 +86,9 @@ pub fn transfer(view: &OpView, axis: usize) -> Spread {
         Addi | Subi | AddPtr => of(0).plus(of(1)),
         Minsi | Maxsi | Minui | Maxui => of(0).max(of(1)),
         Select => of(1).max(of(2)),
+        // Inductor writes a minimum as `a * (a < b) + b * (a >= b)`, which spreads no further than `a` and `b` do.
+        Muli if is_flag(0) => of(1).max(of(0).min(Spread::FLAG)),
+        Muli if is_flag(1) => of(0).max(of(1).min(Spread::FLAG)),
         Muli => of(0).scaled(size(1)).max(of(1).scaled(size(0))),
         Divsi | Divui if of(0) <= Spread::NEAR && of(1) == Spread::NONE && constant(1).is_none() => Spread::JUMPS,
         // This is how a quotient is taken without a division.
@@ -89,5 +99,23 @@ pub fn transfer(view: &OpView, axis: usize) -> Spread {
             if of(0) == Spread::CONSECUTIVE && !keeps_runs { Spread(1) } else { of(0) }
         }
         _ => Spread::FAR,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_quotient_spreads_alike_by_a_division_and_by_a_high_product() {
+        let text = "tt.func @k(%n: i32) {
+            %i = tt.make_range {start = 0 : i32, end = 64 : i32} : tensor<64xi32>
+            %ns = tt.splat %n : i32 -> tensor<64xi32>
+            %divided = arith.divsi %i, %ns : tensor<64xi32>
+            %multiplied = tt.mulhiui %i, %ns : tensor<64xi32>
+            tt.return
+        }";
+        let function = crate::mlir::parse(text).unwrap().functions().pop().unwrap();
+        let facts = crate::facts::analyze(&function);
+        let spreads = [2, 3].map(|at| facts[function.entry().ops[at].results[0].index()].spread(0));
+        assert_eq!(spreads, [super::Spread::JUMPS; 2]);
     }
 }
