@@ -31,6 +31,13 @@ from triton_accepts import SM_90
 
 # Stock Triton has none of these ops, and the judge cannot pass such arguments.
 FOREIGN = re.compile(r"\b(ttg|tle|dsa|tensor)\.|f8E|%\w+: bf16")
+# Kernels with one of these have no right answer on a GPU that the interpreter could know.
+NO_ANSWER = re.compile(
+    r"ptr_to_int"  # Its addresses are not the GPU's.
+    r"|tt\.dot.*: tensor<\d+x[1248]xf16>"  # Triton's front end refuses so short a dot, and its back end gets it wrong.
+    r"|arith\.sub.*\n *tt\.reduce\.return"  # The result depends on the order of the reduce.
+    r'|__nv_\w+f".*f(16|64)'  # The library function is for f32.
+)
 CASES_AT_ONCE = 8000
 COMPILE_SECONDS = 15
 RIGHT = ("identical", "close")
@@ -52,12 +59,16 @@ def record(kernel: Path) -> bool:
     return True
 
 
+def can_be_judged(kernel: str) -> bool:
+    return not (FOREIGN.search(kernel) or NO_ANSWER.search(kernel))
+
+
 def changed_kernels(seed: int, first: int, before: Path, after: Path) -> list[Path]:
     with scratch() as made:
         cases = ["--seed", str(seed), "--first-case", str(first), "--cases", str(CASES_AT_ONCE)]
         tilesat("fuzz", "--target", "sm90", *cases, "--generate-only", "--launches", "-o", made)
         launched = [path for path in sorted(made.glob("*.mlir")) if path.with_suffix(".launch.json").is_file()]
-        plain = [path.rename(path.with_suffix(".ttir")) for path in launched if not FOREIGN.search(path.read_text())]
+        plain = [path.rename(path.with_suffix(".ttir")) for path in launched if can_be_judged(path.read_text())]
         names = [
             Path(each["path"]).name
             for each in batch(plain, "sm90", after, "--set", "least_gain=0")
@@ -82,7 +93,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--kernels", type=int, default=500)
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--out", type=Path, required=True, help="the folder for the kernels that went wrong")
+    parser.add_argument("--out", type=Path, required=True, help="the folder for the kernels that were or went wrong")
     args = parser.parse_args()
     with scratch() as folder:
         made, before, after = folder / "made", folder / "before", folder / "after"
@@ -107,9 +118,11 @@ def main() -> None:
             verdict = (
                 "error" if was == "error" else ", then ".join("right" if it in RIGHT else "wrong" for it in (was, now))
             )
+            if verdict == "wrong, then wrong":
+                verdict += " alike" if result["verdict"] in RIGHT else " in another way"
             verdicts[verdict] += 1
-            if verdict in ("error", "right, then wrong"):
-                print(name, verdict, result.get("detail", "")[:200])
+            if verdict != "right, then right":
+                print(name, verdict, result.get("optimized_vs_golden", result).get("detail", "")[:200])
                 copy(before / name, args.out)
                 shutil.copy(after / name, args.out / f"{Path(name).stem}.optimized.mlir")
     expect(verdicts["right, then wrong"] + verdicts["error"] == 0, str(dict(verdicts)))
