@@ -110,6 +110,10 @@ impl Elementwise {
             OpKind::Subi | OpKind::Xori => self.has_equal_operands,
             OpKind::Cmpi => self.has_equal_operands || self.is_decided([a, b]),
             OpKind::Andi | OpKind::Muli => either(&|bits| bits == 0),
+            // The reference must not count on it, as a remainder may be rewritten into products.
+            OpKind::Remsi | OpKind::Remui if !self.is_reference && !b.unspecified => {
+                b.bits == 1 || self.kind == OpKind::Remsi && b.bits == self.result.wrap(-1)
+            }
             OpKind::Ori => either(&|bits| bits == self.result.wrap(-1)),
             OpKind::Minsi | OpKind::Maxsi | OpKind::Minui | OpKind::Maxui => self.is_decided([a, b]),
             OpKind::Cmpf | OpKind::Maxnumf | OpKind::Minnumf => self.is_decided([a, b]),

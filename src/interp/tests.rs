@@ -184,6 +184,18 @@ fn ops_repeated_on_one_unspecified_tensor_agree_and_on_another_need_not() {
 }
 
 #[test]
+fn a_remainder_by_one_or_minus_one_is_zero_for_any_dividend() {
+    returns(
+        "%x = tt.load %ps, %half : tensor<4x!tt.ptr<i32>>
+         %by = arith.constant dense<[1, 1, -1, 1]> : tensor<4xi32>
+         %signed = arith.remsi %x, %by : tensor<4xi32>
+         %unsigned = arith.remui %x, %by : tensor<4xi32>
+         tt.return %signed, %unsigned : tensor<4xi32>, tensor<4xi32>",
+        "0 0 0 0; 0 0 ? 0",
+    );
+}
+
+#[test]
 fn poison_divided_by_minus_one_is_a_hazard() {
     for (divisor, is_hazard) in [(-1, true), (2, false)] {
         let body = format!(
