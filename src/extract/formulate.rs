@@ -11,7 +11,7 @@ use super::spelling::{insertion, made_loop, prefix_slices, spell};
 use crate::egraph::{Content, Graph, Id, Operator, Skeleton, Symbol};
 use crate::facts::{self, Facts, OpView, Operand};
 use crate::ir::{Attrs, Elem, OpKind, Position, Type, Value};
-use crate::target::{Cost, Cover, Pricer, Role, Roles};
+use crate::target::{Cost, Cover, Covers, Pricer, Role, Roles};
 
 /// Each rule-made loop has goals of its own for its body, so many loops over one long chain of ops would make a
 /// quadratic number. Beyond so many goals, and so many for each node, the loops that are unfinished are given up.
@@ -148,6 +148,9 @@ impl Formulator<'_, '_> {
                 let spelling = spell(graph, node);
                 let priced = |view: &OpView| {
                     let mut covers = self.pricer.covers(view, role);
+                    if matches!(spelling.operands[..], [a, b] if graph.find(a) == graph.find(b)) {
+                        keep_sides_alike(view.kind, &mut covers);
+                    }
                     if view.ty.is_tensor() && role == Role::DATA {
                         let weight_of = |class: Id| self.weight(class, self.enclosing(class, inside));
                         self.copies.charge(
@@ -297,6 +300,15 @@ impl Formulator<'_, '_> {
 /// another value, so it must not stand for a zero.
 fn is_subsumed(graph: &Graph, node: Id) -> bool {
     graph.history(node).is_subsumed || graph.is_literal(node) && graph.operator(node).kind() != Some(OpKind::Constant)
+}
+
+/// Each role of a class may get a spelling of its own. In `x - x` both sides must be one value, since two spellings of an
+/// unspecified `x` need not agree.
+fn keep_sides_alike(kind: OpKind, covers: &mut Covers) {
+    let is_alike = |cover: &Cover| cover.operands.first() == cover.operands.get(1);
+    if matches!(kind, OpKind::Subi | OpKind::Xori | OpKind::Cmpi) && covers.iter().any(is_alike) {
+        covers.retain(|cover| is_alike(cover));
+    }
 }
 
 fn add(sum: &mut Cover, part: Cover, times: f64) {

@@ -22,6 +22,32 @@ fn a_seed_decides_everything() {
     assert_eq!(report(), report());
 }
 
+#[test]
+fn a_value_less_itself_has_one_spelling_on_both_sides_whatever_is_chosen() {
+    let text = "tt.func @k(%p: !tt.ptr<i64>, %out: !tt.ptr<i64>) {
+      %i = tt.make_range {end = 64 : i32, start = 0 : i32} : tensor<64xi32>
+      %zero = arith.constant dense<0> : tensor<64xi32>
+      %mask = arith.cmpi ne, %i, %zero : tensor<64xi32>
+      %from = tt.splat %p : !tt.ptr<i64> -> tensor<64x!tt.ptr<i64>>
+      %x = tt.load %from, %mask : tensor<64x!tt.ptr<i64>>
+      %three = arith.constant dense<3> : tensor<64xi64>
+      %low = arith.andi %x, %three : tensor<64xi64>
+      %none = arith.subi %low, %low : tensor<64xi64>
+      %to = tt.splat %out : !tt.ptr<i64> -> tensor<64x!tt.ptr<i64>>
+      tt.store %to, %none : tensor<64x!tt.ptr<i64>>
+      tt.return
+    }";
+    let optimizer = Optimizer::new(Target::builtin("tx81").unwrap()).without_rule("cancel-itself");
+    for seed in 0..100 {
+        let mut output = mlir::parse(text).unwrap();
+        optimizer.clone().with_random_choices(seed).optimize_module(&mut output);
+        let is_split = |op: &Op| {
+            op.kind == OpKind::Subi && output.values.ty(op.results[0]).is_tensor() && op.operands[0] != op.operands[1]
+        };
+        assert!(!output.ops[0].any(&is_split), "{}", mlir::print(&output));
+    }
+}
+
 /// Passes if the fuzzer's comparison says `complaint` of what `spoil` makes of one of the first kernels for `sm90`.
 #[track_caller]
 fn assert_noticed(complaint: &[&str], spoil: impl Fn(&Optimizer, &mut Module)) {
