@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::problem::{AlternativeId, GoalId, ILLEGAL};
+use super::problem::{AlternativeId, GoalId, SHUNNED};
 use super::{Choice, Problem};
 
 /// Returns the alternatives that it picks.
@@ -22,7 +22,7 @@ pub struct Listing<'a> {
 struct Listed<'a> {
     goal: GoalId,
     subgoals: &'a [GoalId],
-    /// The penalty for a forbidden op, in multiples of that for an illegal op of the input.
+    /// The penalty for a forbidden op, in multiples of that for a hazard that is to go.
     violations: u32,
     cycles: f64,
 }
@@ -33,7 +33,7 @@ impl<'a> Choice<'a> {
         let listed = |(id, alternative): (AlternativeId, &super::problem::Alternative)| Listed {
             goal: alternative.goal,
             subgoals: problem.subgoals(id),
-            violations: (alternative.penalty / ILLEGAL) as u32,
+            violations: (alternative.penalty / SHUNNED) as u32,
             cycles: alternative.cycles,
         };
         let picked = solver(&Listing {
@@ -44,5 +44,43 @@ impl<'a> Choice<'a> {
         let mut prices = vec![f64::INFINITY; problem.alternatives.len()];
         picked.into_iter().for_each(|id| prices.get_mut(id).into_iter().for_each(|price| *price = 0.0));
         Self::greedy(problem, |id| prices[id], |_| 1.0)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::problem::{Alternative, Draft, Goal, Via};
+    use super::*;
+    use crate::target::Role;
+
+    #[test]
+    fn the_solver_is_told_of_a_hazard_that_is_to_go() {
+        let functions = crate::mlir::parse("func.func @f() {\n return\n}").unwrap().functions();
+        let (graph, skeleton) = crate::egraph::load(&functions[0], 1.0).unwrap();
+        let mut draft = Draft::default();
+        draft.goals.push(Goal {
+            class: None,
+            role: Role::DATA,
+            inside: None,
+            is_loop_scalar: false,
+            alternatives: 0..1,
+        });
+        draft.alternatives.push(Alternative {
+            goal: 0,
+            via: Via::Statement,
+            cycles: 1.0,
+            penalty: 0.0,
+            forbidden: Some("a hazard"),
+            is_input: true,
+            was_illegal: false,
+            subgoals: 0..0,
+        });
+        let mut problem = draft.finish(&graph, &skeleton);
+        problem.shun(&["a hazard"]);
+        let solver: Solver = |listing| {
+            assert_eq!(listing.alternatives[0].violations, 1);
+            vec![0]
+        };
+        assert_eq!(Choice::solved_by(solver, &problem, &[]).chosen, [Some(0)]);
     }
 }

@@ -15,7 +15,7 @@ pub(super) const ILLEGAL: f64 = 1e11;
 /// The penalty for a forbidden op that the input did not have, which is worse than keeping a few illegal ones.
 pub(super) const NEWLY_FORBIDDEN: f64 = 4.0 * ILLEGAL;
 /// The penalty for a hazard of the input that is to go if it can.
-const SHUNNED: f64 = 1e9;
+pub(super) const SHUNNED: f64 = 1e9;
 /// The penalty for an op that a rule has subsumed. It is kept only where the rule's result is forbidden.
 pub(super) const SUBSUMED: f64 = 1e7;
 /// These three only break ties: in favour of fewer ops and of the input's ops, and against a hazard that the input had.
