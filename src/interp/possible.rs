@@ -5,7 +5,7 @@
 use super::elementwise::Elementwise;
 use super::machine::Machine;
 use super::memory::is_nan;
-use super::value::Fork;
+use super::value::{Fork, is_zero};
 use super::{Datum, Lane, Taint};
 use crate::ir::{Elem, OpKind};
 
@@ -134,11 +134,22 @@ impl Elementwise {
         match bound().filter(|&bound| bound <= limit) {
             Some(0) if self.kind == Mulf => Lane::known(result.bits),
             Some(other) => Lane { fork: Fork::NATURAL, other, ..result },
+            None if self.kind == Mulf && !self.is_reference && self.scales_by_zero(operands) => {
+                Lane { fork: Fork::ANY, other: result.bits ^ 1 << 31, ..result }
+            }
             None => {
                 let bound = self.signed_bound(operands).filter(|&bound| bound <= limit || self.result.is_float());
                 bound.map_or(result, |other| Lane { fork: Fork::SIGNED, other, ..result })
             }
         }
+    }
+
+    /// Whether one factor is a zero and the other a whole number, so that the product is a zero of either sign.
+    fn scales_by_zero(&self, [a, b, _]: [Lane; 3]) -> bool {
+        let holds = |zero: Lane, whole: Lane| {
+            !zero.unspecified && is_zero(self.result, zero.bits) && whole.signed_bound(self.result).is_some()
+        };
+        holds(a, b) || holds(b, a)
     }
 
     /// Conversions and extremes keep a bound of either sign. So `max(float(x), 32767.0)` is seen to be 32767.0 for an `i16`.

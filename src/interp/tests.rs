@@ -196,6 +196,22 @@ fn a_remainder_by_one_or_minus_one_is_zero_for_any_dividend() {
 }
 
 #[test]
+fn zero_times_a_converted_integer_converts_back_to_zero() {
+    returns(
+        "%x = tt.load %ps, %half : tensor<4x!tt.ptr<i32>>
+         %whole = arith.sitofp %x : tensor<4xi32> to tensor<4xf32>
+         %any = tt.bitcast %x : tensor<4xi32> -> tensor<4xf32>
+         %zero = arith.constant dense<0.0> : tensor<4xf32>
+         %a = arith.mulf %whole, %zero : tensor<4xf32>
+         %b = arith.mulf %any, %zero : tensor<4xf32>
+         %known = arith.fptosi %a : tensor<4xf32> to tensor<4xi32>
+         %open = arith.fptosi %b : tensor<4xf32> to tensor<4xi32>
+         tt.return %known, %open : tensor<4xi32>, tensor<4xi32>",
+        "0 0 0 0; 0 0 ? ?",
+    );
+}
+
+#[test]
 fn poison_divided_by_minus_one_is_a_hazard() {
     for (divisor, is_hazard) in [(-1, true), (2, false)] {
         let body = format!(
