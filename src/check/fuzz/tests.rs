@@ -48,6 +48,22 @@ fn a_value_less_itself_has_one_spelling_on_both_sides_whatever_is_chosen() {
     }
 }
 
+#[test]
+fn a_load_of_nothing_stays_for_none_of_its_users_whatever_is_chosen() {
+    let text = "tt.func @k(%p: tensor<4x!tt.ptr<i32>>) -> (tensor<4xi32>, tensor<1x4xi32>) {
+      %off = arith.constant dense<false> : tensor<4xi1>
+      %x = tt.load %p, %off : tensor<4x!tt.ptr<i32>>
+      %row = tt.reshape %x : tensor<4xi32> -> tensor<1x4xi32>
+      tt.return %x, %row : tensor<4xi32>, tensor<1x4xi32>
+    }";
+    let optimizer = Optimizer::new(Target::builtin("sm90").unwrap());
+    for seed in 0..100 {
+        let mut output = mlir::parse(text).unwrap();
+        optimizer.clone().with_random_choices(seed).optimize_module(&mut output);
+        assert!(!output.ops[0].any(&|op| op.kind == OpKind::Load), "{}", mlir::print(&output));
+    }
+}
+
 /// Passes if the fuzzer's comparison says `complaint` of what `spoil` makes of one of the first kernels for `sm90`.
 #[track_caller]
 fn assert_noticed(complaint: &[&str], spoil: impl Fn(&Optimizer, &mut Module)) {
