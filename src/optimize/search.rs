@@ -118,8 +118,13 @@ impl<'a> Search<'a> {
                 found.extend(self.with_loops_again(&state.pass.best, &plain)?);
             }
         }
-        found.extend(self.after_last_rules(&state.pass.best)?);
-        if let Some(best) = self.best(&found).filter(|best| !best.edits.is_empty()) {
+        // These trials hold two e-graphs of a function that rules have already grown, which for the largest would take
+        // gigabytes.
+        let has_room = |candidate: &Candidate| size(candidate) <= MOST_OPS;
+        if has_room(&state.pass.best) {
+            found.extend(self.after_last_rules(&state.pass.best)?);
+        }
+        if let Some(best) = self.best(&found).filter(|best| !best.edits.is_empty() && has_room(best)) {
             let again = self.with_new_statements(best)?;
             found.extend(again);
         }

@@ -170,3 +170,23 @@ fn a_second_run_gains_next_to_nothing_and_adds_no_guard() {
         assert!(before <= 1.05 * after && guards(&once) == guards(&twice), "{kernel} for {target}");
     }
 }
+
+#[test]
+fn a_last_rule_leaves_a_huge_function_alone() {
+    let rule = "(rule store-nothing :last (tt.store ?p 0 ?mask) => (do))";
+    let is_used = |steps: usize| {
+        let chain: String = (1..=steps).map(|n| format!("%v{n} = arith.addi %v{}, %v0 : i32\n", n - 1)).collect();
+        let kernel = format!(
+            "tt.func @k(%p: !tt.ptr<i32>, %v0: i32) -> i32 {{
+               {chain}
+               %zero = arith.constant 0 : i32
+               tt.store %p, %zero : !tt.ptr<i32>
+               tt.return %v{steps} : i32
+             }}"
+        );
+        let folder = Folder::new().with("k.ttir", kernel).with("last.rules", rule);
+        let run = folder.run(&["opt", "k.ttir", "-t", "tx81", "--rules=last.rules", "--no-default-rules"]).exits(0);
+        !run.stdout.contains("tt.store")
+    };
+    assert!(is_used(10) && !is_used(100_000));
+}
