@@ -216,7 +216,9 @@ pub fn is_defined(view: &OpView) -> bool {
         _ if view.operands.iter().skip(1).any(|operand| operand.facts.may_be_poison) => false,
         OpKind::Divui | OpKind::Remui | OpKind::Ceildivui => divisor().is_some_and(|divisor| divisor != 0),
         OpKind::Divsi | OpKind::Remsi | OpKind::Ceildivsi | OpKind::Floordivsi => {
-            divisor().is_some_and(|divisor| divisor != 0 && !(divisor == -1 && range(0).contains(all.lo)))
+            // Poison may be any number, the least included.
+            let may_be_least = range(0).contains(all.lo) || view.operands[0].facts.may_be_poison;
+            divisor().is_some_and(|divisor| divisor != 0 && !(divisor == -1 && may_be_least))
         }
         OpKind::Shli | OpKind::Shrsi | OpKind::Shrui => {
             view.ty.elem().is_some_and(|elem| range(1).within(0, i64::from(elem.bits()) - 1))

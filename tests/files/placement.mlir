@@ -19,6 +19,26 @@ tt.func @invariant(%out: !tt.ptr<i32>, %n: i32, %a: i32, %b: i32) {
 }
 
 // -----
+// Poison divided by -1 is undefined whatever its range, so that division stays in a loop that may not run.
+// RUN: --target sunrise --disable narrow-index-math
+// CHECK: scf.for
+// CHECK: %quotient = arith.divsi
+tt.func @poison_dividend(%out: !tt.ptr<i32>, %n: i32, %a: i32) {
+  %c0 = arith.constant 0 : i32
+  %c1 = arith.constant 1 : i32
+  %c3 = arith.constant 3 : i32
+  %minus_one = arith.constant -1 : i32
+  scf.for %i = %c0 to %n step %c1 : i32 {
+    %twice = arith.addi %a, %a overflow<nuw> : i32
+    %low = arith.andi %twice, %c3 : i32
+    %quotient = arith.divsi %low, %minus_one : i32
+    %p = tt.addptr %out, %i : !tt.ptr<i32>, i32
+    tt.store %p, %quotient : !tt.ptr<i32>
+  }
+  tt.return
+}
+
+// -----
 // A division leaves a loop that is proved to run.
 // RUN: --target sunrise --disable narrow-index-math
 // CHECK: %quotient = arith.divsi
