@@ -93,7 +93,7 @@ impl<'a> Machine<'a, '_> {
     /// An unspecified mask or address gives an unspecified lane. Binary searches over padded tiles rely on that.
     pub fn load(&mut self, op: &'a Op, access: Access, other: Option<&Datum>) -> Step<Datum> {
         self.watch(op, access, None)?;
-        let loaded = access.pointers.map_indices(|at| {
+        let mut loaded = access.pointers.map_indices(|at| {
             let (pointer, mask) = access.lane(at);
             let is_open = mask.unspecified || mask.bits != 0 && pointer.unspecified;
             if is_open {
@@ -106,7 +106,10 @@ impl<'a> Machine<'a, '_> {
             }
             .unspecified_if(is_open))
         })?;
-        Ok(if access.elem == Elem::I1 { self.with_numbered_forks(loaded, Elem::I1) } else { loaded })
+        if access.elem == Elem::I1 {
+            self.numbering.choices(&mut loaded, Elem::I1);
+        }
+        Ok(loaded)
     }
 
     /// Lanes that write different values to one address leave it unspecified.

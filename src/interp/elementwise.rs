@@ -25,6 +25,8 @@ pub struct Elementwise {
     pub(super) forgets_poison: bool,
     /// Whether it runs in the kernel that another is held to.
     pub(super) is_reference: bool,
+    /// Its number as a function, if the same operands are taken to give the same unspecified result again.
+    pub(super) function: Option<u32>,
 }
 
 impl Elementwise {
@@ -45,6 +47,7 @@ impl Elementwise {
             has_equal_operands: false,
             forgets_poison: false,
             is_reference: false,
+            function: None,
         })
     }
 
@@ -55,15 +58,6 @@ impl Elementwise {
 
     pub fn of_two(&self, a: Lane, b: Lane) -> Step<Lane> {
         self.apply([a, b, Lane::known(0)])
-    }
-
-    /// Index arithmetic is full of splats and broadcasts, so operands that repeat are not computed on again.
-    fn map(&self, like: &Datum, operands: impl Fn(usize) -> [Lane; 3]) -> Step<Datum> {
-        let mut last = None;
-        like.map_indices(|at| match (operands(at), last) {
-            (operands, Some((same, result))) if operands == same => Ok(result),
-            (operands, _) => self.apply(operands).inspect(|&result| last = Some((operands, result))),
-        })
     }
 
     #[inline(always)]
@@ -106,9 +100,10 @@ impl Elementwise {
     /// Whether the result is the same whatever the unspecified operands are.
     fn is_settled(&self, [a, b, _]: [Lane; 3]) -> bool {
         let either = |test: &dyn Fn(u64) -> bool| [a, b].iter().any(|lane| !lane.unspecified && test(lane.bits));
+        let are_equal = self.has_equal_operands || !self.is_reference && a == b && a.is_numbered();
         match self.kind {
-            OpKind::Subi | OpKind::Xori => self.has_equal_operands,
-            OpKind::Cmpi => self.has_equal_operands || self.is_decided([a, b]),
+            OpKind::Subi | OpKind::Xori => are_equal,
+            OpKind::Cmpi => are_equal || self.is_decided([a, b]),
             OpKind::Andi | OpKind::Muli => either(&|bits| bits == 0),
             // The reference must not count on it, as a remainder may be rewritten into products.
             OpKind::Remsi | OpKind::Remui if !self.is_reference && !b.unspecified => {
@@ -172,6 +167,13 @@ impl Machine<'_, '_> {
             operation.freedom.set(Taint::EITHER_ZERO, attrs.fast_math().contains(FastMath::NSZ));
             operation.freedom.set(Taint::INEXACT, attrs.fast_math().intersects(Tolerance::INEXACT));
         }
+        // A right rewrite may spell two equal ops differently, so the reference does not count on their being equal.
+        // It counts only on a float converting to the same boolean each time, even if it does not fit.
+        let makes_boolean = matches!(op.kind, OpKind::Fptosi | OpKind::Fptoui) && operation.result == Elem::I1;
+        let is_pure = op.kind != OpKind::ExternElementwise || attrs.flag("pure");
+        if is_pure && (makes_boolean || !self.settings.is_reference) {
+            operation.function = Some(self.numbering.function((op.kind, attrs, operation.operands, operation.result)));
+        }
         self.operations[result.index()] = Some(operation);
         Ok(operation)
     }
@@ -195,14 +197,23 @@ impl Machine<'_, '_> {
         let lanes = |at: usize| operands.get(at).map_or(&[][..], Datum::lanes);
         let (a, b, c) = (lanes(0), lanes(1), lanes(2));
         let mut result = match operands {
-            [_, like, _] if has_scalar_condition => operation.map(like, |at| [a[0], b[at], c[at]]),
-            [like] => operation.map(like, |at| [a[at], ABSENT, ABSENT]),
-            [like, _] => operation.map(like, |at| [a[at], b[at], ABSENT]),
-            _ => operation.map(&operands[0], |at| [a[at], b[at], c[at]]),
+            [_, like, _] if has_scalar_condition => self.map(&operation, like, |at| [a[0], b[at], c[at]]),
+            [like] => self.map(&operation, like, |at| [a[at], ABSENT, ABSENT]),
+            [like, _] => self.map(&operation, like, |at| [a[at], b[at], ABSENT]),
+            _ => self.map(&operation, &operands[0], |at| [a[at], b[at], c[at]]),
         }?;
-        if matches!(op.kind, OpKind::Fptosi | OpKind::Fptoui) && operation.result == Elem::I1 {
-            result = self.with_misfit_forks(&operation, a, result);
-        }
-        Ok(self.with_numbered_forks(result, operation.result))
+        self.numbering.choices(&mut result, operation.result);
+        Ok(result)
+    }
+
+    /// Index arithmetic is full of splats and broadcasts, so operands that repeat are not computed on again.
+    fn map(&mut self, operation: &Elementwise, like: &Datum, operands: impl Fn(usize) -> [Lane; 3]) -> Step<Datum> {
+        let mut last = None;
+        let mut result = like.map_indices(|at| match (operands(at), last) {
+            (operands, Some((same, result))) if operands == same => Ok(result),
+            (operands, _) => operation.apply(operands).inspect(|&result| last = Some((operands, result))),
+        })?;
+        self.numbering.by_operands(operation, operands, &mut result);
+        Ok(result)
     }
 }

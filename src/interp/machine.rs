@@ -5,7 +5,7 @@ use smallvec::{SmallVec, smallvec};
 
 use super::elementwise::Elementwise;
 use super::memory::Memory;
-use super::repeats::Repeats;
+use super::numbering::Numbering;
 use super::threads::Threads;
 use super::value::count;
 use super::{
@@ -60,11 +60,7 @@ pub struct Machine<'a, 'launch> {
     pub memory: Memory<'launch>,
     /// By the [`Value::index`] of the result.
     pub operations: Vec<Option<Elementwise>>,
-    /// How many [`Fork`](super::value::Fork)s have a number.
-    pub forks: u32,
-    /// The fork of each conversion to a boolean of a float that does not fit.
-    pub misfits: FxHashMap<(OpKind, Elem, u64), super::value::Fork>,
-    repeats: Repeats<'a>,
+    pub numbering: Numbering,
     hazard: Option<Diagnostic>,
     pub writers: FxHashSet<Position>,
     pub last_writer: Option<Position>,
@@ -98,9 +94,7 @@ pub fn run<'a>(
         settings,
         memory: Memory::new(&launch.buffers, settings.lenient_memory),
         operations: vec![None; module.values.len()],
-        forks: 0,
-        misfits: FxHashMap::default(),
-        repeats: Repeats::default(),
+        numbering: Numbering::default(),
         hazard: None,
         writers: FxHashSet::default(),
         last_writer: None,
@@ -292,17 +286,18 @@ impl<'a> Machine<'a, '_> {
             self.check_types(op)?;
         }
         let operands = self.get(&op.operands);
-        // A right rewrite may spell two equal ops differently, so the reference must not count on their being equal.
-        let kept = (!self.settings.is_reference && Repeats::follows(op)).then(|| operands.clone());
         let mut results = self.results(op, operands)?;
-        if let Some(operands) = kept {
-            self.repeats.share(self.module, op, operands, &mut results[0]);
+        let mut lanes = 0;
+        // An insert works in place, so it takes no time for the elements that it leaves.
+        if !matches!(op.kind, OpKind::Insert | OpKind::InsertSlice) {
+            for (datum, &result) in results.iter_mut().zip(&op.results) {
+                lanes += datum.lanes().len() as u64;
+                if !self.settings.is_reference {
+                    let elem = self.elem(result);
+                    self.numbering.rest(datum, elem);
+                }
+            }
         }
-        let lanes = if matches!(op.kind, OpKind::Insert | OpKind::InsertSlice) {
-            0
-        } else {
-            results.iter().map(|datum| datum.lanes().len() as u64).sum()
-        };
         self.spend(STEPS_PER_OP + lanes)?;
         self.set(&op.results, results)
     }

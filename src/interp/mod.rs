@@ -10,10 +10,10 @@ mod launch;
 mod launch_file;
 mod machine;
 mod memory;
+mod numbering;
 mod orders;
 mod parts;
 mod possible;
-mod repeats;
 mod shapes;
 #[cfg(test)]
 mod tests;

@@ -3,10 +3,9 @@
 //! Without this, a rewrite that is right for every value of a masked-off lane could make a result look unspecified.
 
 use super::elementwise::Elementwise;
-use super::machine::Machine;
 use super::memory::is_nan;
-use super::value::{Fork, is_zero};
-use super::{Datum, Lane, Taint};
+use super::value::{Possible, is_zero};
+use super::{Lane, Taint};
 use crate::ir::{Elem, OpKind};
 
 /// An `f32` holds every whole number up to this.
@@ -22,11 +21,11 @@ impl Lane {
             }
             _ => u64::try_from(elem.signed(bits)).ok(),
         };
-        match self.fork {
+        match self.possible {
             _ if !self.unspecified => of_bits(self.bits),
-            Fork::NONE | Fork::SIGNED => None,
-            Fork::NATURAL => Some(self.other),
-            _ => Some(of_bits(self.bits)?.max(of_bits(self.other)?)),
+            Possible::Any | Possible::Signed => None,
+            Possible::Natural => Some(self.other),
+            Possible::Either => Some(of_bits(self.bits)?.max(of_bits(self.other)?)),
         }
     }
 
@@ -42,11 +41,11 @@ impl Lane {
             };
             Some(value.max(!value) as u64)
         };
-        match self.fork {
+        match self.possible {
             _ if !self.unspecified => of_bits(self.bits),
-            Fork::NONE => elem.is_int().then(|| elem.wrap(-1) >> 1),
-            Fork::NATURAL | Fork::SIGNED => Some(self.other),
-            _ => Some(of_bits(self.bits)?.max(of_bits(self.other)?)),
+            Possible::Any => elem.is_int().then(|| elem.wrap(-1) >> 1),
+            Possible::Natural | Possible::Signed => Some(self.other),
+            Possible::Either => Some(of_bits(self.bits)?.max(of_bits(self.other)?)),
         }
     }
 }
@@ -59,14 +58,14 @@ impl Elementwise {
         let is_exact = self.freedom.is_empty() && self.exposed.is_none();
         (is_exact && operands.iter().all(|lane| harmless.contains(lane.taint))).then_some(())?;
         for (lane, elem) in operands.iter_mut().zip(self.operands) {
-            if lane.unspecified && !lane.fork.is_choice() {
-                (lane.fork, lane.other) = (Fork::ANY, (elem == Elem::I1).then_some(lane.bits ^ 1)?);
+            if lane.unspecified && lane.possible != Possible::Either {
+                (lane.number, lane.other) = (0, (elem == Elem::I1).then_some(lane.bits ^ 1)?);
             }
         }
         // An operand that goes with an earlier one follows that one's bit of each case.
         let goes_with = |first: usize, at: usize| {
-            let is_same_fork = operands[first].fork == operands[at].fork && operands[at].fork != Fork::ANY;
-            first == at || is_same_fork || self.has_equal_operands && at == 1
+            let is_same_choice = operands[first].number == operands[at].number && operands[at].is_numbered();
+            first == at || is_same_choice || self.has_equal_operands && at == 1
         };
         let leaders: [usize; 3] = std::array::from_fn(|at| (0..at).find(|&first| goes_with(first, at)).unwrap_or(at));
         let open = (0..3).filter(|&at| operands[at].unspecified).fold(0u8, |open, at| open | 1 << leaders[at]);
@@ -77,11 +76,13 @@ impl Elementwise {
         };
         let are_alike = |a: u64, b: u64| a == b || is_nan(self.result, a) && is_nan(self.result, b);
         let mut result = Lane::known(of_case(0)?);
-        let fork = if open.count_ones() == 1 { operands[open.ilog2() as usize].fork } else { Fork::ANY };
+        let number = if open.count_ones() == 1 { operands[open.ilog2() as usize].number } else { 0 };
         for case in (1..8).filter(|case| case & !open == 0) {
             match of_case(case)? {
                 bits if are_alike(bits, result.bits) => {}
-                other if !result.unspecified => result = Lane { unspecified: true, fork, other, ..result },
+                other if !result.unspecified => {
+                    result = Lane { unspecified: true, possible: Possible::Either, other, number, ..result }
+                }
                 bits => are_alike(bits, result.other).then_some(())?,
             }
         }
@@ -133,13 +134,13 @@ impl Elementwise {
         };
         match bound().filter(|&bound| bound <= limit) {
             Some(0) if self.kind == Mulf => Lane::known(result.bits),
-            Some(other) => Lane { fork: Fork::NATURAL, other, ..result },
+            Some(other) => Lane { possible: Possible::Natural, other, ..result },
             None if self.kind == Mulf && !self.is_reference && self.scales_by_zero(operands) => {
-                Lane { fork: Fork::ANY, other: result.bits ^ 1 << 31, ..result }
+                Lane { possible: Possible::Either, other: result.bits ^ 1 << 31, ..result }
             }
             None => {
                 let bound = self.signed_bound(operands).filter(|&bound| bound <= limit || self.result.is_float());
-                bound.map_or(result, |other| Lane { fork: Fork::SIGNED, other, ..result })
+                bound.map_or(result, |other| Lane { possible: Possible::Signed, other, ..result })
             }
         }
     }
@@ -163,35 +164,5 @@ impl Elementwise {
             Maxsi | Minsi | Maximumf | Minimumf | Maxnumf | Minnumf => Some(bound(0)?.max(bound(1)?)),
             _ => None,
         }
-    }
-}
-
-impl Machine<'_, '_> {
-    fn new_fork(&mut self) -> Fork {
-        self.forks = self.forks.saturating_add(1).max(Fork::FIRST_NUMBERED.0);
-        Fork(self.forks)
-    }
-
-    /// A float that does not fit a boolean converts to either value, but like any pure op, to the same one each time.
-    pub(super) fn with_misfit_forks(&mut self, operation: &Elementwise, floats: &[Lane], mut value: Datum) -> Datum {
-        for (lane, float) in value.lanes_mut().iter_mut().zip(floats) {
-            if lane.unspecified && float.is_plain() {
-                let (key, new) = ((operation.kind, operation.operands[0], float.bits), self.new_fork());
-                (lane.fork, lane.other) = (*self.misfits.entry(key).or_insert(new), lane.bits ^ 1);
-            }
-        }
-        value
-    }
-
-    /// Numbers the forks of a new value, so that its uses are seen to go together, as in `(x & mask) | (x & !mask)`.
-    pub(super) fn with_numbered_forks(&mut self, mut value: Datum, elem: Elem) -> Datum {
-        let is_new =
-            |lane: &Lane| lane.unspecified && (lane.fork == Fork::ANY || !lane.fork.is_choice() && elem == Elem::I1);
-        if value.lanes().iter().any(is_new) {
-            for lane in value.lanes_mut().iter_mut().filter(|lane| is_new(lane)) {
-                (lane.fork, lane.other) = (self.new_fork(), if elem == Elem::I1 { lane.bits ^ 1 } else { lane.other });
-            }
-        }
-        value
     }
 }

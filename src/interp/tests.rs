@@ -184,6 +184,29 @@ fn ops_repeated_on_one_unspecified_tensor_agree_and_on_another_need_not() {
 }
 
 #[test]
+fn an_op_on_a_slice_agrees_with_that_slice_of_the_op_and_not_with_another() {
+    let slice = |of: &str, from: u8, elem: &str| {
+        format!("tensor.extract_slice {of}[{from}] [1] [1] : tensor<4x{elem}> to tensor<1x{elem}>")
+    };
+    let [part, same, next] = [slice("%x", 2, "i32"), slice("%squares", 2, "i32"), slice("%squares", 3, "i32")];
+    returns(
+        &format!(
+            "%x = tt.load %ps, %half : tensor<4x!tt.ptr<i32>>
+             %squares = arith.muli %x, %x : tensor<4xi32>
+             %part = {part}
+             %same = {same}
+             %next = {next}
+             %square = arith.muli %part, %part : tensor<1xi32>
+             %never = arith.subi %square, %same : tensor<1xi32>
+             %maybe = arith.subi %square, %next : tensor<1xi32>
+             %other = arith.subi %square, %part : tensor<1xi32>
+             tt.return %never, %maybe, %other : tensor<1xi32>, tensor<1xi32>, tensor<1xi32>"
+        ),
+        "0; ?; ?",
+    );
+}
+
+#[test]
 fn a_remainder_by_one_or_minus_one_is_zero_for_any_dividend() {
     returns(
         "%x = tt.load %ps, %half : tensor<4x!tt.ptr<i32>>

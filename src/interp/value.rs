@@ -28,33 +28,22 @@ pub struct Lane {
     pub unspecified: bool,
     pub taint: Taint,
     /// If it is unspecified, what is still known of it. See [`possible`](super::possible).
-    pub(super) fork: Fork,
+    pub(super) possible: Possible,
     pub(super) other: u64,
+    /// Equal lanes with a number other than 0 are one value. See [`numbering`](super::numbering).
+    pub(super) number: u32,
 }
 
-/// An open choice between two values. Lanes with the same numbered fork take their `other` value together or not at all.
+/// The values that an unspecified [`Lane`] may have.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Fork(pub(super) u32);
-
-impl Fork {
-    pub const NONE: Fork = Fork(0);
-    /// No choice of two: the lane is a natural number, and `other` is the most that it can be.
-    pub const NATURAL: Fork = Fork(1);
-    /// The same for a whole number of either sign, which is no less than `-other - 1`. A float is such a number
-    /// rounded, and so is not minus zero.
-    pub const SIGNED: Fork = Fork(2);
-    pub const FIRST_NUMBERED: Fork = Fork(3);
-    /// One that is not known to go with any other.
-    pub const ANY: Fork = Fork(u32::MAX);
-
-    /// Whether a lane with it has one of two values.
-    pub fn is_choice(self) -> bool {
-        self.0 >= Self::FIRST_NUMBERED.0
-    }
-
-    pub fn is_numbered(self) -> bool {
-        self.is_choice() && self != Self::ANY
-    }
+pub(super) enum Possible {
+    Any,
+    /// A natural number up to `other`.
+    Natural,
+    /// A whole number from `-other - 1` to `other`. A float is such a number rounded, and so is not minus zero.
+    Signed,
+    /// `bits` or `other`. Lanes with the same number take their `other` value together or not at all.
+    Either,
 }
 
 impl Lane {
@@ -62,7 +51,11 @@ impl Lane {
     pub const POISON: Lane = Lane { taint: Taint::POISON, ..Self::UNSPECIFIED };
 
     pub const fn known(bits: u64) -> Self {
-        Self { bits, unspecified: false, taint: Taint::empty(), fork: Fork::NONE, other: 0 }
+        Self { bits, unspecified: false, taint: Taint::empty(), possible: Possible::Any, other: 0, number: 0 }
+    }
+
+    pub(super) fn is_numbered(self) -> bool {
+        self.number != 0
     }
 
     /// Other bits, which are as much in doubt as these.
