@@ -169,11 +169,16 @@ impl Reader<'_, '_> {
         self.or_zero(holds_at_first, &count)
     }
 
-    /// The least or the greatest of the counts for one axis, if there are any.
+    /// The least or the greatest of the counts for one axis, if there are any. An unspecified count is merged with no
+    /// other, since a lane that the other switches off would then be in doubt too.
     fn extreme(&mut self, kind: OpKind, counts: &[(usize, Datum)], axis: usize) -> Option<Datum> {
         let mut counts = counts.iter().filter(|&&(along, _)| along == axis).map(|(_, count)| count);
         let first = counts.next()?.clone();
-        counts.try_fold(first, |known, count| self.binary(kind, &known, count, Elem::I32))
+        counts.try_fold(first, |known, count| {
+            let mut terms = [&known, count].into_iter().filter_map(Datum::term);
+            terms.all(|term| self.evaluator.graph[term].facts.is_specified).then_some(())?;
+            self.binary(kind, &known, count, Elem::I32)
+        })
     }
 
     /// How many lanes at the front of `axis` are off. `None` unless the mask is a box with a lower bound there.
@@ -225,7 +230,8 @@ impl Reader<'_, '_> {
                 tests.push(self.compare(IntPredicate::Sle, &first, &latest, &elem.into())?);
             }
         }
-        let count = self.extreme(OpKind::Minsi, &bounds.ends, axis).unwrap_or(Datum::Int(lanes));
+        let has_end = bounds.ends.iter().any(|&(along, _)| along == axis);
+        let count = if has_end { self.extreme(OpKind::Minsi, &bounds.ends, axis)? } else { Datum::Int(lanes) };
         let count = bounds.conditions.iter().try_fold(count, |count, &condition| self.or_zero(condition, &count))?;
         let always = self.as_type(&Datum::Int(1), &Elem::I1.into())?;
         let is_prefix = tests.into_iter().try_fold(always, |all, test| self.combine(OpKind::Andi, all, test))?;
