@@ -21,8 +21,8 @@ pub struct Elementwise {
     pub(super) freedom: Taint,
     /// Whether its first two operands are one value.
     pub(super) has_equal_operands: bool,
-    /// Whether poison in an operand counts as a merely unspecified value.
-    pub(super) forgets_poison: bool,
+    /// Whether a broken promise gives poison, and not a merely unspecified value.
+    makes_poison: bool,
     /// Whether it runs in the kernel that another is held to.
     pub(super) is_reference: bool,
     /// Its number as a function, if the same operands are taken to give the same unspecified result again.
@@ -45,7 +45,7 @@ impl Elementwise {
             exposed: None,
             freedom: Taint::empty(),
             has_equal_operands: false,
-            forgets_poison: false,
+            makes_poison: true,
             is_reference: false,
             function: None,
         })
@@ -77,10 +77,7 @@ impl Elementwise {
             let (chosen, is_moot) = (if a.bits == 0 { c } else { b }, b == c && !a.taint.contains(Taint::POISON));
             return Ok(if is_moot { chosen } else { chosen.depending_on(a) });
         }
-        let mut taint = (a.taint | b.taint | c.taint | self.freedom) - Taint::EITHER_ZERO;
-        if self.forgets_poison {
-            taint.remove(Taint::POISON);
-        }
+        let taint = (a.taint | b.taint | c.taint | self.freedom) - Taint::EITHER_ZERO;
         let is_open = a.unspecified | b.unspecified | c.unspecified;
         match outcome {
             Ok(bits) => {
@@ -92,7 +89,7 @@ impl Elementwise {
             Err(Fault::Undefined(why)) if !b.unspecified => undefined(why),
             Err(Fault::Unsupported) => unsupported(format_args!("`{}`", self.kind.name())),
             // An unspecified operand may well have the bits that stand in for it.
-            Err(Fault::Poison) => Ok(Lane::POISON),
+            Err(Fault::Poison) if self.makes_poison => Ok(Lane::POISON),
             Err(_) => Ok(Lane { taint, ..Lane::UNSPECIFIED }),
         }
     }
@@ -160,7 +157,7 @@ impl Machine<'_, '_> {
             _ => symbol.contains("signbit").then_some(0),
         };
         operation.has_equal_operands = op.operands.get(1) == op.operands.first();
-        operation.forgets_poison = self.settings.as_on_gpu;
+        operation.makes_poison = !self.settings.as_on_gpu;
         if self.settings.is_reference {
             operation.is_reference = true;
             operation.exposed = exposed.filter(|&at| at < elems.len());

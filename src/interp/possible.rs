@@ -54,9 +54,8 @@ impl Elementwise {
     /// Tries every value of operands that can have only two, such as an unspecified boolean and what is selected by it.
     /// So `max(c ? 1 : 0, 1)` is seen to be 1. `None` if another operand is in doubt, or if more than two results come out.
     pub(super) fn by_cases(&self, mut operands: [Lane; 3]) -> Option<Lane> {
-        let harmless = if self.forgets_poison { Taint::POISON } else { Taint::empty() };
         let is_exact = self.freedom.is_empty() && self.exposed.is_none();
-        (is_exact && operands.iter().all(|lane| harmless.contains(lane.taint))).then_some(())?;
+        (is_exact && operands.iter().all(|lane| lane.taint.is_empty())).then_some(())?;
         for (lane, elem) in operands.iter_mut().zip(self.operands) {
             if lane.unspecified && lane.possible != Possible::Either {
                 (lane.number, lane.other) = (0, (elem == Elem::I1).then_some(lane.bits ^ 1)?);

@@ -63,7 +63,8 @@ impl Machine<'_, '_> {
                     let Some(given) = sizes.next() else { return unsupported("a poison value of unknown size") };
                     *size = given.scalar().decisive("a size")? as i64;
                 }
-                Datum::splat(&shape, if op.kind == Empty { Lane::UNSPECIFIED } else { Lane::POISON })?
+                let is_poison = op.kind == Poison && !self.settings.as_on_gpu;
+                Datum::splat(&shape, if is_poison { Lane::POISON } else { Lane::UNSPECIFIED })?
             }
             (Splat | Unsplat, [source]) => Datum::splat(shape, source.scalar())?,
             (ConvertLayout | StagedRead, _) => return Ok(operands),

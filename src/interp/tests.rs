@@ -245,6 +245,21 @@ fn poison_divided_by_minus_one_is_a_hazard() {
 }
 
 #[test]
+fn poison_is_a_hazard_alike_with_and_without_an_op_that_passes_it_on() {
+    for (dividend, as_on_gpu) in [("%x", false), ("%same", false), ("%x", true), ("%same", true)] {
+        let body = format!(
+            "%by = arith.constant -1 : i32
+             %x = arith.addi %by, %by overflow<nuw> : i32
+             %same = arith.addi %x, %c0 : i32
+             %y = arith.divsi {dividend}, %by : i32
+             tt.return %y : i32"
+        );
+        let run = attempt(&body, 1, Settings { as_on_gpu, ..Settings::default() }).unwrap();
+        assert_eq!(run.hazard.is_some(), !as_on_gpu, "{dividend}");
+    }
+}
+
+#[test]
 fn zero_times_an_unspecified_float_is_zero_only_if_that_is_natural() {
     returns(
         "%x = tt.load %ps, %half : tensor<4x!tt.ptr<i32>>
