@@ -3,7 +3,8 @@
     python benches/gpu/fuzz.py --kernels 500 --seed 7 --out found
 
 The right answers are those of tilesat's interpreter. Only kernels that tilesat changes, for however small a modelled
-gain, and that Triton compiled before are run. The exit status is 1 if one was right and no longer is.
+gain, and that Triton compiled before are run. The exit status is 1 if one was right and no longer is. A wrong result
+cannot be verified if the original itself has a race, and is counted apart.
 """
 
 from __future__ import annotations
@@ -57,6 +58,12 @@ def record(kernel: Path) -> bool:
     after = {f"{name}.after": data for name, data in load_file(answers).items()}
     save_file({name: data.clone() for name, data in (load_file(contents) | after).items()}, contents)
     return True
+
+
+def has_race(kernel: Path) -> bool:
+    launch = kernel.with_suffix(".launch.json")
+    run = tilesat("run", kernel, "--launch", launch, "--races", "-o", kernel.with_suffix(".after"))
+    return "unordered accesses" in run.stderr
 
 
 def can_be_judged(kernel: str) -> bool:
@@ -120,6 +127,8 @@ def main() -> None:
             )
             if verdict == "wrong, then wrong":
                 verdict += " alike" if result["verdict"] in RIGHT else " in another way"
+            if "wrong" in verdict and has_race(before / name):
+                verdict = f"cannot verify, as the original has a race ({verdict})"
             verdicts[verdict] += 1
             if verdict != "right, then right":
                 print(name, verdict, result.get("optimized_vs_golden", result).get("detail", "")[:200])

@@ -9,6 +9,7 @@ mod inputs;
 mod instance;
 mod proof;
 
+pub(crate) use equivalence::first_race;
 pub use equivalence::{Criteria, Side, Threads, Verdict, verify};
 pub use fuzz::{Failure, Fuzzer, Report, RuleCounts};
 pub use instance::Instances;

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use super::options::add_rule_files;
 use super::{Exit, terminal};
+use crate::check::first_race;
 use crate::files::{self, Source};
 use crate::interp::{self, Launch, Settings};
 use crate::ir::Module;
@@ -24,6 +25,9 @@ pub struct Args {
     /// Say how many elements arithmetic, comparisons and `tt.addptr` made, on standard error
     #[arg(long)]
     work: bool,
+    /// Warn of two accesses that would race if the lanes of a tile ran on different threads
+    #[arg(long)]
+    races: bool,
     #[command(flatten)]
     interpreter: InterpreterOptions,
     #[command(flatten)]
@@ -69,10 +73,10 @@ pub fn run(args: Args) -> Result<Exit, Error> {
         let cause = format!("buffer `{}` is sparse, so it cannot be written out", files::visible(&buffer.name));
         return Err(Error::in_file(files::display(&args.launch), cause));
     }
-    let run =
-        interp::run(&module, &launch, args.interpreter.settings()).map_err(|halt| source.error(halt.diagnostic))?;
-    if let Some(hazard) = &run.hazard {
-        terminal::diagnose(hazard.warning(&source.name, &source.text));
+    let settings = Settings { tracks_threads: args.races, ..args.interpreter.settings() };
+    let run = interp::run(&module, &launch, settings).map_err(|halt| source.error(halt.diagnostic))?;
+    for doubt in run.hazard.iter().chain(&first_race(&launch, &run)) {
+        terminal::diagnose(doubt.warning(&source.name, &source.text));
     }
     if args.work {
         terminal::diagnose(format_args!("work: {}", run.work));

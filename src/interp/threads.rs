@@ -62,6 +62,13 @@ pub enum Race {
 }
 
 impl Ordering {
+    /// The unordered pair at the lowest address. Two lanes of one store do not count: where they disagree, the element is
+    /// unspecified already.
+    pub fn first_unordered(&self) -> Option<(Spot, Pair, [Position; 2])> {
+        let pairs = self.unordered.iter().filter(|((_, pair), _)| *pair != Pair::WritesAtOnce);
+        pairs.map(|(&(spot, pair), &ops)| (spot, pair, ops)).min()
+    }
+
     /// The first race that this run has and `reference` lacks.
     pub fn new_race(&self, reference: &Self) -> Option<Race> {
         let is_known = |spot, pair| reference.unordered.contains_key(&(spot, pair));

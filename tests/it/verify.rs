@@ -56,6 +56,22 @@ fn run_points_at_undefined_behaviour_and_writes_nothing() {
 }
 
 #[test]
+fn run_warns_of_a_race_if_asked_and_not_behind_a_barrier() {
+    let read_back = |between| {
+        SQUARE.replace("tt.return", &format!("{between} %all = tt.load %outs : tensor<8x!tt.ptr<f32>>\n tt.return"))
+    };
+    let with_races = [&RUN[..], &["--races"]].concat();
+    let racing = pair("", "").with("a.ttir", read_back(""));
+    racing
+        .run(&with_races)
+        .exits(0)
+        .says("warning: unordered accesses: this op reads byte 4 of buffer `out`")
+        .says("line 11 wrote");
+    assert_eq!(racing.run(&RUN).exits(0).stderr, "");
+    assert_eq!(pair("", "").with("a.ttir", read_back("gpu.barrier")).run(&with_races).exits(0).stderr, "");
+}
+
+#[test]
 fn a_bad_launch_is_refused_with_its_cause() {
     let changes = [
         ("\"square\"", "\"squares\"", "did you mean `square`?"),

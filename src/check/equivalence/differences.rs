@@ -58,28 +58,41 @@ pub fn lost_fetch(launch: &Launch, expected: &Run, found: &Run) -> Option<Diagno
     Some(Diagnostic::new(position, message))
 }
 
+fn place(launch: &Launch, spot: Spot) -> String {
+    byte_of(launch, spot.buffer, spot.byte).trim_end_matches(',').to_owned()
+}
+
+fn unordered(launch: &Launch, spot: Spot, pair: Pair, earlier: Position) -> String {
+    let (does, did) = match pair {
+        Pair::WriteThenRead => ("reads", "wrote"),
+        Pair::ReadThenWrite => ("writes", "read"),
+        Pair::WriteThenWrite | Pair::WritesAtOnce => ("writes", "wrote"),
+    };
+    format!(
+        "unordered accesses: this op {does} {}, which the op at line {} {did} from another lane or layout, with no \
+         barrier between",
+        place(launch, spot),
+        earlier.line
+    )
+}
+
+/// A race of one run by itself.
+pub fn first_race(launch: &Launch, run: &Run) -> Option<Diagnostic> {
+    let (spot, pair, [earlier, later]) = run.ordering.first_unordered()?;
+    Some(Diagnostic::new(later, unordered(launch, spot, pair, earlier)))
+}
+
 pub fn race(launch: &Launch, expected: &Run, found: &Run) -> Option<Diagnostic> {
-    let place = |spot: Spot| byte_of(launch, spot.buffer, spot.byte).trim_end_matches(',').to_owned();
     Some(match found.ordering.new_race(&expected.ordering)? {
         Race::Unordered(spot, pair, [earlier, later]) => {
-            let (does, did) = match pair {
-                Pair::WriteThenRead => ("reads", "wrote"),
-                Pair::ReadThenWrite => ("writes", "read"),
-                Pair::WriteThenWrite | Pair::WritesAtOnce => ("writes", "wrote"),
-            };
-            let message = format!(
-                "unordered accesses: this op {does} {}, which the op at line {} {did} from another lane or layout, with no \
-                 barrier between; the original has no such pair there",
-                place(spot),
-                earlier.line
-            );
+            let message = format!("{}; the original has no such pair there", unordered(launch, spot, pair, earlier));
             Diagnostic::new(later, message)
         }
         Race::Unpublished(spot, [earlier, later]) => {
             let message = format!(
                 "unordered accesses: another program may wait for this write to {}, but no barrier completes the write at \
                  line {} before it, as one does in the original",
-                place(spot),
+                place(launch, spot),
                 earlier.line
             );
             Diagnostic::new(later, message)

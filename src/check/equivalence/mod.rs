@@ -9,6 +9,7 @@ use rustc_hash::FxHashSet;
 use crate::diagnostic::Diagnostic;
 use crate::interp::{self, Launch, Settings};
 use crate::ir::{FastMath, Module, Position};
+pub use differences::first_race;
 use pair::Pair;
 
 /// What "the same" means.
