@@ -98,7 +98,9 @@ impl Elementwise {
     fn is_settled(&self, [a, b, _]: [Lane; 3]) -> bool {
         let either = |test: &dyn Fn(u64) -> bool| [a, b].iter().any(|lane| !lane.unspecified && test(lane.bits));
         let are_equal = self.has_equal_operands || !self.is_reference && a == b && a.is_numbered();
+        let is_whole = || !self.is_reference && a.signed_bound(self.operands[0]).is_some();
         match self.kind {
+            OpKind::Subf | OpKind::Cmpf if are_equal && is_whole() => true,
             OpKind::Subi | OpKind::Xori => are_equal,
             OpKind::Cmpi => are_equal || self.is_decided([a, b]),
             OpKind::Andi | OpKind::Muli => either(&|bits| bits == 0),
@@ -180,13 +182,13 @@ impl Machine<'_, '_> {
         if op.kind.is_partial() && !op.kind.is_shift() && operands[1].lanes().iter().any(|lane| lane.unspecified) {
             self.note_hazard(op, "its second operand is unspecified");
         }
-        // The least integer divided by -1 is undefined, and poison may be any.
+        // The least integer divided by -1 is undefined.
         let may_overflow =
-            |(a, b): (&Lane, &Lane)| a.taint.contains(Taint::POISON) && b.bits == operation.result.wrap(-1);
+            |(a, b): (&Lane, &Lane)| a.may_be_least(operation.result) && b.bits == operation.result.wrap(-1);
         if matches!(op.kind, OpKind::Divsi | OpKind::Remsi | OpKind::Ceildivsi | OpKind::Floordivsi)
             && operands[0].lanes().iter().zip(operands[1].lanes()).any(may_overflow)
         {
-            self.note_hazard(op, "it divides poison by -1");
+            self.note_hazard(op, "it divides by -1 what may be the least integer");
         }
         const ABSENT: Lane = Lane::known(0);
         let has_scalar_condition = op.kind == OpKind::Select && operands[0].shape().is_empty();

@@ -30,7 +30,7 @@ impl Lane {
     }
 
     /// If it is sure to be a whole number and not minus zero, an `n` such that it lies from `-n - 1` to `n`.
-    fn signed_bound(self, elem: Elem) -> Option<u64> {
+    pub(super) fn signed_bound(self, elem: Elem) -> Option<u64> {
         let of_bits = |bits: u64| {
             let value = match elem {
                 Elem::Float(float) => {
@@ -47,6 +47,18 @@ impl Lane {
             Possible::Natural | Possible::Signed => Some(self.other),
             Possible::Either => Some(of_bits(self.bits)?.max(of_bits(self.other)?)),
         }
+    }
+
+    /// Whether it is in doubt, and may be the least integer of its type.
+    pub(super) fn may_be_least(self, elem: Elem) -> bool {
+        let most = elem.wrap(-1) >> 1;
+        let is_possible = match self.possible {
+            Possible::Any => true,
+            Possible::Natural => false,
+            Possible::Signed => self.other >= most,
+            Possible::Either => [self.bits, self.other].contains(&(most + 1)),
+        };
+        self.taint.contains(Taint::POISON) || self.unspecified && is_possible
     }
 }
 
@@ -152,7 +164,7 @@ impl Elementwise {
         holds(a, b) || holds(b, a)
     }
 
-    /// Conversions and extremes keep a bound of either sign. So `max(float(x), 32767.0)` is seen to be 32767.0 for an `i16`.
+    /// Conversions, sums and extremes keep a signed bound. So `max(float(x), 32767.0)` is seen to be 32767.0 for an `i16`.
     fn signed_bound(&self, operands: [Lane; 3]) -> Option<u64> {
         use OpKind::*;
         let bound = |at: usize| operands[at].signed_bound(self.operands[at]);
@@ -160,6 +172,10 @@ impl Elementwise {
             Extsi | Trunci | Sitofp => bound(0),
             // A larger number may have been rounded to beyond its bound.
             Fptosi => bound(0).filter(|&bound| bound < EXACT_IN_F32),
+            Remsi => bound(1),
+            Addi | Subi | Addf | Subf => {
+                bound(0)?.checked_add(bound(1)?)?.checked_add(1).filter(|&bound| bound < EXACT_IN_F32)
+            }
             Maxsi | Minsi | Maximumf | Minimumf | Maxnumf | Minnumf => Some(bound(0)?.max(bound(1)?)),
             _ => None,
         }

@@ -255,8 +255,38 @@ fn poison_is_a_hazard_alike_with_and_without_an_op_that_passes_it_on() {
              tt.return %y : i32"
         );
         let run = attempt(&body, 1, Settings { as_on_gpu, ..Settings::default() }).unwrap();
-        assert_eq!(run.hazard.is_some(), !as_on_gpu, "{dividend}");
+        assert!(run.hazard.is_some(), "{dividend}");
     }
+}
+
+#[test]
+fn an_unspecified_integer_divided_by_minus_one_is_a_hazard_only_if_it_may_be_the_least() {
+    for (dividend, is_hazard) in [("%x", true), ("%low", false), ("%rest", false), ("%sum", true)] {
+        let body = format!(
+            "%off = arith.constant false
+             %by = arith.constant -1 : i32
+             %x = tt.load %p, %off : !tt.ptr<i32>
+             %low = arith.andi %x, %c4 : i32
+             %rest = arith.remsi %x, %c4 : i32
+             %sum = arith.addi %x, %rest : i32
+             %y = arith.divsi {dividend}, %by : i32
+             tt.return %y : i32"
+        );
+        assert_eq!(attempt(&body, 1, Settings::default()).unwrap().hazard.is_some(), is_hazard, "{dividend}");
+    }
+}
+
+#[test]
+fn an_unspecified_float_less_itself_is_zero_only_if_it_is_finite() {
+    returns(
+        "%x = tt.load %ps, %half : tensor<4x!tt.ptr<i32>>
+         %whole = arith.sitofp %x : tensor<4xi32> to tensor<4xf32>
+         %short = arith.sitofp %x : tensor<4xi32> to tensor<4xf16>
+         %a = arith.subf %whole, %whole : tensor<4xf32>
+         %b = arith.subf %short, %short : tensor<4xf16>
+         tt.return %a, %b : tensor<4xf32>, tensor<4xf16>",
+        "0 0 0 0; 0 0 ? ?",
+    );
 }
 
 #[test]
