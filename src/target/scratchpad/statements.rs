@@ -1,7 +1,6 @@
 //! Quirks of loops, branches, asserts, cast pointers and the bodies of scans, which no single cover shows.
 
 use rustc_hash::FxHashSet;
-use smallvec::SmallVec;
 
 use super::reduce::is_long_boolean;
 use crate::facts::{Facts, Step};
@@ -13,9 +12,12 @@ pub fn audit(function: &Function, facts: &[Facts], report: &mut dyn FnMut(&Op, Q
     let is_pointer = |&value: &Value| ty(value).elem().is_some_and(Elem::is_ptr);
     let (mut asserts, mut reduces, mut carried) = (0, 0, FxHashSet::default());
     let (mut cast, mut looped) = (FxHashSet::default(), FxHashSet::default());
-    let (folded, polls) = (folded_scalars(function, facts), polls(function));
+    let (mut folded, polls) = (FoldedValues { facts, values: FxHashSet::default() }, polls(function));
+    folded.visit(&function.op);
     function.op.walk(&mut |op| match op.kind {
-        OpKind::Store if folded.contains(&op.operands[1]) => report(op, Quirk::ScalarConstantStore),
+        OpKind::Store if ty(op.operands[1]).is_scalar() && folded.values.contains(&op.operands[1]) => {
+            report(op, Quirk::ScalarConstantStore)
+        }
         OpKind::Bitcast if is_pointer(&op.results[0]) && ty(op.results[0]).is_tensor() => {
             _ = cast.insert(op.results[0])
         }
@@ -59,26 +61,50 @@ pub fn audit(function: &Function, facts: &[Facts], report: &mut dyn FnMut(&Op, Q
     });
 }
 
-/// The scalars that the compiler folds to constants although the facts do not: an inexact function of constants, such
-/// as `exp(0)`, and what a branch on a constant gives.
-fn folded_scalars(function: &Function, facts: &[Facts]) -> FxHashSet<Value> {
-    let mut folded = FxHashSet::default();
-    function.op.walk(&mut |op| {
-        let is_fixed = |value: &Value| facts[value.index()].constant.is_some() || folded.contains(value);
-        let taken = |condition: u64| op.body(usize::from(condition == 0))?.ops.last();
-        let fixed: SmallVec<[Value; 2]> = match op.kind {
-            OpKind::If => {
-                let yielded =
-                    facts[op.operands[0].index()].constant.and_then(taken).into_iter().flat_map(|end| &end.operands);
-                op.results.iter().zip(yielded).filter(|(_, value)| is_fixed(value)).map(|(&result, _)| result).collect()
+/// The values that the compiler folds to one number although the facts do not: an inexact function of constants, such
+/// as `exp(0)`, what a branch on a constant gives, and what a loop of no trip or of one makes of constants.
+struct FoldedValues<'a> {
+    facts: &'a [Facts],
+    values: FxHashSet<Value>,
+}
+
+impl FoldedValues<'_> {
+    fn is_fixed(&self, value: Value) -> bool {
+        self.facts[value.index()].constant.is_some() || self.values.contains(&value)
+    }
+
+    fn pass(&mut self, sources: &[Value], copies: &[Value]) {
+        for (&source, &copy) in sources.iter().zip(copies) {
+            if self.is_fixed(source) && !self.is_fixed(copy) {
+                self.values.insert(copy);
             }
-            kind if kind.is_elementwise() && op.operands.iter().all(is_fixed) => op.results[..].into(),
+        }
+    }
+
+    fn trips(&self, op: &Op) -> Option<u128> {
+        let number = |at: usize| self.facts[op.operands[at].index()].int().map(i128::from);
+        let length = if op.operands[0] == op.operands[1] { 0 } else { number(1)? - number(0)? };
+        Some(length.max(0).unsigned_abs().div_ceil(number(2).filter(|&step| step > 0)?.unsigned_abs()))
+    }
+
+    fn visit(&mut self, op: &Op) {
+        use OpKind::*;
+        let trips = if op.kind == For { self.trips(op) } else { None };
+        if let (Some(1), Some(body)) = (trips, op.body(0)) {
+            self.pass(&op.operands[3..], &body.args[1..]);
+        }
+        op.blocks().flat_map(|block| &block.ops).for_each(|inner| self.visit(inner));
+        let yielded = |region| op.body(region).and_then(|body| body.ops.last()).map_or(&[][..], |end| &end.operands);
+        let sources = match op.kind {
+            For if trips == Some(0) => &op.operands[3..],
+            For if trips == Some(1) => yielded(0),
+            If => self.facts[op.operands[0].index()].constant.map_or(&[][..], |it| yielded(usize::from(it == 0))),
+            Splat | Extract | Broadcast | ExpandDims | Reshape | Trans => &op.operands[..1],
+            kind if kind.is_elementwise() && op.operands.iter().all(|&it| self.is_fixed(it)) => &op.operands[..],
             _ => return,
         };
-        let is_news = |value: &Value| function.values.ty(*value).is_scalar() && facts[value.index()].constant.is_none();
-        folded.extend(fixed.into_iter().filter(is_news));
-    });
-    folded
+        self.pass(sources, &op.results);
+    }
 }
 
 /// The results of each compare-and-swap that an `scf.while` repeats although it changes nothing. One that takes a lock

@@ -202,6 +202,42 @@ tt.func @constant_scalar(%p: !tt.ptr<f32>) {
 }
 
 // -----
+// The compiler folds a loop of no trip, so a scalar store of its result would be one of a constant.
+// RUN: --target tx81
+// CHECK-NOT: tt.store %p,
+tt.func @no_trip(%p: !tt.ptr<i32>, %q: !tt.ptr<i32>, %n: i32) {
+  %c0 = arith.constant 0 : i32
+  %c1 = arith.constant 1 : i32
+  %first = arith.constant dense<7> : tensor<1xi32>
+  %last = scf.for %i = %c0 to %c0 step %c1 iter_args(%sum = %first) -> (tensor<1xi32>) : i32 {
+    tt.store %q, %n : !tt.ptr<i32>
+    %next = arith.addi %sum, %first : tensor<1xi32>
+    scf.yield %next : tensor<1xi32>
+  }
+  %ps = tt.splat %p : !tt.ptr<i32> -> tensor<1x!tt.ptr<i32>>
+  tt.store %ps, %last : tensor<1x!tt.ptr<i32>>
+  tt.return
+}
+
+// -----
+// The compiler folds a loop of one trip, so a scalar store of its result would be one of a constant.
+// RUN: --target tx81
+// CHECK-NOT: tt.store %p,
+tt.func @one_trip(%p: !tt.ptr<i32>, %q: !tt.ptr<i32>, %n: i32) {
+  %c0 = arith.constant 0 : i32
+  %c1 = arith.constant 1 : i32
+  %first = arith.constant dense<7> : tensor<1xi32>
+  %last = scf.for %i = %c0 to %c1 step %c1 iter_args(%sum = %first) -> (tensor<1xi32>) : i32 {
+    tt.store %q, %n : !tt.ptr<i32>
+    %next = arith.addi %sum, %first : tensor<1xi32>
+    scf.yield %next : tensor<1xi32>
+  }
+  %ps = tt.splat %p : !tt.ptr<i32> -> tensor<1x!tt.ptr<i32>>
+  tt.store %ps, %last : tensor<1x!tt.ptr<i32>>
+  tt.return
+}
+
+// -----
 // Two reshapes are not left to be joined into one that regroups axes.
 // RUN: --target tx81
 // REPORT: legal_after true
