@@ -14,7 +14,7 @@ mod transfer;
 mod value;
 mod whole;
 
-pub use function::{analyze, combiner, expected_trips, surely_runs, with_view};
+pub use function::{analyze, combiner, expected_trips, surely_runs, trips, with_view};
 pub use integer::never_wraps;
 pub use specified::mark_specified;
 pub use spreads::Spread;

@@ -10,7 +10,8 @@ use super::value::Possible;
 use super::{Datum, Lane};
 use crate::ir::{Attrs, Elem, OpKind};
 
-/// A run spends at most so many steps on elements that are no choice of two. One without a number is only less precise.
+/// A run numbers at most so many elements, which keeps large masked tiles quick. After that, only an element with two
+/// possible values gets a number, and the others are taken to be unrelated.
 const MOST_STEPS: u32 = 1 << 16;
 
 /// Two ops with the same key compute the same function of their operands.
@@ -43,7 +44,7 @@ impl Numbering {
         *self.functions.entry(function).or_insert(next)
     }
 
-    /// It is 0, which is no number, once they have run out.
+    /// An unused number, or 0, which stands for none, once all are used.
     fn fresh(&mut self) -> u32 {
         self.last = self.last.saturating_add(1);
         if self.last == u32::MAX { 0 } else { self.last }

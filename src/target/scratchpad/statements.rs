@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use super::reduce::is_long_boolean;
-use crate::facts::{Facts, Step};
+use crate::facts::{Facts, Step, trips};
 use crate::ir::{Elem, Function, Op, OpKind, Value};
 use crate::target::Quirk;
 
@@ -81,15 +81,13 @@ impl FoldedValues<'_> {
         }
     }
 
-    fn trips(&self, op: &Op) -> Option<u128> {
-        let number = |at: usize| self.facts[op.operands[at].index()].int().map(i128::from);
-        let length = if op.operands[0] == op.operands[1] { 0 } else { number(1)? - number(0)? };
-        Some(length.max(0).unsigned_abs().div_ceil(number(2).filter(|&step| step > 0)?.unsigned_abs()))
-    }
-
     fn visit(&mut self, op: &Op) {
         use OpKind::*;
-        let trips = if op.kind == For { self.trips(op) } else { None };
+        let trips = match op.kind {
+            For if op.operands[0] == op.operands[1] => Some(0),
+            For => trips(op, self.facts),
+            _ => None,
+        };
         if let (Some(1), Some(body)) = (trips, op.body(0)) {
             self.pass(&op.operands[3..], &body.args[1..]);
         }
